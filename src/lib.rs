@@ -1,0 +1,1 @@
+//! Fits the numbers in a fragment shader to a picture.
