@@ -1,1 +1,4 @@
 //! Fits the numbers in a fragment shader to a picture.
+
+pub mod files;
+pub mod picture;

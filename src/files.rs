@@ -1,0 +1,102 @@
+//! Writing output files so that a failure never damages what was there.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// As many links in a row as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// A file that could not be written, and why.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {cause}", path.display())]
+pub struct WriteError {
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
+/// Replaces the file at `path` with `bytes`, all at once or not at all.
+///
+/// An existing file keeps its permissions, and a symbolic link keeps pointing at it.
+pub fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), WriteError> {
+    let path = path.as_ref();
+    Destination::open(path)
+        .and_then(|destination| destination.fill(bytes.as_ref()))
+        .map_err(naming(path))
+}
+
+/// Finds out whether [`write()`] could write to `path`, and leaves nothing behind.
+pub fn check_writable(path: impl AsRef<Path>) -> Result<(), WriteError> {
+    let path = path.as_ref();
+    Destination::open(path).map(drop).map_err(naming(path))
+}
+
+fn naming(path: &Path) -> impl FnOnce(io::Error) -> WriteError {
+    let path = path.to_owned();
+    |cause| WriteError { path, cause }
+}
+
+enum Destination {
+    /// A draft beside the file, which takes its place once complete.
+    File { draft: NamedTempFile, path: PathBuf },
+    /// A pipe or a device such as `/dev/stdout`, which must not be replaced.
+    Stream(PathBuf),
+}
+
+impl Destination {
+    fn open(path: &Path) -> io::Result<Self> {
+        let permissions = match fs::metadata(path) {
+            Ok(found) if found.is_dir() => return Err(ErrorKind::IsADirectory.into()),
+            Ok(found) if !found.is_file() => return Ok(Self::Stream(path.to_owned())),
+            Ok(found) => {
+                // A rename would replace a read-only file without complaint.
+                OpenOptions::new().write(true).open(path)?;
+                Some(found.permissions())
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => return Err(error),
+        };
+        let path = follow_links(std::path::absolute(path)?);
+        let folder = path.parent().filter(|_| !names_a_folder(&path));
+        // Opened by hand so that a new file gets the usual permissions, not a temporary file's.
+        let draft = tempfile::Builder::new()
+            .prefix(".shaderfit-")
+            .make_in(folder.ok_or(ErrorKind::IsADirectory)?, |draft| {
+                fs::File::create_new(draft)
+            })?;
+        if let Some(permissions) = permissions {
+            draft.as_file().set_permissions(permissions)?;
+        }
+        Ok(Self::File { draft, path })
+    }
+
+    fn fill(self, bytes: &[u8]) -> io::Result<()> {
+        match self {
+            Self::Stream(path) => fs::write(path, bytes),
+            Self::File { mut draft, path } => {
+                draft.as_file_mut().write_all(bytes)?;
+                draft.as_file().sync_all()?;
+                draft.persist(path)?;
+                Ok(())
+            }
+        }
+    }
+}
+
+/// Where a chain of links ends. Unlike `canonicalize`, it need not end at a file that exists.
+fn follow_links(mut path: PathBuf) -> PathBuf {
+    for _ in 0..MAX_LINKS {
+        let Ok(next) = fs::read_link(&path) else {
+            break;
+        };
+        path.pop();
+        path.push(next);
+    }
+    path
+}
+
+fn names_a_folder(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(std::path::is_separator)
+}

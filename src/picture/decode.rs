@@ -1,0 +1,113 @@
+//! From a file of any form to display values.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Seek};
+use std::path::Path;
+
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+use moxcms::{ColorProfile, DataColorSpace};
+use rayon::prelude::*;
+
+use super::{Cause, Picture, PictureError, Size, colour};
+
+impl Picture {
+    /// Reads a picture file. Its format is known by its content, not by its name.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, PictureError> {
+        let path = path.as_ref();
+        let file = File::open(path).map_err(Cause::from);
+        file.and_then(|file| read(BufReader::new(file)))
+            .map_err(|cause| cause.at(path))
+    }
+
+    /// Reads the bytes of a picture file.
+    pub fn decode(bytes: &[u8]) -> Result<Self, PictureError> {
+        Ok(read(Cursor::new(bytes))?)
+    }
+}
+
+fn read(file: impl BufRead + Seek) -> Result<Picture, Cause> {
+    let mut reader = ImageReader::new(file).with_guessed_format()?;
+    let format = reader.format().filter(ImageFormat::reading_enabled);
+    let format = format.ok_or(Cause::UnknownContent)?;
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(2 * Size::MAX_PIXELS * size_of::<[f32; 4]>() as u64);
+    reader.limits(limits);
+
+    let mut decoder = reader.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    Size::new(width, height)?;
+    let profile = decoder.icc_profile()?;
+    let orientation = decoder.orientation()?;
+    let mut image = DynamicImage::from_decoder(decoder)?;
+    image.apply_orientation(orientation);
+
+    let mut pixels = widened(&image);
+    let is_float = image.as_flat_samples_f32().is_some();
+    if is_float {
+        let premultiplied = format == ImageFormat::OpenExr;
+        let pixels = pixels.par_iter_mut();
+        pixels.for_each(|pixel| *pixel = in_range(*pixel, premultiplied));
+    }
+    match profile.and_then(|bytes| usable_profile(&bytes, &image)) {
+        Some(profile) => colour::to_srgb(&mut pixels, &profile)?,
+        None if is_float => pixels.par_iter_mut().for_each(|pixel| {
+            for value in &mut pixel[..3] {
+                *value = colour::to_display(*value);
+            }
+        }),
+        None => {}
+    }
+    Ok(Picture::new(
+        Size::new(image.width(), image.height())?,
+        pixels,
+    ))
+}
+
+/// A profile that is damaged, or made for other channels, is ignored, as browsers ignore it.
+fn usable_profile(bytes: &[u8], image: &DynamicImage) -> Option<ColorProfile> {
+    let profile = ColorProfile::new_from_slice(bytes).ok()?;
+    match profile.color_space {
+        DataColorSpace::Rgb => Some(profile),
+        DataColorSpace::Gray if !image.color().has_color() => Some(profile),
+        _ => None,
+    }
+}
+
+fn widened(image: &DynamicImage) -> Vec<[f32; 4]> {
+    let color = image.color();
+    let channels = usize::from(color.channel_count());
+    let bytes = image.as_bytes();
+    match color.bytes_per_pixel() / color.channel_count() {
+        1 => rgba(bytes, channels, |value| f32::from(value) / 255.0),
+        2 => rgba(bytemuck::cast_slice(bytes), channels, |value: u16| {
+            f32::from(value) / 65535.0
+        }),
+        _ => rgba(bytemuck::cast_slice(bytes), channels, |value: f32| value),
+    }
+}
+
+fn rgba<T: Copy + Sync>(
+    samples: &[T],
+    channels: usize,
+    unit: impl Fn(T) -> f32 + Sync,
+) -> Vec<[f32; 4]> {
+    let pixels = samples.par_chunks_exact(channels);
+    pixels
+        .map(|pixel| match *pixel {
+            [grey] => [unit(grey), unit(grey), unit(grey), 1.0],
+            [grey, alpha] => [grey, grey, grey, alpha].map(&unit),
+            [red, green, blue] => [unit(red), unit(green), unit(blue), 1.0],
+            _ => std::array::from_fn(|i| unit(pixel[i])),
+        })
+        .collect()
+}
+
+/// A floating-point pixel with straight alpha and every value in 0..1.
+fn in_range([red, green, blue, alpha]: [f32; 4], premultiplied: bool) -> [f32; 4] {
+    let coverage = if premultiplied && alpha > 0.0 {
+        alpha.min(1.0)
+    } else {
+        1.0
+    };
+    [red / coverage, green / coverage, blue / coverage, alpha].map(colour::shown)
+}

@@ -1,0 +1,105 @@
+//! Pixels in and out.
+//!
+//! A [`Picture`] holds what a screen would show: sRGB-encoded values with straight alpha, top row
+//! first. Alpha is the weight that a fit gives a pixel, so transparency, masks and crops are one
+//! thing. Whatever a file holds is brought to that form once, in `decode`.
+
+mod animation;
+mod channel;
+mod colour;
+mod decode;
+mod encode;
+mod error;
+mod geometry;
+mod resize;
+
+use rayon::prelude::*;
+
+pub use animation::Animation;
+pub use channel::{Channel, Filter, Wrap};
+pub use encode::Depth;
+pub use error::{Cause, PictureError};
+pub use geometry::{Crop, GeometryError, Size};
+
+/// RGBA display values with straight alpha, top row first.
+#[derive(Clone, PartialEq)]
+pub struct Picture {
+    size: Size,
+    pixels: Vec<[f32; 4]>,
+}
+
+impl Picture {
+    /// # Panics
+    /// If there is not exactly one pixel for each place in `size`.
+    pub fn new(size: Size, pixels: Vec<[f32; 4]>) -> Self {
+        assert_eq!(pixels.len(), size.area(), "pixels in a {size} picture");
+        Self { size, pixels }
+    }
+
+    /// Paints each pixel from its column and its row, counted from the top left.
+    pub fn from_fn(size: Size, paint: impl Fn(u32, u32) -> [f32; 4] + Sync) -> Self {
+        let mut pixels = vec![[0.0; 4]; size.area()];
+        let rows = pixels.par_chunks_mut(size.width as usize);
+        rows.enumerate().for_each(|(y, row)| {
+            for (x, pixel) in (0..).zip(row) {
+                *pixel = paint(x, y as u32);
+            }
+        });
+        Self { size, pixels }
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn pixels(&self) -> &[[f32; 4]] {
+        &self.pixels
+    }
+
+    /// The pixel in column `x` and row `y`, counted from the top left.
+    pub fn pixel(&self, x: u32, y: u32) -> [f32; 4] {
+        self.row(y as usize)[x as usize]
+    }
+
+    /// The opaque picture seen when this one lies on `background`.
+    pub fn over(&self, background: [f32; 3]) -> Self {
+        Self::from_fn(self.size, |x, y| {
+            let pixel = self.pixel(x, y);
+            let blend = |i: usize| pixel[i] * pixel[3] + background[i] * (1.0 - pixel[3]);
+            [blend(0), blend(1), blend(2), 1.0]
+        })
+    }
+
+    /// Multiplies alpha by the grey of `mask`, which is stretched to fit. Where the mask is
+    /// transparent it counts as black.
+    pub fn masked(&self, mask: &Self) -> Self {
+        let mask = mask.resized(self.size);
+        self.weighted(|x, y| {
+            let [red, green, blue, alpha] = mask.pixel(x, y);
+            (red + green + blue) / 3.0 * alpha
+        })
+    }
+
+    /// The same picture at the same size, with alpha 0 outside `crop`.
+    pub fn within(&self, crop: Crop) -> Self {
+        self.weighted(|x, y| f32::from(crop.contains(x, y)))
+    }
+
+    fn weighted(&self, weight: impl Fn(u32, u32) -> f32 + Sync) -> Self {
+        Self::from_fn(self.size, |x, y| {
+            let [red, green, blue, alpha] = self.pixel(x, y);
+            [red, green, blue, alpha * weight(x, y)]
+        })
+    }
+
+    fn row(&self, y: usize) -> &[[f32; 4]] {
+        let width = self.size.width as usize;
+        &self.pixels[y * width..][..width]
+    }
+}
+
+impl std::fmt::Debug for Picture {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Picture({})", self.size)
+    }
+}
