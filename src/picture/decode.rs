@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
 
+use image::codecs::tiff::TiffDecoder;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 use moxcms::{ColorProfile, DataColorSpace};
 use rayon::prelude::*;
 
-use super::{Cause, Picture, PictureError, Size, colour};
+use super::{Cause, Picture, PictureError, Size, colour, inks};
 
 impl Picture {
     /// Reads a picture file. Its format is known by its content, not by its name.
@@ -26,21 +27,11 @@ impl Picture {
 }
 
 fn read(file: impl BufRead + Seek) -> Result<Picture, Cause> {
-    let mut reader = ImageReader::new(file).with_guessed_format()?;
-    let format = reader.format().filter(ImageFormat::reading_enabled);
-    let format = format.ok_or(Cause::UnknownContent)?;
-    let mut limits = Limits::default();
-    limits.max_alloc = Some(2 * Size::MAX_PIXELS * size_of::<[f32; 4]>() as u64);
-    reader.limits(limits);
-
-    let mut decoder = reader.into_decoder()?;
-    let (width, height) = decoder.dimensions();
-    Size::new(width, height)?;
-    let profile = decoder.icc_profile()?;
-    let orientation = decoder.orientation()?;
-    let mut image = DynamicImage::from_decoder(decoder)?;
-    image.apply_orientation(orientation);
-
+    let Stored {
+        image,
+        format,
+        profile,
+    } = Stored::read(file)?;
     let mut pixels = widened(&image);
     let is_float = image.as_flat_samples_f32().is_some();
     if is_float {
@@ -48,7 +39,7 @@ fn read(file: impl BufRead + Seek) -> Result<Picture, Cause> {
         let pixels = pixels.par_iter_mut();
         pixels.for_each(|pixel| *pixel = in_range(*pixel, premultiplied));
     }
-    match profile.and_then(|bytes| usable_profile(&bytes, &image)) {
+    match profile {
         Some(profile) => colour::to_srgb(&mut pixels, &profile)?,
         None if is_float => pixels.par_iter_mut().for_each(|pixel| {
             for value in &mut pixel[..3] {
@@ -57,19 +48,55 @@ fn read(file: impl BufRead + Seek) -> Result<Picture, Cause> {
         }),
         None => {}
     }
-    Ok(Picture::new(
-        Size::new(image.width(), image.height())?,
-        pixels,
-    ))
+    let size = Size::new(image.width(), image.height())?;
+    Ok(Picture::new(size, pixels))
 }
 
-/// A profile that is damaged, or made for other channels, is ignored, as browsers ignore it.
-fn usable_profile(bytes: &[u8], image: &DynamicImage) -> Option<ColorProfile> {
-    let profile = ColorProfile::new_from_slice(bytes).ok()?;
-    match profile.color_space {
-        DataColorSpace::Rgb => Some(profile),
-        DataColorSpace::Gray if !image.color().has_color() => Some(profile),
-        _ => None,
+/// A file's values, turned upright but still in its own colour space.
+struct Stored {
+    image: DynamicImage,
+    format: ImageFormat,
+    profile: Option<ColorProfile>,
+}
+
+impl Stored {
+    fn read(mut file: impl BufRead + Seek) -> Result<Self, Cause> {
+        let mut reader = ImageReader::new(&mut file).with_guessed_format()?;
+        let format = reader.format().filter(ImageFormat::reading_enabled);
+        let format = format.ok_or(Cause::UnknownContent)?;
+        let mut limits = Limits::default();
+        limits.max_alloc = Some(2 * Size::MAX_PIXELS * size_of::<[f32; 4]>() as u64);
+        reader.limits(limits);
+
+        let mut decoder = reader.into_decoder()?;
+        let (width, height) = decoder.dimensions();
+        let size = Size::new(width, height)?;
+        let mut profile = decoder.icc_profile()?;
+        let orientation = decoder.orientation()?;
+        let mut image = DynamicImage::from_decoder(decoder)?;
+        if format == ImageFormat::Tiff && profile.is_none() {
+            // Under any limits, `image` drops a TIFF's profile if it is large beside the pixels.
+            file.rewind()?;
+            profile = TiffDecoder::new(&mut file)?.icc_profile()?;
+        }
+
+        // A profile that is damaged, or made for other channels, is ignored, as browsers ignore it.
+        let mut profile = profile.and_then(|bytes| ColorProfile::new_from_slice(&bytes).ok());
+        match profile.as_ref().map(|profile| profile.color_space) {
+            Some(DataColorSpace::Rgb) => {}
+            Some(DataColorSpace::Gray) if !image.color().has_color() => {}
+            Some(DataColorSpace::Cmyk) => match inks::read(file, format, size)? {
+                Some(inks) => image = inks,
+                None => profile = None,
+            },
+            _ => profile = None,
+        }
+        image.apply_orientation(orientation);
+        Ok(Self {
+            image,
+            format,
+            profile,
+        })
     }
 }
 

@@ -11,6 +11,7 @@ mod decode;
 mod encode;
 mod error;
 mod geometry;
+mod inks;
 mod resize;
 
 use rayon::prelude::*;
