@@ -1,5 +1,8 @@
 //! Fits the numbers in a fragment shader to a picture.
 
 pub mod files;
+pub mod front;
 pub mod gallery;
+pub mod gpu;
 pub mod picture;
+pub mod source;

@@ -1,0 +1,123 @@
+//! Compiles a [`Source`] to a validated naga module in which each wire is a read of a buffer.
+//!
+//! Whatever form the shader has, its module has one entry point: a fragment one that takes
+//! `@builtin(position)` and gives the colour at location 0. The position is Shadertoy's `fragCoord`,
+//! so row 0 is the bottom one. Resources are as in [`bindings`]. As always in naga, a variable without
+//! an initialiser starts at zero, a local one on every call.
+
+mod cache;
+mod glsl;
+mod inputs;
+mod rewrite;
+mod table;
+mod uniforms;
+mod wgsl;
+
+use std::ops::Deref;
+
+use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
+
+pub use self::inputs::Inputs;
+use crate::source::{Diagnostic, Language, Source};
+
+/// The bindings of group 0. A module need not declare those that it does not use.
+pub mod bindings {
+    /// A uniform struct, filled by [`super::Inputs::words`].
+    pub const INPUTS: u32 = 0;
+    /// A read-only `array<f32>`, or a struct of one, with a value for each wire.
+    pub const WIRES: u32 = 1;
+    pub const CHANNELS: usize = 4;
+    /// The first of the channels' 2D textures. Each has one mip level, and its first row at the bottom.
+    pub const TEXTURES: u32 = 2;
+    /// The first of the channels' samplers.
+    pub const SAMPLERS: u32 = TEXTURES + CHANNELS as u32;
+}
+
+/// glslang and naga recurse over a shader's syntax. This holds the deepest that the limits let in.
+const STACK_BYTES: usize = 128 << 20;
+
+/// A compiled shader. It does not depend on the values of lifted wires.
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub naga: naga::Module,
+    pub info: ModuleInfo,
+    channels: [bool; bindings::CHANNELS],
+    key: u64,
+}
+
+impl Module {
+    /// Which of the channels the shader reads.
+    pub fn channels(&self) -> [bool; bindings::CHANNELS] {
+        self.channels
+    }
+
+    /// A hash of the code, which editing a lifted wire, a comment or the layout leaves the same.
+    pub fn key(&self) -> u64 {
+        self.key
+    }
+}
+
+/// A shader that does not compile, or uses something unsupported.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
+pub struct CompileError(#[from] pub Diagnostic);
+
+impl Deref for CompileError {
+    type Target = Diagnostic;
+
+    fn deref(&self) -> &Diagnostic {
+        &self.0
+    }
+}
+
+/// Compiles a shader, or recalls the module of a recent one with the same [`Module::key`].
+pub fn compile(source: &Source) -> Result<Module, CompileError> {
+    let failed = || Diagnostic::of_file(source.name(), "the shader compiler failed on this shader");
+    Ok(on_deep_stack(|| recall_or_build(source)).ok_or_else(failed)??)
+}
+
+fn recall_or_build(source: &Source) -> Result<Module, Diagnostic> {
+    let language = source.form().language();
+    let lifted = match language {
+        Language::Glsl => glsl::lift(source)?,
+        Language::Wgsl => wgsl::lift(source)?,
+    };
+    if let Some(module) = cache::recall(&lifted.text) {
+        return Ok(module);
+    }
+    let module = match language {
+        Language::Glsl => glsl::translate(source, &lifted)?,
+        Language::Wgsl => wgsl::translate(&lifted)?,
+    };
+    cache::keep(lifted.text, &module);
+    Ok(module)
+}
+
+/// Runs work that recurses over a shader. `None` if it panics, or no thread can be had.
+pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        thread.spawn_scoped(scope, work).ok()?.join().ok()
+    })
+}
+
+type Invalid = Box<naga::WithSpan<ValidationError>>;
+
+/// Validates a module, and then drops whatever its entry point does not reach.
+fn validate_and_compact(module: &mut naga::Module) -> Result<ModuleInfo, Invalid> {
+    let mut validator = Validator::new(
+        ValidationFlags::all(),
+        Capabilities::SHADER_FLOAT16_IN_FLOAT32,
+    );
+    validator.validate(module)?;
+    naga::compact::compact(module, naga::compact::KeepUnused::No);
+    Ok(validator.validate(module)?)
+}
+
+/// The innermost cause, as the outer ones only say where in the module it lies.
+fn cause_of(error: &Invalid) -> String {
+    let causes = std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {
+        cause.source()
+    });
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}

@@ -1,0 +1,76 @@
+//! WGSL, rewritten so that its wires are reads of a buffer, and wrapped in the module's entry point.
+//!
+//! WebGPU's y points down and the module's up, so positions, texture coordinates and `dpdy` are flipped.
+//! Names that this module adds to a shader start with `sf_`.
+
+mod constants;
+mod entry;
+mod resources;
+
+use super::bindings::{INPUTS, TEXTURES, WIRES};
+use super::inputs::WGSL_MEMBERS;
+use super::rewrite::{Lifted, Rewrite};
+use super::{Module, cache, cause_of, validate_and_compact};
+use crate::source::{Diagnostic, Source};
+
+const WIRE_BUFFER: &str = "sf_wires";
+
+pub(super) fn lift(source: &Source) -> Result<Lifted<'_>, Diagnostic> {
+    // Only while its numbers are constants is an expression seen to overflow or divide by zero.
+    let as_written = Rewrite::new(source, |wire| format!("({:?})", source.wires()[wire].value));
+    parse(&as_written.finish("", ""))?;
+
+    let syntax = source.syntax();
+    let mut rewrite = Rewrite::new(source, |wire| format!("{WIRE_BUFFER}[{wire}]"));
+    let resources::Connected {
+        declarations,
+        uniforms,
+    } = resources::connect(syntax, &mut rewrite)?;
+    let call = entry::call(syntax, &mut rewrite)?;
+    let constants::Unfixed {
+        tables,
+        initialisers,
+    } = constants::unfix(syntax, &mut rewrite)?;
+    let epilogue = format!(
+        "struct sf_Inputs {{ {WGSL_MEMBERS} }}
+@group(0) @binding({INPUTS}) var<uniform> sf_inputs: sf_Inputs;
+@group(0) @binding({WIRES}) var<storage, read> {WIRE_BUFFER}: array<f32>;
+{declarations}{tables}
+@fragment fn sf_main(@builtin(position) sf_position: vec4f) -> @location(0) vec4f {{
+{uniforms}{initialisers}{call}
+}}
+"
+    );
+    Ok(rewrite.finish("", &epilogue))
+}
+
+pub(super) fn translate(lifted: &Lifted) -> Result<Module, Diagnostic> {
+    let mut naga = parse(lifted)?;
+    let info = validate_and_compact(&mut naga).map_err(|error| {
+        let innermost = error.spans().last().and_then(|(span, _)| span.to_range());
+        lifted.fault_at_offset(innermost.map(|span| span.start), cause_of(&error))
+    })?;
+    let bound = || {
+        naga.global_variables
+            .iter()
+            .filter_map(|(_, global)| global.binding.as_ref())
+    };
+    let channels = std::array::from_fn(|channel| {
+        bound().any(|bound| bound.binding == TEXTURES + channel as u32)
+    });
+    Ok(Module {
+        naga,
+        info,
+        channels,
+        key: cache::key(&lifted.text),
+    })
+}
+
+fn parse(lifted: &Lifted) -> Result<naga::Module, Diagnostic> {
+    naga::front::wgsl::parse_str(&lifted.text).map_err(|error| {
+        let offset = error
+            .location(&lifted.text)
+            .map(|location| location.offset as usize);
+        lifted.fault_at_offset(offset, error.message().replace('\n', ""))
+    })
+}

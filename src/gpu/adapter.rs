@@ -1,0 +1,115 @@
+//! Opens a wgpu device, and turns what goes wrong on it into errors.
+
+use wgpu::{AdapterInfo, Device, DeviceType, ErrorFilter, Queue};
+
+/// A device and its queue. Clones share them.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub device: Device,
+    pub queue: Queue,
+    pub info: AdapterInfo,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GpuError {
+    #[error(
+        "found no GPU adapter: a Vulkan, Metal, Direct3D 12 or OpenGL ES 3.1 driver is needed \
+         (on Debian and Ubuntu, the packages libvulkan1 and mesa-vulkan-drivers)"
+    )]
+    NoAdapter,
+    #[error("no GPU adapter is called \"{wanted}\": the adapters are {}", .found.join("; "))]
+    UnknownAdapter { wanted: String, found: Vec<String> },
+    #[error("cannot open the GPU: {0}")]
+    Open(#[from] wgpu::RequestDeviceError),
+    #[error("the GPU failed: {0}")]
+    Failed(String),
+}
+
+impl GpuError {
+    pub(super) fn failed(cause: impl ToString) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}
+
+impl Gpu {
+    /// Opens the most capable adapter, software ones included, or the best whose name holds `adapter_name`.
+    pub fn open(adapter_name: Option<&str>) -> Result<Self, GpuError> {
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+        adapters.sort_by_key(|adapter| rank(&adapter.get_info()));
+        let wanted = adapter_name.unwrap_or_default();
+        let names = || adapters.iter().map(|adapter| describe(&adapter.get_info()));
+        let adapter =
+            match names().position(|name| name.to_lowercase().contains(&wanted.to_lowercase())) {
+                Some(index) => &adapters[index],
+                None if adapters.is_empty() => return Err(GpuError::NoAdapter),
+                None => {
+                    return Err(GpuError::UnknownAdapter {
+                        wanted: wanted.to_owned(),
+                        found: names().collect(),
+                    });
+                }
+            };
+        let wishes = wgpu::DeviceDescriptor {
+            label: Some("shaderfit"),
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&wishes))?;
+        Ok(Self::new(device, queue, adapter.get_info()))
+    }
+
+    /// Shares a device that is already open, such as a window's.
+    pub fn new(device: Device, queue: Queue, info: AdapterInfo) -> Self {
+        Self {
+            device,
+            queue,
+            info,
+        }
+    }
+
+    /// The adapter's name and the API it is driven through.
+    pub fn name(&self) -> String {
+        describe(&self.info)
+    }
+
+    /// Whether the adapter runs on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == DeviceType::Cpu
+    }
+
+    /// Runs `work`, and returns the first error that it causes on the device, where wgpu would panic.
+    pub fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T, GpuError> {
+        let filters = [
+            ErrorFilter::Validation,
+            ErrorFilter::OutOfMemory,
+            ErrorFilter::Internal,
+        ];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let result = work();
+        let errors: Vec<_> = scopes
+            .into_iter()
+            .rev()
+            .filter_map(|scope| pollster::block_on(scope.pop()))
+            .collect();
+        errors
+            .first()
+            .map_or(Ok(result), |error| Err(GpuError::failed(error)))
+    }
+}
+
+/// Lower is better.
+fn rank(info: &AdapterInfo) -> (u8, bool) {
+    let kind = match info.device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu | DeviceType::Other => 2,
+        DeviceType::Cpu => 3,
+    };
+    (kind, info.backend == wgpu::Backend::Gl)
+}
+
+fn describe(info: &AdapterInfo) -> String {
+    format!("{} on {:?}", info.name, info.backend)
+}

@@ -1,0 +1,201 @@
+//! Draws a shader with the GPU's own compiler. It never passes through the IR, so it is a second opinion.
+
+mod resources;
+mod tiling;
+
+use std::borrow::Cow;
+
+use self::resources::Resources;
+use super::{Gpu, GpuError};
+use crate::front::{self, Inputs, Module};
+use crate::picture::{Picture, Size};
+
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
+const PIXEL_BYTES: u32 = size_of::<[f32; 4]>() as u32;
+/// Within every device's limits, and small enough that one draw does not trip a driver's watchdog.
+const TILE: u32 = 1024;
+
+const COVER_TILE: &str =
+    "@vertex fn main(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
+    return vec4f(f32(corner & 1) * 4 - 1, f32(corner & 2) * 2 - 1, 0.5, 1);
+}";
+
+/// A shader compiled for a device.
+#[derive(Debug)]
+pub struct Native {
+    gpu: Gpu,
+    pipeline: wgpu::RenderPipeline,
+    resources: Resources,
+}
+
+impl Native {
+    pub fn new(gpu: &Gpu, module: &Module) -> Result<Self, GpuError> {
+        let build = || {
+            gpu.checked(|| {
+                let resources = Resources::new(gpu, module.channels());
+                let pipeline = pipeline(&gpu.device, module, resources.layout());
+                Self {
+                    gpu: gpu.clone(),
+                    pipeline,
+                    resources,
+                }
+            })
+        };
+        front::on_deep_stack(build)
+            .ok_or_else(|| GpuError::failed("its compiler gave up on this shader"))?
+    }
+
+    /// The picture as shown: opaque, clamped to 0..1, and black where the shader gives NaN or discards.
+    /// `values` has one value for each wire. A channel without a picture reads as zero.
+    pub fn render(&self, values: &[f32], inputs: &Inputs, size: Size) -> Result<Picture, GpuError> {
+        let bound = self
+            .gpu
+            .checked(|| self.resources.bind(&self.gpu, values, inputs, size))??;
+        let mut pixels = vec![[0.0; 4]; size.area()];
+        for bottom in (0..size.height).step_by(TILE as usize) {
+            for left in (0..size.width).step_by(TILE as usize) {
+                let tile = Size {
+                    width: TILE.min(size.width - left),
+                    height: TILE.min(size.height - bottom),
+                };
+                let drawn = self
+                    .gpu
+                    .checked(|| self.draw(&bound, [left, bottom], tile))?;
+                let bytes = self.gpu.checked(|| self.read(&drawn))??;
+                let rows = pixels
+                    .chunks_mut(size.width as usize)
+                    .rev()
+                    .skip(bottom as usize);
+                for (row, drawn) in rows.zip(bytes.chunks(row_bytes(tile) as usize)) {
+                    let drawn = drawn
+                        .chunks(PIXEL_BYTES as usize)
+                        .take(tile.width as usize)
+                        .map(bytemuck::pod_read_unaligned::<[f32; 4]>);
+                    for (pixel, [red, green, blue, _]) in row[left as usize..].iter_mut().zip(drawn)
+                    {
+                        *pixel = [red, green, blue, 1.0]
+                            .map(|level| if level > 0.0 { level.min(1.0) } else { 0.0 });
+                    }
+                }
+            }
+        }
+        Ok(Picture::new(size, pixels))
+    }
+
+    /// Starts drawing a tile, and gives the buffer that will hold it, bottom row first.
+    fn draw(&self, bound: &resources::Bound, origin: [u32; 2], tile: Size) -> wgpu::Buffer {
+        let Gpu { device, queue, .. } = &self.gpu;
+        let target = device.create_texture(&resources::texture(
+            tile,
+            FORMAT,
+            wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+        ));
+        let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("drawn tile"),
+            size: u64::from(row_bytes(tile) * tile.height),
+            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        });
+        queue.write_buffer(
+            &bound.origin,
+            0,
+            bytemuck::bytes_of(&origin.map(|offset| offset as f32)),
+        );
+
+        let mut encoder = device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: &target.create_view(&Default::default()),
+                depth_slice: None,
+                resolve_target: None,
+                ops: wgpu::Operations {
+                    load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
+                    store: wgpu::StoreOp::Store,
+                },
+            })],
+            ..Default::default()
+        });
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &bound.group, &[]);
+        pass.draw(0..3, 0..1);
+        drop(pass);
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(row_bytes(tile)),
+            ..Default::default()
+        };
+        encoder.copy_texture_to_buffer(
+            target.as_image_copy(),
+            wgpu::TexelCopyBufferInfo {
+                buffer: &buffer,
+                layout,
+            },
+            target.size(),
+        );
+        queue.submit([encoder.finish()]);
+        buffer
+    }
+
+    fn read(&self, buffer: &wgpu::Buffer) -> Result<wgpu::BufferView, GpuError> {
+        // Another thread that polls a shared device may be the one to finish the mapping.
+        let (sender, mapped) = std::sync::mpsc::channel();
+        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| {
+            _ = sender.send(outcome)
+        });
+        self.gpu
+            .device
+            .poll(wgpu::PollType::wait_indefinitely())
+            .map_err(GpuError::failed)?;
+        mapped
+            .recv()
+            .map_err(GpuError::failed)?
+            .map_err(GpuError::failed)?;
+        buffer.get_mapped_range(..).map_err(GpuError::failed)
+    }
+}
+
+fn row_bytes(tile: Size) -> u32 {
+    (tile.width * PIXEL_BYTES).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
+}
+
+fn pipeline(
+    device: &wgpu::Device,
+    module: &Module,
+    bindings: &wgpu::BindGroupLayout,
+) -> wgpu::RenderPipeline {
+    let shader = |label, source| {
+        device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some(label),
+            source,
+        })
+    };
+    let vertex = shader("cover tile", wgpu::ShaderSource::Wgsl(COVER_TILE.into()));
+    let fragment = shader(
+        "shader",
+        wgpu::ShaderSource::Naga(Cow::Owned(tiling::with_origin(&module.naga))),
+    );
+    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        bind_group_layouts: &[Some(bindings)],
+        ..Default::default()
+    });
+    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: Some("native render"),
+        layout: Some(&layout),
+        vertex: wgpu::VertexState {
+            module: &vertex,
+            entry_point: None,
+            compilation_options: Default::default(),
+            buffers: &[],
+        },
+        fragment: Some(wgpu::FragmentState {
+            module: &fragment,
+            entry_point: None,
+            compilation_options: Default::default(),
+            targets: &[Some(FORMAT.into())],
+        }),
+        primitive: Default::default(),
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    })
+}

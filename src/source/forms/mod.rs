@@ -1,0 +1,171 @@
+//! The forms a shader file comes in, told apart by content, and each brought to one stream of tokens.
+
+mod export;
+mod isf;
+pub(super) mod parameters;
+
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+
+use super::diagnostic::Diagnostic;
+use super::files::{Files, Origin};
+use super::lexer::{Language, Token, TokenKind, lex};
+use super::limits;
+use super::preprocess::{Notes, Preprocessor};
+
+/// Makes a Shadertoy shader one with a `main`. It is preprocessed too, as `mainImage` may be a macro.
+const SHADERTOY_MAIN: &str = "void main() {
+    vec4 sf_pixel = vec4(0); vec2 sf_coord = gl_FragCoord.xy;
+    mainImage(sf_pixel, sf_coord);
+    gl_FragColor = sf_pixel;
+}";
+
+/// The conventions that a shader follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// GLSL with a `mainImage`.
+    Shadertoy,
+    /// The JSON that Shadertoy exports.
+    ShadertoyExport,
+    /// GLSL with a `main`, as in The Book of Shaders, glslViewer and GLSL Sandbox.
+    Main,
+    /// Interactive Shader Format: GLSL under a JSON header.
+    Isf,
+    Wgsl,
+}
+
+impl Form {
+    pub fn language(self) -> Language {
+        match self {
+            Self::Wgsl => Language::Wgsl,
+            _ => Language::Glsl,
+        }
+    }
+}
+
+impl fmt::Display for Form {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Shadertoy => "Shadertoy GLSL",
+            Self::ShadertoyExport => "Shadertoy JSON",
+            Self::Main => "GLSL",
+            Self::Isf => "ISF",
+            Self::Wgsl => "WGSL",
+        })
+    }
+}
+
+impl Language {
+    /// WGSL if the text declares a function with `fn`, and otherwise GLSL.
+    pub fn of(text: &str) -> Self {
+        let mut last = ["", ""];
+        for token in lex(text, Self::Glsl).filter(|token| token.is_code()) {
+            let word = &text[token.span()];
+            if last == ["@", "fragment"]
+                || last[1] == "fn" && last[0] != "define" && token.kind == TokenKind::Word
+            {
+                return Self::Wgsl;
+            }
+            last = [last[1], word];
+        }
+        Self::Glsl
+    }
+}
+
+/// A shader as tokens, ready to be outlined.
+pub(super) struct Unit {
+    pub form: Form,
+    pub files: Files,
+    /// The spans of the shader's own text, as opposed to what it includes.
+    pub own: Vec<Range<usize>>,
+    pub tokens: Vec<Token>,
+    pub notes: Notes,
+}
+
+pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Unit, Diagnostic> {
+    if bytes.len() > limits::SOURCE_BYTES {
+        let cause = format!(
+            "a shader may have at most {} MiB",
+            limits::SOURCE_BYTES >> 20
+        );
+        return Err(Diagnostic::of_file(name, cause));
+    }
+    let text = String::from_utf8_lossy(bytes);
+    let origin = Origin::of_lossy_text(bytes);
+    let mut files = Files::new(name);
+    let is_export = text
+        .trim_start_matches('\u{FEFF}')
+        .trim_start()
+        .starts_with(['{', '[']);
+    let own = if is_export {
+        export::add_tabs(&mut files, name, &text, &origin)?
+    } else {
+        vec![files.add(name, &text, Some(origin))]
+    };
+    if !is_export && Language::of(&text) == Language::Wgsl {
+        return read_wgsl(files, own);
+    }
+
+    let header = isf::header(&mut files, own[0].clone())?;
+    let mut form = if header.is_some() {
+        Form::Isf
+    } else {
+        Form::Main
+    };
+    let mut preprocessor = Preprocessor::new(&mut files, folder)?;
+    if let Some(header) = header {
+        header.declare(&mut preprocessor)?;
+    }
+    for span in &own {
+        preprocessor.read_file(span.clone())?;
+    }
+    if !preprocessor.declares_procedure("main") {
+        if !preprocessor.declares_procedure("mainImage") && !preprocessor.defines("mainImage") {
+            return Err(Diagnostic::of_file(
+                name,
+                "found no `void mainImage`, `void main` or `@fragment fn`",
+            ));
+        }
+        preprocessor.read_invented(SHADERTOY_MAIN)?;
+        form = if is_export {
+            Form::ShadertoyExport
+        } else {
+            Form::Shadertoy
+        };
+    }
+    let (tokens, notes) = preprocessor.finish();
+    Ok(Unit {
+        form,
+        files,
+        own,
+        tokens,
+        notes,
+    })
+}
+
+fn read_wgsl(files: Files, own: Vec<Range<usize>>) -> Result<Unit, Diagnostic> {
+    let tokens: Vec<Token> = files
+        .lex(own[0].clone(), Language::Wgsl)
+        .filter(|token| token.is_code())
+        .collect();
+    if tokens.len() > limits::TOKENS {
+        return Err(files.fault(format!(
+            "the shader has more than {} tokens",
+            limits::TOKENS
+        )));
+    }
+    Ok(Unit {
+        form: Form::Wgsl,
+        files,
+        own,
+        tokens,
+        notes: Notes::default(),
+    })
+}
+
+/// Where `part`, which is a slice of `whole`, lies in it.
+fn span_within(whole: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
+}

@@ -1,0 +1,149 @@
+//! The declarations, functions and loops of a shader, and what each name refers to.
+//!
+//! This is as much syntax as wires need. Expressions stay runs of tokens, and code that makes no
+//! sense is passed over, since the compiler will say what is wrong with it.
+
+mod glsl;
+mod scopes;
+pub(crate) mod wgsl;
+
+use std::ops::Range;
+
+use super::code::Code;
+use super::diagnostic::Diagnostic;
+use super::lexer::Language;
+use super::vocabulary::is_assignment;
+
+/// Every number and range in here counts the tokens of a [`Code`].
+#[derive(Debug, Default)]
+pub(crate) struct Outline {
+    /// In the order of their names.
+    pub variables: Vec<Variable>,
+    /// Those with a body, in order.
+    pub functions: Vec<Function>,
+    pub loops: Vec<Loop>,
+    /// Expressions that the language wants constant, such as array sizes and `case` labels.
+    pub constant_expressions: Vec<Range<usize>>,
+    /// For each token, the index of the variable that it refers to.
+    referents: Vec<Option<usize>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Variable {
+    pub name: usize,
+    /// `const`, `uniform`, `out` and the like; in WGSL, attributes and `let` or `var<…>`.
+    pub qualifiers: Range<usize>,
+    pub ty: Range<usize>,
+    /// The array size after a GLSL name, with its brackets.
+    pub size: Range<usize>,
+    pub value: Option<Range<usize>>,
+    /// The comma, semicolon or bracket after the declarator.
+    pub end: usize,
+    pub scope: Scope,
+    /// The tokens that refer to it.
+    pub uses: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Global,
+    Parameter,
+    Local,
+    /// A local that is declared afresh on each turn of a loop.
+    Looped,
+}
+
+#[derive(Debug)]
+pub(crate) struct Function {
+    pub name: usize,
+    /// Indices into [`Outline::variables`].
+    pub parameters: Range<usize>,
+    /// From the opening brace to after the closing one.
+    pub body: Range<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Loop {
+    /// What stands between `for` or `while` and the body, without brackets.
+    pub header: Range<usize>,
+}
+
+impl Outline {
+    pub(super) fn new(code: &Code, language: Language) -> Result<Self, Diagnostic> {
+        match language {
+            Language::Glsl => glsl::outline(code),
+            Language::Wgsl => wgsl::outline(code),
+        }
+    }
+
+    /// The index of the variable that the token at `at` refers to.
+    pub fn referent(&self, at: usize) -> Option<usize> {
+        self.referents.get(at).copied().flatten()
+    }
+
+    /// Whether the token at `at` is the name in a variable's declaration.
+    pub fn declares(&self, at: usize) -> bool {
+        self.variables
+            .binary_search_by_key(&at, |variable| variable.name)
+            .is_ok()
+    }
+
+    pub fn function_around(&self, at: usize) -> Option<&Function> {
+        let after = self
+            .functions
+            .partition_point(|function| function.body.start <= at);
+        self.functions[..after]
+            .last()
+            .filter(|function| function.body.contains(&at))
+    }
+
+    /// The index of the variable whose initial value holds the token at `at`.
+    pub fn initialised_at(&self, at: usize) -> Option<usize> {
+        let index = self
+            .variables
+            .partition_point(|variable| variable.name <= at)
+            .checked_sub(1)?;
+        self.variables[index]
+            .value
+            .as_ref()?
+            .contains(&at)
+            .then_some(index)
+    }
+}
+
+impl Variable {
+    /// Where `word` stands among the qualifiers.
+    pub fn qualifier(&self, code: &Code, word: &str) -> Option<usize> {
+        self.qualifiers.clone().find(|&at| code.is(at, word))
+    }
+
+    pub fn is(&self, code: &Code, qualifier: &str) -> bool {
+        self.qualifier(code, qualifier).is_some()
+    }
+
+    /// Whether the language lets it stand in a constant expression.
+    pub fn is_constant(&self, code: &Code) -> bool {
+        self.scope != Scope::Parameter && (self.is(code, "const") || self.is(code, "override"))
+    }
+}
+
+/// The end of the indices and fields that follow the name at `name`, as in `a[i].xy`.
+pub(crate) fn access_end(code: &Code, name: usize) -> usize {
+    let mut end = name + 1;
+    loop {
+        end = match code.text(end) {
+            "[" => code.skip(end),
+            "." => end + 2,
+            _ => return end,
+        };
+    }
+}
+
+/// Whether the name at `name` is the target of an assignment, `++` or `--`.
+pub(crate) fn is_assigned(code: &Code, name: usize) -> bool {
+    let target = code.wrapped(name..access_end(code, name));
+    let steps = |operator| matches!(operator, "++" | "--");
+    is_assignment(code.text(target.end))
+        || steps(code.text(target.end))
+        || steps(code.before(target.start))
+}

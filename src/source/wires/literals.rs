@@ -1,0 +1,181 @@
+//! Finds the literals that can be wires, with their signs and every site they expand to.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::write::Spelling;
+use crate::source::code::Code;
+use crate::source::lexer::{Language, Token, TokenKind, integer_value};
+use crate::source::preprocess::Notes;
+use crate::source::vocabulary::float_components;
+
+pub(super) struct Literal {
+    /// The number, without its sign.
+    pub token: Token,
+    pub value: f32,
+    /// Within the shader's bytes.
+    pub span: Range<usize>,
+    pub line: usize,
+    /// The offsets of its own line and of those that repeat it.
+    pub line_starts: Vec<usize>,
+    /// The tokens that it is in the code, sign included, for each time that it is expanded.
+    pub sites: Vec<Range<usize>>,
+    pub spelling: Spelling,
+}
+
+impl Literal {
+    /// The opening bracket of the vector or matrix constructor that has this literal written as an argument.
+    pub fn constructor(&self, code: &Code) -> Option<usize> {
+        let open = code.call_around(self.sites.first()?.clone())?;
+        let written = code.tokens[open].start..code.tokens[code.partner(open)].start;
+        let is_own = written.contains(&self.token.start);
+        (is_own && float_components(code.called(open)).is_some() && !is_array(code, open))
+            .then_some(open)
+    }
+}
+
+/// Whether the bracket at `open` holds the elements of an array.
+pub(super) fn is_array(code: &Code, open: usize) -> bool {
+    code.before(open) == "]" || code.called(open) == "array"
+}
+
+/// In source order.
+pub(super) fn find(code: &Code, notes: &Notes, language: Language) -> Vec<Literal> {
+    let mut numbers: BTreeMap<usize, (Token, Vec<usize>)> = notes
+        .floats
+        .iter()
+        .map(|&token| (token.start, (token, Vec::new())))
+        .collect();
+    for (at, &token) in code
+        .tokens
+        .iter()
+        .enumerate()
+        .filter(|(_, token)| token.is_number())
+    {
+        numbers
+            .entry(token.start)
+            .or_insert((token, Vec::new()))
+            .1
+            .push(at);
+    }
+    let mut repeats: FxHashMap<usize, Vec<Token>> = FxHashMap::default();
+    for &(first, repeat) in &notes.repeats {
+        numbers.remove(&repeat.start);
+        repeats.entry(first.start).or_default().push(repeat);
+    }
+    let mut literals: Vec<Literal> = numbers
+        .into_values()
+        .filter_map(|(token, uses)| {
+            let repeats = repeats.get(&token.start).map_or(&[][..], Vec::as_slice);
+            literal(code, token, &uses, repeats, language)
+        })
+        .collect();
+    literals.sort_by_key(|literal| literal.span.start);
+    literals
+}
+
+/// `None` for an integer that is used as one, and for a number that is not the shader's own to change.
+fn literal(
+    code: &Code,
+    token: Token,
+    uses: &[usize],
+    repeats: &[Token],
+    language: Language,
+) -> Option<Literal> {
+    let files = &code.files;
+    let minus = minus_before(code, token);
+    let owns_minus =
+        |&at: &usize| at > 0 && Some(code.tokens[at - 1].start) == minus && is_unary(code, at - 1);
+    let signed = match minus {
+        Some(minus) if uses.is_empty() => {
+            files.text(0..minus).trim_end().ends_with(['(', ',', '='])
+        }
+        _ => minus.is_some() && uses.iter().all(owns_minus),
+    };
+    let sites: Vec<_> = uses
+        .iter()
+        .map(|&at| at - usize::from(signed)..at + 1)
+        .collect();
+
+    let text = files.spelling(token);
+    let size = match token.kind {
+        TokenKind::Float => text
+            .trim_end_matches(['f', 'F'])
+            .parse::<f32>()
+            .ok()?
+            .min(f32::MAX),
+        _ if sites
+            .iter()
+            .all(|site| becomes_float(code, site.clone(), language)) =>
+        {
+            i32::try_from(integer_value(text)?)
+                .ok()
+                .filter(|_| !text.ends_with(['u', 'U']))? as f32
+        }
+        _ => return None,
+    };
+    let start = |token: Token| {
+        minus_before(code, token)
+            .filter(|_| signed)
+            .unwrap_or(token.start)
+    };
+    let span = |token: Token| files.byte_span(start(token)..token.end);
+    let before = files.text(0..start(token)).trim_end();
+    let spelling = Spelling {
+        after_minus: before.ends_with('-')
+            || sites.iter().any(|site| code.before(site.start) == "-"),
+        after_negation: before.ends_with('-')
+            && sites
+                .iter()
+                .any(|site| is_unary(code, site.start.saturating_sub(1))),
+        repeats: repeats
+            .iter()
+            .map(|&repeat| span(repeat))
+            .collect::<Option<_>>()?,
+    };
+    let lines = std::iter::once(&token)
+        .chain(repeats)
+        .filter_map(|token| files.line_at(token.start));
+    Some(Literal {
+        token,
+        value: if signed { -size } else { size },
+        span: span(token)?,
+        line: files.line_at(token.start)?.0,
+        line_starts: lines.map(|(_, start)| start).collect(),
+        sites,
+        spelling,
+    })
+}
+
+/// The offset of a minus that only blanks part from `token`.
+fn minus_before(code: &Code, token: Token) -> Option<usize> {
+    let before = code
+        .files
+        .text(0..token.start)
+        .trim_end_matches([' ', '\t']);
+    before.strip_suffix('-').map(str::len)
+}
+
+/// Whether the operator at `at` has no operand on its left.
+fn is_unary(code: &Code, at: usize) -> bool {
+    match code.before(at) {
+        "return" | "else" | "case" | "" => true,
+        ")" | "]" | "++" | "--" => false,
+        _ => code.tokens[at - 1].kind == TokenKind::Punctuation,
+    }
+}
+
+/// Whether the integer at `site` is a whole argument of a float constructor, as in `vec3(1, 0, 0)`.
+fn becomes_float(code: &Code, site: Range<usize>, language: Language) -> bool {
+    code.call_around(site).is_some_and(|open| {
+        let name = code.called(open);
+        // WGSL's bare `vec3(1, 0, 0)` may be a vector of integers.
+        let is_float = language == Language::Glsl
+            || name.ends_with('f')
+            || name == "f32"
+            || code.before(open - 1) == "f32";
+        is_float && float_components(name).is_some() && !is_array(code, open)
+    })
+}

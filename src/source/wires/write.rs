@@ -1,0 +1,102 @@
+//! Writes values back into a shader's bytes.
+
+use std::ops::Range;
+
+use super::Wire;
+
+/// What writing a wire has to mind.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Spelling {
+    /// A minus comes before it, as written or once macros expand, and would fuse with another.
+    pub after_minus: bool,
+    /// That minus is unary, and would be read as the sign of a number without one.
+    pub after_negation: bool,
+    /// Its copies in repeated definitions of a macro, which must stay identical.
+    pub repeats: Vec<Range<usize>>,
+}
+
+/// The bytes with each changed, finite value spliced in, and the wires as they stand in those bytes.
+pub(in crate::source) fn write(
+    bytes: &[u8],
+    wires: &[Wire],
+    values: &[f32],
+) -> (Vec<u8>, Vec<Wire>) {
+    let mut written = wires.to_vec();
+    let mut places: Vec<(&mut Range<usize>, Option<Number>)> = Vec::with_capacity(wires.len());
+    for (index, wire) in written.iter_mut().enumerate() {
+        let changed = values
+            .get(index)
+            .filter(|value| value.is_finite() && value.to_bits() != wire.value.to_bits());
+        let number = changed.map(|&value| {
+            let bracketed = match (wire.value.is_sign_negative(), value.is_sign_negative()) {
+                (false, true) => wire.spelling.after_minus,
+                (true, false) => wire.spelling.after_negation,
+                _ => false,
+            };
+            wire.value = value;
+            wire.spelling.after_minus &= !bracketed;
+            wire.spelling.after_negation &= !bracketed;
+            Number { value, bracketed }
+        });
+        places.extend(
+            std::iter::once(&mut wire.span)
+                .chain(&mut wire.spelling.repeats)
+                .map(|span| (span, number)),
+        );
+    }
+    places.sort_by_key(|(span, _)| span.start);
+
+    let (mut output, mut copied) = (Vec::with_capacity(bytes.len()), 0);
+    for (span, number) in places {
+        output.extend(&bytes[copied..span.start]);
+        copied = span.end;
+        let old = &bytes[span.clone()];
+        *span = match number {
+            Some(number) => number.write(&mut output, old),
+            None => append(&mut output, old),
+        };
+    }
+    output.extend(&bytes[copied..]);
+    (output, written)
+}
+
+#[derive(Clone, Copy)]
+struct Number {
+    value: f32,
+    bracketed: bool,
+}
+
+impl Number {
+    /// Writes this in place of the literal `old`, and gives its span.
+    fn write(self, output: &mut Vec<u8>, old: &[u8]) -> Range<usize> {
+        // As in `return.5` and `return-1.`, where a digit would join the word.
+        let joins_word = matches!(old, [b'.' | b'-', ..]) && ends_in_word(output);
+        if joins_word && self.value.is_sign_positive() {
+            output.push(b' ');
+        }
+        let is_hexadecimal = old.iter().any(|byte| byte.eq_ignore_ascii_case(&b'x'));
+        let suffix = old
+            .last()
+            .filter(|byte| byte.eq_ignore_ascii_case(&b'f') && !is_hexadecimal);
+        // `Debug` gives the shortest digits that read back the same, always with a point or an exponent.
+        let mut text = format!("{:?}", self.value).into_bytes();
+        text.extend(suffix);
+        output.extend(self.bracketed.then_some(b'('));
+        let span = append(output, &text);
+        output.extend(self.bracketed.then_some(b')'));
+        span
+    }
+}
+
+/// The `n` of a JSON string's `\n` is no word.
+fn ends_in_word(bytes: &[u8]) -> bool {
+    match bytes {
+        [.., b'\\', _] | [] => false,
+        [.., last] => last.is_ascii_alphanumeric() || *last == b'_',
+    }
+}
+
+fn append(output: &mut Vec<u8>, bytes: &[u8]) -> Range<usize> {
+    output.extend(bytes);
+    output.len() - bytes.len()..output.len()
+}
