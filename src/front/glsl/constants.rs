@@ -22,7 +22,10 @@ impl Constants {
                     outline.variables[index].is_constant(code) && kept.get(index) == Some(&false)
                 };
                 let is_measured = code.is(at + 1, ".") && code.is(at + 2, "length");
+                // These can spell infinity and NaN, which naga refuses as constants.
+                let casts_bits = matches!(code.text(at), "intBitsToFloat" | "uintBitsToFloat");
                 rewrite.wire_at(at).is_some()
+                    || casts_bits
                     || outline.referent(at).is_some_and(lost_const) && !is_measured
             };
             let keeps = variable.is_constant(code) && !value.clone().any(varies);

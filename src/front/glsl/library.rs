@@ -140,12 +140,23 @@ fn stand_in(function: &str) -> Option<String> {
         "faceforward" => for_floats(
             "TYPE sf_faceforward(TYPE n, TYPE i, TYPE r) { return dot(r, i) < 0.0 ? n : -n; }",
         ),
+        // Behind a call, glslang cannot fold these to an infinite constant.
+        "intBitsToFloat" => from_bits(function, ["int", "ivec2", "ivec3", "ivec4"]),
+        "uintBitsToFloat" => from_bits(function, ["uint", "uvec2", "uvec3", "uvec4"]),
         "inverse" => include_str!("inverse.glsl").to_owned(),
         "outerProduct" => (2..=4)
             .flat_map(|columns| (2..=4).map(move |rows| outer_product(columns, rows)))
             .collect(),
         _ => return None,
     })
+}
+
+fn from_bits(function: &str, integer_types: [&str; 4]) -> String {
+    std::iter::zip(FLOAT_TYPES, integer_types)
+        .map(|(float, integer)| {
+            format!("{float} sf_{function}({integer} bits) {{ return {function}(bits); }}\n")
+        })
+        .collect()
 }
 
 fn outer_product(columns: usize, rows: usize) -> String {

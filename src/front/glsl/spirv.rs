@@ -3,12 +3,12 @@
 use glslang::error::GlslangError;
 use glslang::{Compiler, CompilerOptions, ShaderInput, ShaderMessage, ShaderSource, ShaderStage};
 use naga::front::spv;
+use rspirv::binary::{Assemble, ParseState};
+use rspirv::dr::Instruction;
 use rspirv::spirv::Op;
 
 use crate::front::rewrite::Lifted;
 use crate::source::{Diagnostic, TokenKind};
-
-const HEADER_WORDS: usize = 5;
 
 pub(super) fn read(lifted: &Lifted) -> Result<naga::Module, Diagnostic> {
     let code = lifted.code;
@@ -29,8 +29,8 @@ pub(super) fn read(lifted: &Lifted) -> Result<naga::Module, Diagnostic> {
     }
     let compiler =
         Compiler::acquire().ok_or_else(|| code.files.fault("the GLSL compiler did not start"))?;
-    let mut words = compile(compiler, &lifted.text).map_err(|error| explain(lifted, &error))?;
-    truncate_remainders(&mut words);
+    let words = compile(compiler, &lifted.text).map_err(|error| explain(lifted, &error))?;
+    let words = patch(&words).map_err(|cause| code.files.fault(cause))?;
     let options = spv::Options {
         adjust_coordinate_space: false,
         ..spv::Options::default()
@@ -58,16 +58,34 @@ fn compile(compiler: &Compiler, text: &str) -> Result<Vec<u32>, GlslangError> {
     compiler.create_shader(input)?.compile()
 }
 
-/// GLSL leaves `%` of a negative number open. naga takes glslang's choice through floats, which loses bits.
-fn truncate_remainders(words: &mut [u32]) {
-    let mut at = HEADER_WORDS;
-    while let Some(word) = words.get_mut(at) {
-        let (length, opcode) = (*word >> 16, *word & 0xFFFF);
-        if opcode == Op::SMod as u32 {
-            *word = length << 16 | Op::SRem as u32;
+/// Replaces the instructions that naga misreads.
+fn patch(words: &[u32]) -> Result<Vec<u32>, ParseState> {
+    let mut module = rspirv::dr::load_words(words)?;
+    let instruction = |op, like: &Instruction| {
+        Instruction::new(op, like.result_type, like.result_id, like.operands.clone())
+    };
+    for block in module
+        .functions
+        .iter_mut()
+        .flat_map(|function| &mut function.blocks)
+    {
+        // A function that ends without `return` gives one of these. Constants stand outside functions.
+        let undefined = block
+            .instructions
+            .extract_if(.., |found| found.class.opcode == Op::Undef);
+        module
+            .types_global_values
+            .extend(undefined.map(|found| instruction(Op::ConstantNull, &found)));
+        // GLSL leaves `%` of a negative number open, and naga would take this one through floats.
+        for modulo in block
+            .instructions
+            .iter_mut()
+            .filter(|found| found.class.opcode == Op::SMod)
+        {
+            *modulo = instruction(Op::SRem, modulo);
         }
-        at += length.max(1) as usize;
     }
+    Ok(module.assemble())
 }
 
 /// The first error of glslang's log, which has lines such as `ERROR: 0:12: 'x' : undeclared identifier`.

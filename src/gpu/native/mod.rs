@@ -13,11 +13,14 @@ use crate::picture::{Picture, Size};
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
 const PIXEL_BYTES: u32 = size_of::<[f32; 4]>() as u32;
 /// Within every device's limits, and small enough that one draw does not trip a driver's watchdog.
-const TILE: u32 = 1024;
+const TILE: u32 = 512;
+/// Holds a triangle that covers the tile, unclipped. Clipping would cut it in two, and along a cut
+/// lavapipe's helper pixels read zeros for wires, which spoils `dFdx` and `dFdy`.
+const VIEWPORT: f32 = 4.0 * TILE as f32;
 
 const COVER_TILE: &str =
     "@vertex fn main(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
-    return vec4f(f32(corner & 1) * 4 - 1, f32(corner & 2) * 2 - 1, 0.5, 1);
+    return vec4f(f32(corner & 1) * 2 - 1, 1 - f32(corner & 2), 0.5, 1);
 }";
 
 /// A shader compiled for a device.
@@ -54,9 +57,10 @@ impl Native {
         let mut pixels = vec![[0.0; 4]; size.area()];
         for bottom in (0..size.height).step_by(TILE as usize) {
             for left in (0..size.width).step_by(TILE as usize) {
+                // Derivatives are taken within 2×2 blocks, so whole ones are drawn.
                 let tile = Size {
-                    width: TILE.min(size.width - left),
-                    height: TILE.min(size.height - bottom),
+                    width: TILE.min(size.width - left).next_multiple_of(2),
+                    height: TILE.min(size.height - bottom).next_multiple_of(2),
                 };
                 let drawn = self
                     .gpu
@@ -117,6 +121,7 @@ impl Native {
         });
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &bound.group, &[]);
+        pass.set_viewport(0.0, 0.0, VIEWPORT, VIEWPORT, 0.0, 1.0);
         pass.draw(0..3, 0..1);
         drop(pass);
         let layout = wgpu::TexelCopyBufferLayout {
