@@ -103,7 +103,10 @@ impl Code {
                 _ if self.tokens[at].kind == TokenKind::Punctuation => level.depth.operators += 1,
                 _ => {}
             }
-            if level.depth.nesting > limits::NESTING {
+            if self.text(at).len() > limits::TOKEN_BYTES {
+return Err(self.fault_at(at, format!("a name or number may have at most {} bytes", limits::TOKEN_BYTES)));
+}
+if level.depth.nesting > limits::NESTING {
                 return Err(self.too_deep(at));
             }
             if level.depth.operators > limits::CHAINED_OPERATORS {

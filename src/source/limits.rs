@@ -12,3 +12,11 @@ pub const EXPANSION_DEPTH: usize = 64;
 pub const NESTING: usize = 256;
 /// Operators chained in one expression, each of which deepens its syntax tree.
 pub const CHAINED_OPERATORS: usize = 10_000;
+/// Functions in a shader. glslang's checks of the call graph take cubic time.
+pub const FUNCTIONS: usize = 1_000;
+/// Numbers in one array or struct of GLSL.
+pub const VALUE_NUMBERS: usize = 1 << 20;
+/// Elements listed for a GLSL array, unless they are all plain float literals.
+pub const CONSTRUCTOR_ARGUMENTS: usize = 65_000;
+/// Bytes in one name or number.
+pub const TOKEN_BYTES: usize = 256;

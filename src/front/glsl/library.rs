@@ -11,7 +11,7 @@ use crate::front::rewrite::Rewrite;
 use crate::source::vocabulary::is_sampler_type;
 use crate::source::{Diagnostic, Syntax};
 
-/// Keywords and macros of GLSL ES 3.10 or Vulkan that are plain names in WebGL.
+/// Keywords and macros of desktop GLSL or Vulkan that are plain names in WebGL.
 const NEWER_KEYWORDS: &str = "VULKAN buffer shared precise patch sample filter active common partition \
     resource coherent restrict readonly writeonly sampler samplerShadow subpassInput texture1D texture2D \
     texture3D textureCube textureBuffer texture2DArray texture2DRect";
@@ -21,7 +21,7 @@ const NEWER_FUNCTIONS: &str = "sinh cosh tanh asinh acosh atanh trunc round roun
     transpose determinant inverse outerProduct texture textureSize textureLod texelFetch fma frexp ldexp \
     bitCount bitfieldExtract bitfieldInsert bitfieldReverse findLSB findMSB uaddCarry usubBorrow \
     umulExtended imulExtended packUnorm4x8 packSnorm4x8 unpackUnorm4x8 unpackSnorm4x8 textureGather \
-    imageSize imageLoad imageStore";
+    imageSize imageLoad imageStore noise1 noise2 noise3 noise4";
 
 /// Built-in functions from outside GLSL ES 3.00 that have no place in a module.
 const UNSUPPORTED_FUNCTIONS: &str =
@@ -39,7 +39,6 @@ pub(super) fn link(
     syntax: &Syntax,
     rewrite: &mut Rewrite,
     constants: &Constants,
-    is_desktop: bool,
 ) -> Result<Library, Diagnostic> {
     let Syntax { code, outline, .. } = syntax;
     let [keywords, newer, unsupported] = [NEWER_KEYWORDS, NEWER_FUNCTIONS, UNSUPPORTED_FUNCTIONS]
@@ -49,6 +48,10 @@ pub(super) fn link(
         .iter()
         .map(|function| code.text(function.name))
         .collect();
+    // Where these functions are built in, a shader's own is an overload and keeps the name.
+    let may_redefine = syntax
+        .version
+        .is_none_or(|version| version <= 120 || version == 300);
     let mut called = BTreeSet::new();
     let mut samples = false;
     for at in code.indices().filter(|&at| code.is_word(at)) {
@@ -84,7 +87,7 @@ pub(super) fn link(
                 });
             }
         } else if keywords.contains(word)
-            || !is_desktop && own.contains(word) && newer.contains(word)
+            || may_redefine && own.contains(word) && newer.contains(word)
         {
             rewrite.replace(at, format!("{word}_"));
         }

@@ -5,6 +5,7 @@
 mod constants;
 mod interface;
 mod library;
+mod sizes;
 mod spirv;
 mod tables;
 mod zeroing;
@@ -14,27 +15,26 @@ use naga::valid::ValidationError;
 use super::inputs::GLSL_MEMBERS;
 use super::rewrite::{Lifted, Rewrite};
 use super::{Invalid, Module, bindings, cache, cause_of, validate_and_compact};
-use crate::source::{Diagnostic, Form, Source, Syntax};
+use crate::source::{Diagnostic, Source, Syntax};
 
 const WIRE_BUFFER: &str = "sf_wires.values";
 
 pub(super) fn lift(source: &Source) -> Result<Lifted<'_>, Diagnostic> {
     let syntax = source.syntax();
     let mut rewrite = Rewrite::new(source, |wire| format!("{WIRE_BUFFER}[{wire}]"));
-    let is_desktop = syntax
-        .version
-        .is_some_and(|version| !matches!(version, 100 | 300 | 310 | 320));
 
     let constants = constants::Constants::new(syntax, &rewrite);
-    let library = library::link(syntax, &mut rewrite, &constants, is_desktop)?;
+    let library = library::link(syntax, &mut rewrite, &constants)?;
     let interface = interface::connect(syntax, &mut rewrite)?;
     constants.drop_const(syntax, &mut rewrite);
+    sizes::bound_sizes(syntax, &mut rewrite);
     zeroing::zero_variables(syntax, &mut rewrite);
     let tables = tables::view_tables(syntax, &mut rewrite);
+    sizes::check_constructors(&syntax.code, &rewrite)?;
 
     let (inputs, wires) = (bindings::INPUTS, bindings::WIRES);
     let (dialect, library) = (
-        dialect(syntax, is_desktop),
+        dialect(syntax.version),
         library.definitions(interface.channels),
     );
     let prologue = format!(
@@ -54,15 +54,18 @@ vec4 sf_colour, sf_position;
     Ok(rewrite.finish(&prologue, &epilogue))
 }
 
-/// ES 3.10 is the first with storage buffers, and glslang sets it up far sooner than desktop GLSL.
-fn dialect(syntax: &Syntax, is_desktop: bool) -> String {
-    const ES: &str =
-        "#version 310 es\n#extension GL_EXT_shader_non_constant_global_initializers : enable";
-    match syntax.form {
-        _ if is_desktop => "#version 450".to_owned(),
-        Form::Shadertoy | Form::ShadertoyExport => ES.to_owned(),
-        // Desktop viewers run these without a `#version`, and let an int stand for a float.
-        _ => format!("{ES}\n#extension GL_EXT_shader_implicit_conversions : enable"),
+/// glslang takes 30 ms to set up GLSL 3.30, but 75 ms for ES 3.10, the first ES that it can emit, and
+/// 105 ms for 4.50. With these extensions, 3.30 has all of ES 3.00 and a storage buffer.
+fn dialect(version: Option<i64>) -> &'static str {
+    match version {
+        Some(310 | 320 | 400..) => "#version 450",
+        _ => {
+            "#version 330
+#extension GL_ARB_shader_storage_buffer_object : enable
+#extension GL_ARB_shader_image_load_store : enable
+#extension GL_ARB_shading_language_420pack : enable
+#extension GL_ARB_shading_language_packing : enable"
+        }
     }
 }
 

@@ -86,11 +86,10 @@ fn arguments(
     value: &dyn Fn(&Member) -> Result<String, Diagnostic>,
 ) -> Result<String, Diagnostic> {
     let argument = |input: &Member| match struct_members(code, code.text(input.ty.start)) {
-        Some(members) => Ok(format!(
-            "{}({})",
-            code.text(input.ty.start),
-            arguments(code, &members, value)?
-        )),
+        Some(members) => {
+let values: Vec<String> = members.iter().map(value).collect::<Result<_, _>>()?;
+Ok(format!("{}({})", code.text(input.ty.start), values.join(", ")))
+}
         None => value(input),
     };
     Ok(inputs

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use crate::front::bindings::{SAMPLERS, TEXTURES};
 use crate::front::rewrite::Rewrite;
 use crate::front::uniforms::{Input, assign_channels};
@@ -19,14 +21,15 @@ pub(super) struct Connected {
 pub(super) fn connect(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<Connected, Diagnostic> {
     let Syntax { code, outline, .. } = syntax;
     let (mut uniforms, mut textures) = (String::new(), Vec::new());
-    let is_resource = |variable: &&Variable| {
+    let accessed = code.indices().filter(|&at| code.before(at) == ".").map(|at| code.text(at)).collect();
+let is_resource = |variable: &&Variable| {
         variable.scope == Scope::Global && variable.is(code, "var") && !variable.is(code, "private")
     };
     for variable in outline.variables.iter().filter(is_resource) {
         if variable.is(code, "uniform") {
             rewrite.remove(variable.qualifiers.clone());
             rewrite.insert_before(variable.name, "var<private>");
-            uniforms += &fill(code, variable)?;
+            uniforms += &fill(code, variable, &accessed)?;
             continue;
         }
         rewrite.remove(variable.qualifiers.start..variable.end + 1);
@@ -70,7 +73,7 @@ pub(super) fn connect(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<Connecte
 }
 
 /// Assigns the inputs to a uniform by its name, or to the members of its struct by theirs.
-fn fill(code: &Code, uniform: &Variable) -> Result<String, Diagnostic> {
+fn fill(code: &Code, uniform: &Variable, accessed: &FxHashSet<&str>) -> Result<String, Diagnostic> {
     let name = code.text(uniform.name);
     let Some(members) = struct_members(code, code.text(uniform.ty.start)) else {
         return assignment(
@@ -81,10 +84,7 @@ fn fill(code: &Code, uniform: &Variable) -> Result<String, Diagnostic> {
             !uniform.uses.is_empty(),
         );
     };
-    let is_read = |member: usize| {
-        code.indices()
-            .any(|at| code.before(at) == "." && code.is(at, code.text(member)))
-    };
+    let is_read = |member: usize| accessed.contains(code.text(member));
     members
         .iter()
         .map(|member| {

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use super::diagnostic::Diagnostic;
 use super::files::{Files, Origin};
-use super::lexer::{Language, Token, TokenKind, lex};
+use super::lexer::{Language, Token, lex};
 use super::limits;
 use super::preprocess::{Notes, Preprocessor};
 
@@ -57,17 +57,13 @@ impl fmt::Display for Form {
 }
 
 impl Language {
-    /// WGSL if the text declares a function with `fn`, and otherwise GLSL.
+    /// WGSL if the text has an entry point's attribute, and otherwise GLSL.
     pub fn of(text: &str) -> Self {
-        let mut last = ["", ""];
-        for token in lex(text, Self::Glsl).filter(|token| token.is_code()) {
-            let word = &text[token.span()];
-            if last == ["@", "fragment"]
-                || last[1] == "fn" && last[0] != "define" && token.kind == TokenKind::Word
-            {
+        let mut words = lex(text, Self::Glsl).filter(|token| token.is_code()).map(|token| &text[token.span()]);
+        while words.any(|word| word == "@") {
+            if matches!(words.next(), Some("fragment" | "vertex" | "compute")) {
                 return Self::Wgsl;
             }
-            last = [last[1], word];
         }
         Self::Glsl
     }

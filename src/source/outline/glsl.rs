@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::scopes::Scopes;
-use super::{Function, Loop, Outline, Scope, Variable};
+use super::{Array, Function, Outline, Scope, Struct, Variable};
 use crate::source::code::Code;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::lexer::Language;
@@ -34,6 +34,8 @@ struct Reader<'a> {
 struct Head {
     qualifiers: Range<usize>,
     ty: Range<usize>,
+    /// The name of the type, without any array size.
+    element: usize,
 }
 
 impl Reader<'_> {
@@ -75,7 +77,7 @@ impl Reader<'_> {
             ("for" | "while", "(") => {
                 let (opened, header) = (self.scopes.open(), code.inside(at + 1));
                 self.statements(header.clone(), Scope::Looped)?;
-                self.scopes.outline.loops.push(Loop { header });
+                self.scopes.outline.loop_headers.push(header);
                 let end = self.body(after_header..rest.end, Scope::Looped)?;
                 self.scopes.close(opened);
                 end
@@ -125,21 +127,27 @@ impl Reader<'_> {
         }
         let word = code.text(ty);
         let brace = ty + 1 + usize::from(code.is_word(ty + 1));
-        let name_end = if word == "struct" && code.is(brace, "{") {
+        let (element, name_end) = if word == "struct" && code.is(brace, "{") {
             self.structs.insert(code.text(ty + 1));
             for size in code.inside(brace).filter(|&at| code.is(at, "[")) {
                 self.constant_expression(code.inside(size));
             }
-            code.skip(brace)
+            self.scopes.outline.structs.push(Struct {
+                start,
+                name: ty + 1,
+                body: brace,
+            });
+            (ty + 1, code.skip(brace))
         } else if self.is_type(word) {
-            ty + 1
+            (ty, ty + 1)
         } else {
             return None;
         };
-        let end = self.sizes(name_end);
+        let end = self.sizes(name_end, element);
         code.is_word(end).then_some(Head {
             qualifiers: start..ty,
             ty: ty..end,
+            element,
         })
     }
 
@@ -148,9 +156,10 @@ impl Reader<'_> {
     }
 
     /// Reads any array sizes at `at`.
-    fn sizes(&mut self, mut at: usize) -> usize {
+    fn sizes(&mut self, mut at: usize, element: usize) -> usize {
         while self.code.is(at, "[") {
             self.constant_expression(self.code.inside(at));
+            self.scopes.outline.arrays.push(Array { element, size: at });
             at = self.code.skip(at);
         }
         at
@@ -163,7 +172,7 @@ impl Reader<'_> {
             .filter(|part| code.is_word(part.start))
         {
             let name = declarator.start;
-            let size = name + 1..self.sizes(name + 1);
+            let size = name + 1..self.sizes(name + 1, head.element);
             let value = code
                 .is(size.end, "=")
                 .then_some(size.end + 1..declarator.end);
@@ -210,7 +219,7 @@ impl Reader<'_> {
             let is_array_constructor =
                 self.code.is(at + 1, "[") && self.is_type(self.code.text(at));
             if is_array_constructor && self.scopes.outline.referent(at).is_none() {
-                self.sizes(at + 1);
+                self.sizes(at + 1, at);
             }
         }
     }

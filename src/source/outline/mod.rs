@@ -12,6 +12,7 @@ use std::ops::Range;
 use super::code::Code;
 use super::diagnostic::Diagnostic;
 use super::lexer::Language;
+use super::limits;
 use super::vocabulary::is_assignment;
 
 /// Every number and range in here counts the tokens of a [`Code`].
@@ -21,7 +22,12 @@ pub(crate) struct Outline {
     pub variables: Vec<Variable>,
     /// Those with a body, in order.
     pub functions: Vec<Function>,
-    pub loops: Vec<Loop>,
+    /// What stands between the brackets of each `for` and `while`.
+    pub loop_headers: Vec<Range<usize>>,
+    /// GLSL only.
+    pub structs: Vec<Struct>,
+    /// GLSL only, and none that is a member of a struct.
+    pub arrays: Vec<Array>,
     /// Expressions that the language wants constant, such as array sizes and `case` labels.
     pub constant_expressions: Vec<Range<usize>>,
     /// For each token, the index of the variable that it refers to.
@@ -63,16 +69,36 @@ pub(crate) struct Function {
 }
 
 #[derive(Debug)]
-pub(crate) struct Loop {
-    /// What stands between `for` or `while` and the body, without brackets.
-    pub header: Range<usize>,
+pub(crate) struct Struct {
+    /// The first token of its declaration.
+    pub start: usize,
+    /// The same as `body` if it has no name.
+    pub name: usize,
+    /// The opening brace.
+    pub body: usize,
+}
+
+/// An array type, in a declaration or a constructor.
+#[derive(Debug)]
+pub(crate) struct Array {
+    /// The name of the elements' type, as in [`Struct::name`].
+    pub element: usize,
+    /// The opening bracket.
+    pub size: usize,
 }
 
 impl Outline {
     pub(super) fn new(code: &Code, language: Language) -> Result<Self, Diagnostic> {
-        match language {
-            Language::Glsl => glsl::outline(code),
-            Language::Wgsl => wgsl::outline(code),
+        let outline = match language {
+            Language::Glsl => glsl::outline(code)?,
+            Language::Wgsl => wgsl::outline(code)?,
+        };
+        match outline.functions.get(limits::FUNCTIONS) {
+            Some(extra) => Err(code.fault_at(
+                extra.name,
+                format!("a shader may have at most {} functions", limits::FUNCTIONS),
+            )),
+            None => Ok(outline),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::scopes::Scopes;
-use super::{Function, Loop, Outline, Scope, Variable};
+use super::{Function, Outline, Scope, Variable};
 use crate::source::code::Code;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::limits;
@@ -23,8 +23,8 @@ pub(super) fn outline(code: &Code) -> Result<Outline, Diagnostic> {
     for at in code.indices() {
         let constant = match (code.text(at), code.text(at + 1)) {
             ("array", "<") => at..template_end(code, at + 1),
-            ("case", _) => at..code.find(at..code.tokens.len(), &[":", "{"]),
-            ("const_assert", _) => at..code.find(at..code.tokens.len(), &[";"]),
+            ("case", _) => at..code.find(at + 1..code.tokens.len(), &[":", "{", "case"]),
+            ("const_assert", _) => at..code.find(at + 1..code.tokens.len(), &[";", "const_assert"]),
             ("(", _) if code.before(at.saturating_sub(1)) == "@" => code.inside(at),
             _ => continue,
         };
@@ -105,9 +105,7 @@ impl Reader<'_> {
                 "for" if code.is(at + 1, "(") => {
                     inner = Scope::Looped;
                     self.block(code.inside(at + 1), inner)?;
-                    self.scopes.outline.loops.push(Loop {
-                        header: code.inside(at + 1),
-                    });
+                    self.scopes.outline.loop_headers.push(code.inside(at + 1));
                 }
                 keyword => {
                     inner = if matches!(keyword, "while" | "loop") {

@@ -10,6 +10,9 @@ use crate::source::diagnostic::Diagnostic;
 use crate::source::lexer::{Token, TokenKind};
 use crate::source::limits;
 
+/// A longer token counts as several towards the limit, which so bounds the expanded text too.
+const BYTES_PER_TOKEN: usize = 16;
+
 /// Where a macro is defined, which gives the wires in it a name.
 #[derive(Debug)]
 pub(in crate::source) struct Definition {
@@ -283,7 +286,8 @@ impl Preprocessor<'_> {
                     output.extend(expanded[index].iter().flatten());
                 }
             }
-            self.spend((output.len() - seam).max(1), name)?;
+            let weights = output[seam..].iter().map(|piece| piece.token.span().len().div_ceil(BYTES_PER_TOKEN));
+self.spend(weights.sum::<usize>().max(1), name)?;
             if !glued_back {
                 operand_start = seam;
             } else if operand_start < seam && seam < output.len() {

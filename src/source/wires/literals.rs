@@ -89,9 +89,7 @@ fn literal(
     let owns_minus =
         |&at: &usize| at > 0 && Some(code.tokens[at - 1].start) == minus && is_unary(code, at - 1);
     let signed = match minus {
-        Some(minus) if uses.is_empty() => {
-            files.text(0..minus).trim_end().ends_with(['(', ',', '='])
-        }
+        Some(minus) if uses.is_empty() => reads_as_unary(code, minus),
         _ => minus.is_some() && uses.iter().all(owns_minus),
     };
     let sites: Vec<_> = uses
@@ -129,7 +127,7 @@ fn literal(
         after_negation: before.ends_with('-')
             && sites
                 .iter()
-                .any(|site| is_unary(code, site.start.saturating_sub(1))),
+                .all(|site| is_unary(code, site.start.saturating_sub(1))),
         repeats: repeats
             .iter()
             .map(|&repeat| span(repeat))
@@ -165,6 +163,19 @@ fn is_unary(code: &Code, at: usize) -> bool {
         ")" | "]" | "++" | "--" => false,
         _ => code.tokens[at - 1].kind == TokenKind::Punctuation,
     }
+}
+
+/// The same for the minus at `offset` of text that is never compiled, and so has no tokens in the code.
+fn reads_as_unary(code: &Code, offset: usize) -> bool {
+    let line_start = code.files.line_at(offset).map_or(0, |(_, start)| start);
+    let before = code.files.text(line_start..offset).trim_end();
+    let starts_macro = || {
+        let mut words = before.split_whitespace();
+        words.next() == Some("#define") && words.nth(1).is_none()
+    };
+    let ends_operand =
+        before.ends_with(|last: char| last.is_alphanumeric() || "_.)]".contains(last));
+    !ends_operand || before.ends_with("return") || starts_macro()
 }
 
 /// Whether the integer at `site` is a whole argument of a float constructor, as in `vec3(1, 0, 0)`.
