@@ -104,9 +104,15 @@ impl Code {
                 _ => {}
             }
             if self.text(at).len() > limits::TOKEN_BYTES {
-return Err(self.fault_at(at, format!("a name or number may have at most {} bytes", limits::TOKEN_BYTES)));
-}
-if level.depth.nesting > limits::NESTING {
+                return Err(self.fault_at(
+                    at,
+                    format!(
+                        "a name or number may have at most {} bytes",
+                        limits::TOKEN_BYTES
+                    ),
+                ));
+            }
+            if level.depth.nesting > limits::NESTING {
                 return Err(self.too_deep(at));
             }
             if level.depth.operators > limits::CHAINED_OPERATORS {

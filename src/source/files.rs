@@ -65,8 +65,10 @@ impl Files {
     /// Adds a file and gives its span.
     pub(super) fn add(&mut self, name: &str, text: &str, origin: Option<Origin>) -> Range<usize> {
         let span = self.append(text);
-        let breaks = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
-let breaks = breaks.map(|(at, _)| span.start + at + 1);
+        let breaks = text
+            .match_indices(['\n', '\r'])
+            .filter(|&(at, _)| !text[at..].starts_with("\r\n"));
+        let breaks = breaks.map(|(at, _)| span.start + at + 1);
         let line_starts = std::iter::once(span.start).chain(breaks).collect();
         self.files.push(File {
             name: name.to_owned(),

@@ -2,5 +2,12 @@
 
 mod files;
 mod gallery;
+mod glsl;
+mod native;
 mod picture_forms;
 mod pictures;
+mod shader_forms;
+mod shader_limits;
+mod shaders;
+mod wires;
+mod write_back;

@@ -46,7 +46,9 @@ pub(super) fn connect(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<Interfac
             rewrite.replace(at, format!("{}()", channel_function(channel)));
         }
     }
-    let mut outputs = others.iter().filter(|variable| variable.is(code, "out") && !variable.uses.is_empty());
+    let mut outputs = others
+        .iter()
+        .filter(|variable| variable.is(code, "out") && !variable.uses.is_empty());
     if let Some(output) = outputs.next() {
         if !code.is(output.ty.start, "vec4") || output.ty.len() + output.size.len() > 1 {
             return Err(code.fault_at(output.name, "the output must be a `vec4`"));

@@ -7,6 +7,7 @@ mod interface;
 mod library;
 mod sizes;
 mod spirv;
+mod switches;
 mod tables;
 mod zeroing;
 
@@ -29,6 +30,7 @@ pub(super) fn lift(source: &Source) -> Result<Lifted<'_>, Diagnostic> {
     constants.drop_const(syntax, &mut rewrite);
     sizes::bound_sizes(syntax, &mut rewrite);
     zeroing::zero_variables(syntax, &mut rewrite);
+    let selector = switches::number_defaults(&syntax.code, &mut rewrite);
     let tables = tables::view_tables(syntax, &mut rewrite);
     sizes::check_constructors(&syntax.code, &rewrite)?;
 
@@ -45,7 +47,7 @@ layout(std140, binding = {inputs}) uniform sf_Inputs {{ {GLSL_MEMBERS} }} sf_inp
 layout(std430, binding = {wires}) readonly buffer sf_Wires {{ float values[]; }} sf_wires;
 layout(location = 0) out vec4 sf_output;
 vec4 sf_colour, sf_position;
-{library}{tables}"
+{library}{selector}{tables}"
     );
     // The position is the entry point's argument only if it is read.
     let output = interface.output;
@@ -71,13 +73,12 @@ fn dialect(version: Option<i64>) -> &'static str {
 
 pub(super) fn translate(source: &Source, lifted: &Lifted) -> Result<Module, Diagnostic> {
     let mut naga = spirv::read(lifted)?;
-    // glslang appends the types of the parameters to a function's name.
-    for name in naga
-        .functions
-        .iter_mut()
-        .filter_map(|(_, function)| function.name.as_mut())
-    {
-        name.truncate(name.find('(').unwrap_or(name.len()));
+    for (_, function) in naga.functions.iter_mut() {
+        switches::remove_fall_through(&mut function.body, &mut function.expressions);
+        // glslang appends the types of the parameters to a function's name.
+        if let Some(name) = &mut function.name {
+            name.truncate(name.find('(').unwrap_or(name.len()));
+        }
     }
     let info =
         validate_and_compact(&mut naga).map_err(|error| unsupported(source.syntax(), &error))?;

@@ -87,9 +87,13 @@ fn arguments(
 ) -> Result<String, Diagnostic> {
     let argument = |input: &Member| match struct_members(code, code.text(input.ty.start)) {
         Some(members) => {
-let values: Vec<String> = members.iter().map(value).collect::<Result<_, _>>()?;
-Ok(format!("{}({})", code.text(input.ty.start), values.join(", ")))
-}
+            let values: Vec<String> = members.iter().map(value).collect::<Result<_, _>>()?;
+            Ok(format!(
+                "{}({})",
+                code.text(input.ty.start),
+                values.join(", ")
+            ))
+        }
         None => value(input),
     };
     Ok(inputs

@@ -21,8 +21,12 @@ pub(super) struct Connected {
 pub(super) fn connect(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<Connected, Diagnostic> {
     let Syntax { code, outline, .. } = syntax;
     let (mut uniforms, mut textures) = (String::new(), Vec::new());
-    let accessed = code.indices().filter(|&at| code.before(at) == ".").map(|at| code.text(at)).collect();
-let is_resource = |variable: &&Variable| {
+    let accessed = code
+        .indices()
+        .filter(|&at| code.before(at) == ".")
+        .map(|at| code.text(at))
+        .collect();
+    let is_resource = |variable: &&Variable| {
         variable.scope == Scope::Global && variable.is(code, "var") && !variable.is(code, "private")
     };
     for variable in outline.variables.iter().filter(is_resource) {

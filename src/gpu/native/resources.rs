@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use half::f16;
-use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
+use wgpu::util::{DeviceExt, TextureDataOrder};
 use wgpu::{BindingResource, BindingType, BufferBindingType, BufferUsages};
 
 use super::tiling::ORIGIN;
@@ -111,12 +111,16 @@ impl Resources {
         inputs: &Inputs,
         size: Size,
     ) -> Result<Bound, GpuError> {
+        // `create_buffer_init` would panic on a device that has been lost.
         let buffer = |contents: &[u8], usage| {
-            gpu.device.create_buffer_init(&BufferInitDescriptor {
+            let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
                 label: None,
-                contents,
-                usage,
-            })
+                size: contents.len() as u64,
+                usage: usage | BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            });
+            gpu.queue.write_buffer(&buffer, 0, contents);
+            buffer
         };
         let uniforms = buffer(
             bytemuck::cast_slice(&inputs.words(size)),
@@ -127,10 +131,7 @@ impl Resources {
             bytemuck::cast_slice(if values.is_empty() { &[0.0] } else { values }),
             BufferUsages::STORAGE,
         );
-        let origin = buffer(
-            &[0; size_of::<[f32; 4]>()],
-            BufferUsages::UNIFORM | BufferUsages::COPY_DST,
-        );
+        let origin = buffer(&[0; size_of::<[f32; 4]>()], BufferUsages::UNIFORM);
         let views: Vec<_> = (0..CHANNELS)
             .map(|index| self.view(gpu, index, inputs))
             .collect::<Result<_, _>>()?;

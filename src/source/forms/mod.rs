@@ -59,7 +59,9 @@ impl fmt::Display for Form {
 impl Language {
     /// WGSL if the text has an entry point's attribute, and otherwise GLSL.
     pub fn of(text: &str) -> Self {
-        let mut words = lex(text, Self::Glsl).filter(|token| token.is_code()).map(|token| &text[token.span()]);
+        let mut words = lex(text, Self::Glsl)
+            .filter(|token| token.is_code())
+            .map(|token| &text[token.span()]);
         while words.any(|word| word == "@") {
             if matches!(words.next(), Some("fragment" | "vertex" | "compute")) {
                 return Self::Wgsl;

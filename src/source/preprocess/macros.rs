@@ -286,8 +286,10 @@ impl Preprocessor<'_> {
                     output.extend(expanded[index].iter().flatten());
                 }
             }
-            let weights = output[seam..].iter().map(|piece| piece.token.span().len().div_ceil(BYTES_PER_TOKEN));
-self.spend(weights.sum::<usize>().max(1), name)?;
+            let weights = output[seam..]
+                .iter()
+                .map(|piece| piece.token.span().len().div_ceil(BYTES_PER_TOKEN));
+            self.spend(weights.sum::<usize>().max(1), name)?;
             if !glued_back {
                 operand_start = seam;
             } else if operand_start < seam && seam < output.len() {

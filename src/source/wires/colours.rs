@@ -146,8 +146,13 @@ fn inflows<'a>(code: &'a Code, outline: &Outline) -> FxHashMap<Holder<'a>, Vec<R
             .or_default()
             .extend(variable.value.clone());
     }
-    let from =
-        |start: usize| start..code.find(start..code.tokens.len(), &[";", ",", ")", "]", "}", "=", "return"]);
+    let from = |start: usize| {
+        start
+            ..code.find(
+                start..code.tokens.len(),
+                &[";", ",", ")", "]", "}", "=", "return"],
+            )
+    };
     for at in code
         .indices()
         .filter(|&at| code.is_word(at) && code.before(at) != ".")

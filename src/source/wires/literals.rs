@@ -30,7 +30,8 @@ impl Literal {
     pub fn constructor(&self, code: &Code) -> Option<usize> {
         let open = code.call_around(self.sites.first()?.clone())?;
         let written = code.tokens[open].start..code.tokens[code.partner(open)].start;
-        let is_own = written.contains(&self.token.start);
+        let is_own =
+            written.contains(&self.token.start) || code.files.is_invented(code.tokens[open]);
         (is_own && float_components(code.called(open)).is_some() && !is_array(code, open))
             .then_some(open)
     }

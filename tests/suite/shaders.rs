@@ -1,0 +1,70 @@
+//! What the tests of shader text share.
+
+use std::sync::LazyLock;
+
+use shaderfit::front::{self, Inputs};
+use shaderfit::gpu::{Gpu, Native};
+use shaderfit::picture::{Picture, Size};
+use shaderfit::source::{Diagnostic, Source};
+
+pub static GPU: LazyLock<Gpu> =
+    LazyLock::new(|| Gpu::open(None).unwrap_or_else(|error| panic!("{error}")));
+
+/// A Shadertoy shader: `globals`, then a line with `body`, which sets `c` from the pixel `p`.
+pub fn shadertoy(globals: &str, body: &str) -> String {
+    format!("{globals}\nvoid mainImage(out vec4 c, vec2 p) {{ {body}\n}}")
+}
+
+pub fn source(text: &str) -> Source {
+    Source::new("test", text).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn draw(source: &Source, inputs: &Inputs, width: u32, height: u32) -> Picture {
+    let module = front::compile(source).unwrap_or_else(|error| panic!("{error}"));
+    let native = Native::new(&GPU, &module).unwrap();
+    native
+        .render(&source.values(), inputs, Size { width, height })
+        .unwrap()
+}
+
+#[track_caller]
+pub fn assert_colour(pixel: [f32; 4], expected: [f32; 3]) {
+    let is_close = pixel
+        .iter()
+        .zip(expected)
+        .all(|(got, expected)| (got - expected).abs() < 2e-3);
+    assert!(is_close, "{pixel:?} is not {expected:?}");
+}
+
+/// Checks the top left pixel of a 4×2 picture at time 0.25. Its `fragCoord` is (0.5, 1.5).
+#[track_caller]
+pub fn assert_draws(text: &str, expected: [f32; 3]) {
+    let inputs = Inputs {
+        time: 0.25,
+        ..Inputs::default()
+    };
+    assert_colour(draw(&source(text), &inputs, 4, 2).pixel(0, 0), expected);
+}
+
+/// Why a shader is refused, whether on reading or on compiling.
+#[track_caller]
+pub fn refusal(text: impl Into<Vec<u8>>) -> Diagnostic {
+    match Source::new("test", text) {
+        Ok(source) => {
+            front::compile(&source)
+                .map(|_| ())
+                .expect_err("it compiles")
+                .0
+        }
+        Err(error) => error.0,
+    }
+}
+
+/// Checks that a shader is refused with `cause` in the message, at the text `place`.
+#[track_caller]
+pub fn assert_refused(text: &str, place: &str, cause: &str) {
+    let fault = refusal(text);
+    let span = fault.place.as_ref().and_then(|place| place.span.clone());
+    assert!(fault.cause.contains(cause), "{fault}");
+    assert_eq!(span.map_or("", |span| &text[span]), place, "{fault}");
+}
