@@ -1,5 +1,6 @@
 //! Fits the numbers in a fragment shader to a picture.
 
+pub mod export;
 pub mod files;
 pub mod front;
 pub mod gallery;

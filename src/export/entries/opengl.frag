@@ -1,0 +1,3 @@
+void main() {
+    outColor = vec4(shade(gl_FragCoord.xy).rgb, 1.0);
+}

@@ -1,0 +1,298 @@
+//! A whole file for each engine: the translated code with its inputs and its entry point.
+
+use super::print::{Printer, float, names};
+use super::read::{MOST_UNIFORMS, read};
+use super::tree::{Dialect, Op, Role, Var};
+use super::{ExportError, Options, adapt, tidy};
+use crate::front::{self, bindings};
+use crate::picture::{Filter, Wrap};
+use crate::source::{Source, Wire};
+
+/// Where a shader is to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Engine {
+    Shadertoy,
+    OpenGl,
+    WebGpu,
+    Direct3d,
+    Godot,
+}
+
+pub struct Translation {
+    pub text: String,
+    /// The name of each wire's uniform, with the wire's index, in source order.
+    pub uniforms: Vec<(String, usize)>,
+    pub channels: Vec<usize>,
+}
+
+pub fn translate(
+    source: &Source,
+    engine: Engine,
+    options: &Options,
+) -> Result<Translation, ExportError> {
+    let module = front::compile(source)?;
+    let dialect = match engine {
+        Engine::Shadertoy | Engine::OpenGl => Dialect::Glsl,
+        Engine::WebGpu => Dialect::Wgsl,
+        Engine::Direct3d => Dialect::Hlsl,
+        Engine::Godot => Dialect::Godot,
+    };
+    let work = || {
+        let mut program = read(&module, source.wires(), options.uniforms, dialect)?;
+        tidy::tidy(&mut program, dialect);
+        if dialect != Dialect::Glsl {
+            adapt::flip_rows(&mut program);
+        }
+        if dialect == Dialect::Wgsl {
+            adapt::spell_out_infinities(&mut program);
+        }
+        if options.linear {
+            adapt::give_linear_light(&mut program);
+        }
+        names::assign(
+            &mut program,
+            dialect,
+            if engine == Engine::Shadertoy {
+                "mainImage"
+            } else {
+                ""
+            },
+        );
+        if dialect == Dialect::Godot {
+            tidy::pass_as_parameters(&mut program);
+        }
+        tidy::declare_locals(&mut program);
+
+        let channels = (0..bindings::CHANNELS)
+            .filter(|&channel| module.channels()[channel])
+            .collect();
+        Frame::new(
+            Printer::new(&program, dialect),
+            source.wires(),
+            channels,
+            options,
+        )
+        .write(engine)
+    };
+    front::on_deep_stack(work).unwrap_or(Err(ExportError::Failed))
+}
+
+struct Frame<'a> {
+    printer: Printer<'a>,
+    options: &'a Options,
+    /// Those that the code reads, but for `iResolution`, which every frame declares.
+    inputs: Vec<Var>,
+    uniforms: Vec<(&'a str, usize, &'a Wire)>,
+    channels: Vec<usize>,
+}
+
+impl<'a> Frame<'a> {
+    fn new(
+        printer: Printer<'a>,
+        wires: &'a [Wire],
+        channels: Vec<usize>,
+        options: &'a Options,
+    ) -> Self {
+        let (mut inputs, mut uniforms) = (Vec::new(), Vec::new());
+        for var in printer.used() {
+            let variable = &printer.program[var];
+            match variable.role {
+                Role::Input if variable.name != "iResolution" => inputs.push(var),
+                Role::Wire(index) => uniforms.push((variable.name.as_str(), index, &wires[index])),
+                _ => {}
+            }
+        }
+        // The widest first, which packs them alike in every language.
+        inputs.sort_by_key(|&var| {
+            (
+                std::cmp::Reverse(printer.program[var].ty.width()),
+                &printer.program[var].name,
+            )
+        });
+        uniforms.sort_by_key(|&(_, index, _)| index);
+        Self {
+            printer,
+            options,
+            inputs,
+            uniforms,
+            channels,
+        }
+    }
+
+    fn write(self, engine: Engine) -> Result<Translation, ExportError> {
+        let (head, tail) = match engine {
+            Engine::Shadertoy => (self.glsl_uniforms(), include_str!("entries/shadertoy.glsl")),
+            Engine::OpenGl => (self.opengl_head(), include_str!("entries/opengl.frag")),
+            Engine::WebGpu => (self.webgpu_head(), include_str!("entries/webgpu.wgsl")),
+            Engine::Direct3d => (self.direct3d_head(), include_str!("entries/direct3d.hlsl")),
+            Engine::Godot => (self.godot_head(), include_str!("entries/godot.gdshader")),
+        };
+        let mut paragraphs = vec![head, self.printer.code()?, tail.to_owned()];
+        if self.uniforms.len() == MOST_UNIFORMS {
+            paragraphs.insert(
+                1,
+                format!("// Free wires beyond these {MOST_UNIFORMS} are written as numbers.\n"),
+            );
+        }
+        paragraphs.retain(|paragraph| !paragraph.is_empty());
+        let uniforms = self
+            .uniforms
+            .iter()
+            .map(|&(name, index, _)| (name.to_owned(), index))
+            .collect();
+        Ok(Translation {
+            text: paragraphs.join("\n"),
+            uniforms,
+            channels: self.channels,
+        })
+    }
+
+    fn each_input(&self, line: impl Fn(String) -> String) -> String {
+        self.inputs
+            .iter()
+            .map(|&var| line(self.printer.variable(var)) + "\n")
+            .collect()
+    }
+
+    fn each_uniform(&self, line: impl Fn(&str, &Wire) -> String) -> String {
+        self.uniforms
+            .iter()
+            .map(|(name, _, wire)| line(name, wire) + "\n")
+            .collect()
+    }
+
+    fn each_channel(&self, line: impl Fn(usize) -> String) -> String {
+        self.channels
+            .iter()
+            .map(|&channel| line(channel) + "\n")
+            .collect()
+    }
+
+    /// `open`, the lines of the uniforms and `close`, or nothing if there are none.
+    fn uniform_block(&self, open: &str, line: impl Fn(&str) -> String, close: &str) -> String {
+        match self
+            .each_uniform(|name, wire| format!("    {} // = {}", line(name), float(wire.value)))
+        {
+            lines if lines.is_empty() => lines,
+            lines => format!("\n{open}\n{lines}{close}\n"),
+        }
+    }
+
+    fn has(&self, test: impl Fn(&Op) -> bool) -> bool {
+        let mut found = false;
+        self.printer.program.inspect(|expr| found |= test(&expr.op));
+        found
+    }
+
+    /// GLSL ES gives a uniform no value, so a comment does, in the form that shaderfit reads.
+    fn glsl_uniforms(&self) -> String {
+        self.each_uniform(|name, wire| format!("uniform float {name}; // = {}", float(wire.value)))
+    }
+
+    /// The names with `u_` are those that glslViewer and glslCanvas fill in.
+    fn opengl_head(&self) -> String {
+        let inputs = self.each_input(|input| match input.as_str() {
+            "float iTime" => "uniform float u_time;\n#define iTime u_time".to_owned(),
+            _ => format!("uniform {input};"),
+        });
+        let channels = self.each_channel(|n| {
+            format!("uniform highp sampler2D u_tex{n};\n#define iChannel{n} u_tex{n}")
+        });
+        format!(
+            "#version 300 es\nprecision highp float;\nprecision highp int;\n\n\
+             uniform vec2 u_resolution;\n#define iResolution vec3(u_resolution, 1.0)\n\
+             {inputs}{channels}{}out vec4 outColor;\n",
+            self.glsl_uniforms()
+        )
+    }
+
+    fn webgpu_head(&self) -> String {
+        let has_derivatives = self.has(|op| matches!(op, Op::Derivative(_)));
+        let diagnostic = if has_derivatives {
+            "diagnostic(off, derivative_uniformity);\n\n"
+        } else {
+            ""
+        };
+        let inputs = self.each_input(|input| format!("    {input},"));
+        let close = format!(
+            "}}\n@group(0) @binding({}) var<uniform> wires: Wires;",
+            bindings::WIRES
+        );
+        let wires = self.uniform_block("struct Wires {", |name| format!("{name}: f32,"), &close);
+        let channels = self.each_channel(|n| {
+            let [texture, sampler] =
+                [bindings::TEXTURES, bindings::SAMPLERS].map(|first| first as usize + n);
+            format!(
+                "@group(0) @binding({texture}) var iChannel{n}: texture_2d<f32>;\n\
+                 @group(0) @binding({sampler}) var iSampler{n}: sampler;"
+            )
+        });
+        format!(
+            "{diagnostic}struct Inputs {{\n    iResolution: vec3f,\n{inputs}}}\n\
+             @group(0) @binding({}) var<uniform> inputs: Inputs;\n{channels}{wires}",
+            bindings::INPUTS
+        )
+    }
+
+    fn direct3d_head(&self) -> String {
+        let inputs = self.each_input(|input| format!("    {input};"));
+        let wires = self.uniform_block(
+            "cbuffer Wires : register(b1) {",
+            |name| format!("float {name};"),
+            "};",
+        );
+        let channels = self.each_channel(|n| format!("Texture2D iChannel{n} : register(t{n});\nSamplerState iSampler{n} : register(s{n});"));
+        let measures = self.has(|op| matches!(op, Op::ChannelSize(_)));
+        let size = if measures {
+            concat!("\n", include_str!("entries/channel_size.hlsl"))
+        } else {
+            ""
+        };
+        format!(
+            "cbuffer Inputs : register(b0) {{\n    float3 iResolution;\n{inputs}}};\n{channels}{wires}{size}"
+        )
+    }
+
+    fn godot_head(&self) -> String {
+        let Options { size, inputs, .. } = self.options;
+        let declared = self.each_input(|input| match input.as_str() {
+            "float iTime" => format!("uniform {input} = {};", float(inputs.time)),
+            _ => format!("uniform {input};"),
+        });
+        let channels = self.each_channel(|n| {
+            let (wrap, filter) = inputs.channels[n]
+                .as_ref()
+                .map(|channel| (channel.wrap, channel.filter))
+                .unwrap_or_default();
+            let repeat = if wrap == Wrap::Repeat {
+                "enable"
+            } else {
+                "disable"
+            };
+            let filter = if filter == Filter::Linear {
+                "linear"
+            } else {
+                "nearest"
+            };
+            format!("uniform sampler2D iChannel{n} : repeat_{repeat}, filter_{filter};")
+        });
+        let wires = self.each_uniform(|name, wire| {
+            let hint = wire.range.as_ref().map(|range| {
+                format!(
+                    " : hint_range({}, {})",
+                    float(*range.start()),
+                    float(*range.end())
+                )
+            });
+            format!(
+                "uniform float {name}{} = {};",
+                hint.unwrap_or_default(),
+                float(wire.value)
+            )
+        });
+        format!(
+            "shader_type canvas_item;\n\nuniform vec3 iResolution = vec3({}.0, {}.0, 1.0);\n{declared}{channels}{wires}",
+            size.width, size.height
+        )
+    }
+}

@@ -1,0 +1,186 @@
+//! A shader in other languages and formats, each drawing the picture that the fit showed.
+//!
+//! Every language is written from the compiled module, so it inherits the front end's meaning:
+//! `read` makes a `tree` of it, `tidy` folds that back into the expressions and loops of a person's
+//! code, `adapt` minds the engine's conventions, `print` spells it, and `frames` adds the inputs
+//! and the entry point. naga's own writers are not used: they name every load, their HLSL binds
+//! samplers in a way that only Direct3D 12 has, and there is none for Godot.
+//!
+//! ```
+//! use shaderfit::export::{Format, Options, export};
+//! use shaderfit::source::Source;
+//!
+//! let source = Source::new("fade.glsl", "void mainImage(out vec4 c, vec2 p) { c = fract(p.xyxy * 0.25); }")?;
+//! let hlsl = String::from_utf8(export(&source, Format::Hlsl, &Options::default())?)?;
+//! assert!(hlsl.contains("c = frac(p.xyxy * 0.25);"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod adapt;
+mod cube;
+mod frames;
+mod html;
+mod json;
+mod print;
+mod read;
+mod tidy;
+mod tree;
+
+use std::path::Path;
+
+use self::frames::{Engine, translate};
+pub use self::json::{WiresError, read_wires};
+use crate::front::{self, CompileError, Inputs};
+use crate::gpu::{Gpu, GpuError, Native};
+use crate::picture::{PictureError, Size};
+use crate::source::{Form, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub enum Format {
+    /// GLSL with a mainImage, for Shadertoy
+    Glsl,
+    /// A standalone GLSL ES 3.00 fragment shader
+    Frag,
+    /// WGSL, for WebGPU and wgpu
+    Wgsl,
+    /// An HLSL pixel shader
+    Hlsl,
+    /// A Godot 4 canvas_item shader
+    Godot,
+    /// One web page, with a slider for each free wire
+    Html,
+    /// The wires and their values
+    Json,
+    /// A 3D look-up table, for a shader that only maps colours
+    Cube,
+}
+
+impl Format {
+    pub const ALL: [Self; 8] = [
+        Self::Glsl,
+        Self::Frag,
+        Self::Wgsl,
+        Self::Hlsl,
+        Self::Godot,
+        Self::Html,
+        Self::Json,
+        Self::Cube,
+    ];
+
+    /// The usual ending of a file's name, without the dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Glsl => "glsl",
+            Self::Frag => "frag",
+            Self::Wgsl => "wgsl",
+            Self::Hlsl => "hlsl",
+            Self::Godot => "gdshader",
+            Self::Html => "html",
+            Self::Json => "json",
+            Self::Cube => "cube",
+        }
+    }
+
+    /// The format that a file's name asks for.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        Self::ALL
+            .into_iter()
+            .find(|format| extension.eq_ignore_ascii_case(format.extension()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Makes the free wires uniforms rather than numbers. A page always has them.
+    pub uniforms: bool,
+    /// Gives linear light, for a render target that applies the sRGB curve itself.
+    pub linear: bool,
+    /// The size of a page's canvas, and Godot's first `iResolution`.
+    pub size: Size,
+    /// What a page and a look-up table are drawn with, and Godot's first `iTime`.
+    pub inputs: Inputs,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            uniforms: false,
+            linear: false,
+            size: Size {
+                width: 960,
+                height: 640,
+            },
+            inputs: Inputs::default(),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ExportError {
+    #[error(transparent)]
+    Compile(#[from] CompileError),
+    #[error("this format cannot express {0}")]
+    Lacking(String),
+    #[error("the shader reads iChannel{0}, so the page needs a picture for that channel")]
+    NoPicture(usize),
+    #[error("the shader is not a pure colour map: {0}")]
+    NotAColourMap(&'static str),
+    #[error("the translator failed on this shader")]
+    Failed,
+    #[error(transparent)]
+    Picture(#[from] PictureError),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+}
+
+impl ExportError {
+    fn lacking(what: &str) -> Self {
+        Self::Lacking(what.to_owned())
+    }
+}
+
+/// The bytes of a file that holds `source`, with its wires' present values, in `format`.
+pub fn export(source: &Source, format: Format, options: &Options) -> Result<Vec<u8>, ExportError> {
+    let module = front::compile(source)?;
+    if !options.uniforms && !options.linear && is_already(source, format) {
+        return Ok(source.bytes().to_vec());
+    }
+    let code = |engine| translate(source, engine, options).map(|translation| translation.text);
+    let text = match format {
+        Format::Glsl => code(Engine::Shadertoy)?,
+        Format::Frag => code(Engine::OpenGl)?,
+        Format::Wgsl => code(Engine::WebGpu)?,
+        Format::Hlsl => code(Engine::Direct3d)?,
+        Format::Godot => code(Engine::Godot)?,
+        Format::Html => html::write(source, options)?,
+        Format::Json => json::write(source)?,
+        Format::Cube => {
+            let channel = module.channels().iter().position(|&is_read| is_read);
+            let channel = channel.ok_or(ExportError::NotAColourMap("it reads no channel"))?;
+            let native = Native::new(&Gpu::open(None)?, &module)?;
+            cube::write(channel, &options.inputs, |inputs, size| {
+                Ok(native.render(&source.values(), inputs, size)?)
+            })?
+        }
+    };
+    Ok(text.into_bytes())
+}
+
+/// Whether the author's own text, comments and all, is what `format` asks for.
+fn is_already(source: &Source, format: Format) -> bool {
+    // Shadertoy has no other files, sets no uniform but its own, and chooses the version itself.
+    let is_foreign = |line: &str| {
+        let first_word = line
+            .split(|letter: char| " \t#\"<\u{FEFF}".contains(letter))
+            .find(|word| !word.is_empty());
+        matches!(first_word, Some("include" | "uniform" | "version"))
+    };
+    match (source.form(), format) {
+        (Form::Shadertoy, Format::Glsl) => !source.text().lines().any(is_foreign),
+        (Form::Wgsl, Format::Wgsl) => true,
+        _ => false,
+    }
+}
