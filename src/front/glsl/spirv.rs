@@ -144,8 +144,12 @@ fn tidy(cause: &str) -> String {
     const NOISE: [&str; 9] = [
         "temp", "global", "highp", "mediump", "lowp", "const", "uniform", "readonly", "buffer",
     ];
+    // This one would name the buffer that a number or an input is now read from.
+    if cause.contains("l-value required") {
+        return "only a variable that is neither constant nor an input can be changed".to_owned();
+    }
     let mut tidied = String::new();
-    for (index, part) in cause.split('\'').enumerate() {
+    for (index, part) in cause.replace("can't", "cannot").split('\'').enumerate() {
         let is_quoted = index % 2 == 1;
         if is_quoted {
             let ty = part
