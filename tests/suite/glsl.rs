@@ -84,6 +84,11 @@ fn switches_fall_through_and_loops_continue() {
 fn built_ins_that_naga_lacks_work() {
     check(
         "",
+        "c.rgb = vec3(normalize(p.x), length(-p.x), distance(p.x, p.y) * dot(p.x, p.x));",
+        [1.0, 0.5, 0.25],
+    );
+    check(
+        "",
         "float whole; c.rgb = vec3(modf(2.25, whole), whole / 4., tanh(p.y * 1e4));",
         [0.25, 0.5, 1.0],
     );
@@ -160,6 +165,25 @@ fn names_of_newer_glsl_are_free_to_use() {
         globals,
         "float iTime = .75; c.rgb = vec3(fma(buffer), noise2(sampler).x, iTime);",
         [0.25, 0.5, 0.75],
+    );
+}
+
+#[test]
+fn members_and_macros_may_take_built_in_names() {
+    let globals = "#define gl_FragColor c\nstruct S { float length, iTime; }; const S s = S(.5, .75); const float L = s.length;";
+    check(
+        globals,
+        "gl_FragColor.rgb = vec3(L, s.iTime, iTime);",
+        [0.5, 0.75, 0.25],
+    );
+}
+
+#[test]
+fn unsigned_numbers_negate() {
+    check(
+        "",
+        "uvec2 u = uvec2(p) + 12u; c.rgb = vec3(u & -u, -u.x >> 29) / 8.;",
+        [0.5, 0.125, 0.875],
     );
 }
 

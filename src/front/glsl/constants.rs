@@ -2,6 +2,7 @@
 
 use crate::front::rewrite::Rewrite;
 use crate::source::Syntax;
+use crate::source::outline::is_measured;
 
 pub(super) struct Constants {
     /// For each variable, whether it is declared `const` and can stay so.
@@ -21,12 +22,12 @@ impl Constants {
                 let lost_const = |index: usize| {
                     outline.variables[index].is_constant(code) && kept.get(index) == Some(&false)
                 };
-                let is_measured = code.is(at + 1, ".") && code.is(at + 2, "length");
+
                 // These can spell infinity and NaN, which naga refuses as constants.
                 let casts_bits = matches!(code.text(at), "intBitsToFloat" | "uintBitsToFloat");
                 rewrite.wire_at(at).is_some()
                     || casts_bits
-                    || outline.referent(at).is_some_and(lost_const) && !is_measured
+                    || outline.referent(at).is_some_and(lost_const) && !is_measured(code, at)
             };
             let keeps = variable.is_constant(code) && !value.clone().any(varies);
             folded[value].fill(keeps);

@@ -99,7 +99,7 @@ fn connect_built_ins(
         };
         code.is_word(at)
             && outline.referent(at).is_none()
-            && code.before(at) != "."
+            && !outline.is_member(code, at)
             && !follows_type()
             && !outline.declares(at)
     };

@@ -86,6 +86,9 @@ pub(super) fn link(
                     at - 1..at
                 });
             }
+        } else if word == "length" && !code.is(at + 1, "(") && outline.is_member(code, at) {
+            // glslang takes any `.length` for the method.
+            rewrite.replace(at, "length_");
         } else if keywords.contains(word)
             || may_redefine && own.contains(word) && newer.contains(word)
         {

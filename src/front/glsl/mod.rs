@@ -5,6 +5,7 @@
 mod constants;
 mod interface;
 mod library;
+mod patches;
 mod sizes;
 mod spirv;
 mod switches;

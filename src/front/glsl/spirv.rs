@@ -3,10 +3,8 @@
 use glslang::error::GlslangError;
 use glslang::{Compiler, CompilerOptions, ShaderInput, ShaderMessage, ShaderSource, ShaderStage};
 use naga::front::spv;
-use rspirv::binary::{Assemble, ParseState};
-use rspirv::dr::Instruction;
-use rspirv::spirv::Op;
 
+use super::patches::patch;
 use crate::front::rewrite::Lifted;
 use crate::source::{Diagnostic, TokenKind};
 
@@ -56,36 +54,6 @@ fn compile(compiler: &Compiler, text: &str) -> Result<Vec<u32>, GlslangError> {
         None,
     )?;
     compiler.create_shader(input)?.compile()
-}
-
-/// Replaces the instructions that naga misreads.
-fn patch(words: &[u32]) -> Result<Vec<u32>, ParseState> {
-    let mut module = rspirv::dr::load_words(words)?;
-    let instruction = |op, like: &Instruction| {
-        Instruction::new(op, like.result_type, like.result_id, like.operands.clone())
-    };
-    for block in module
-        .functions
-        .iter_mut()
-        .flat_map(|function| &mut function.blocks)
-    {
-        // A function that ends without `return` gives one of these. Constants stand outside functions.
-        let undefined = block
-            .instructions
-            .extract_if(.., |found| found.class.opcode == Op::Undef);
-        module
-            .types_global_values
-            .extend(undefined.map(|found| instruction(Op::ConstantNull, &found)));
-        // GLSL leaves `%` of a negative number open, and naga would take this one through floats.
-        for modulo in block
-            .instructions
-            .iter_mut()
-            .filter(|found| found.class.opcode == Op::SMod)
-        {
-            *modulo = instruction(Op::SRem, modulo);
-        }
-    }
-    Ok(module.assemble())
 }
 
 /// The first error of glslang's log, which has lines such as `ERROR: 0:12: 'x' : undeclared identifier`.

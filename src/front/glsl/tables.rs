@@ -6,7 +6,7 @@ use super::WIRE_BUFFER;
 use crate::front::rewrite::Rewrite;
 use crate::front::table::Table;
 use crate::source::Syntax;
-use crate::source::outline::{Variable, access_end, is_assigned};
+use crate::source::outline::{Variable, access_end, is_assigned, is_measured};
 
 /// Gives the functions called.
 pub(super) fn view_tables(syntax: &Syntax, rewrite: &mut Rewrite) -> String {
@@ -18,7 +18,7 @@ pub(super) fn view_tables(syntax: &Syntax, rewrite: &mut Rewrite) -> String {
         let Some((table, sizes)) = table(syntax, rewrite, variable) else {
             continue;
         };
-        let is_measured = |at: usize| code.is(at + 1, ".");
+
         let is_read = |at: usize| {
             let is_handed_over = || {
                 code.call_around(at..access_end(code, at))
@@ -30,7 +30,7 @@ pub(super) fn view_tables(syntax: &Syntax, rewrite: &mut Rewrite) -> String {
         if !variable
             .uses
             .iter()
-            .all(|&at| is_measured(at) || is_read(at))
+            .all(|&at| is_measured(code, at) || is_read(at))
         {
             continue;
         }
@@ -51,7 +51,7 @@ pub(super) fn view_tables(syntax: &Syntax, rewrite: &mut Rewrite) -> String {
         );
         functions +=
             &format!("{element} {function}(uint index) {{ return {function}(int(index)); }}\n");
-        for &at in variable.uses.iter().filter(|&&at| !is_measured(at)) {
+        for &at in variable.uses.iter().filter(|&&at| !is_measured(code, at)) {
             rewrite.replace(at, &function);
             rewrite.replace(at + 1, "((");
             rewrite.replace(code.partner(at + 1), "))");

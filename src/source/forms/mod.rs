@@ -14,13 +14,6 @@ use super::lexer::{Language, Token, lex};
 use super::limits;
 use super::preprocess::{Notes, Preprocessor};
 
-/// Makes a Shadertoy shader one with a `main`. It is preprocessed too, as `mainImage` may be a macro.
-const SHADERTOY_MAIN: &str = "void main() {
-    vec4 sf_pixel = vec4(0); vec2 sf_coord = gl_FragCoord.xy;
-    mainImage(sf_pixel, sf_coord);
-    gl_FragColor = sf_pixel;
-}";
-
 /// The conventions that a shader follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -125,7 +118,7 @@ pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Un
                 "found no `void mainImage`, `void main` or `@fragment fn`",
             ));
         }
-        preprocessor.read_invented(SHADERTOY_MAIN)?;
+        add_shadertoy_main(&mut preprocessor)?;
         form = if is_export {
             Form::ShadertoyExport
         } else {
@@ -140,6 +133,14 @@ pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Un
         tokens,
         notes,
     })
+}
+
+/// Only the call is preprocessed: `mainImage` may be a macro, but so may `gl_FragColor`.
+fn add_shadertoy_main(preprocessor: &mut Preprocessor) -> Result<(), Diagnostic> {
+    preprocessor.append_verbatim("void main() { vec4 sf_pixel; vec2 sf_coord = gl_FragCoord.xy;");
+    preprocessor.read_invented("mainImage(sf_pixel, sf_coord);")?;
+    preprocessor.append_verbatim("gl_FragColor = sf_pixel; }");
+    Ok(())
 }
 
 fn read_wgsl(files: Files, own: Vec<Range<usize>>) -> Result<Unit, Diagnostic> {

@@ -114,6 +114,16 @@ impl Outline {
             .is_ok()
     }
 
+    /// Whether the token at `at` follows a dot, or stands in the body of a GLSL struct.
+    pub fn is_member(&self, code: &Code, at: usize) -> bool {
+        let is_struct = |open| {
+            self.structs
+                .binary_search_by_key(&open, |found| found.body)
+                .is_ok()
+        };
+        code.before(at) == "." || code.parent(at).is_some_and(is_struct)
+    }
+
     pub fn function_around(&self, at: usize) -> Option<&Function> {
         let after = self
             .functions
@@ -163,6 +173,11 @@ pub(crate) fn access_end(code: &Code, name: usize) -> usize {
             _ => return end,
         };
     }
+}
+
+/// Whether `.length()` follows the name at `name`. That is a constant, whatever the array holds.
+pub(crate) fn is_measured(code: &Code, name: usize) -> bool {
+    code.is(name + 1, ".") && code.is(name + 2, "length") && code.is(name + 3, "(")
 }
 
 /// Whether the name at `name` is the target of an assignment, `++` or `--`.

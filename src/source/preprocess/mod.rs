@@ -88,6 +88,11 @@ impl<'a> Preprocessor<'a> {
         self.read(&tokens)
     }
 
+    /// Adds code in which no macro expands.
+    pub fn append_verbatim(&mut self, text: &str) {
+        self.output.extend(self.files.invent(text));
+    }
+
     /// Whether the code so far has `void name(`.
     pub fn declares_procedure(&self, name: &str) -> bool {
         let spelled = |tokens: &[Token]| {

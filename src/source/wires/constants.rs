@@ -8,7 +8,7 @@ use super::Reason;
 use super::literals::Literal;
 use crate::source::code::Code;
 use crate::source::lexer::Language;
-use crate::source::outline::{Outline, Scope, is_assigned};
+use crate::source::outline::{Outline, Scope, is_assigned, is_measured};
 use crate::source::preprocess::Notes;
 
 /// The offsets of the literals that are needed as constants.
@@ -64,7 +64,7 @@ fn reached_from(
                 numbers.insert(code.tokens[at].start);
             } else if let Some(index) = outline.referent(at)
                 && outline.variables[index].is_constant(code)
-                && !(code.is(at + 1, ".") && code.is(at + 2, "length"))
+                && !is_measured(code, at)
                 && seen.insert(index)
             {
                 expressions.extend(outline.variables[index].value.clone());
