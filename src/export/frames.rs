@@ -49,6 +49,7 @@ pub fn translate(
         if options.linear {
             adapt::give_linear_light(&mut program);
         }
+        program.rewrite(tidy::polish);
         names::assign(
             &mut program,
             dialect,

@@ -152,7 +152,7 @@ pub fn export(source: &Source, format: Format, options: &Options) -> Result<Vec<
     let text = match format {
         Format::Glsl => code(Engine::Shadertoy)?,
         Format::Frag => code(Engine::OpenGl)?,
-        Format::Wgsl => code(Engine::WebGpu)?,
+        Format::Wgsl => code(Engine::WebGpu).and_then(checked_wgsl)?,
         Format::Hlsl => code(Engine::Direct3d)?,
         Format::Godot => code(Engine::Godot)?,
         Format::Html => html::write(source, options)?,
@@ -167,6 +167,21 @@ pub fn export(source: &Source, format: Format, options: &Options) -> Result<Vec<
         }
     };
     Ok(text.into_bytes())
+}
+
+/// WGSL refuses constants that have no value, such as `normalize(vec3(0))`, where GLSL lets them be.
+fn checked_wgsl(text: String) -> Result<String, ExportError> {
+    let fault = || {
+        naga::front::wgsl::parse_str(&text)
+            .err()
+            .map(|error| error.message().to_owned())
+    };
+    match front::on_deep_stack(fault).ok_or(ExportError::Failed)? {
+        Some(cause) => Err(ExportError::Lacking(format!(
+            "one of the shader's constants: {cause}"
+        ))),
+        None => Ok(text),
+    }
 }
 
 /// Whether the author's own text, comments and all, is what `format` asks for.

@@ -113,6 +113,10 @@ fn godot_draws_the_same_picture() {
         #define textureLod(picture, uv, level) textureLod(picture, vec2(uv.x, 1.0 - uv.y), level)
         #define texelFetch(picture, at, level) texelFetch(picture, ivec2(at.x, 7 - at.y), level)";
     assert_redraws(Format::Godot, true, |text| {
+        assert!(
+            !text.contains("- -") && !text.contains("-(-"),
+            "Godot makes `--` of these:\n{text}"
+        );
         text.replace("shader_type canvas_item;", ENGINE)
             .replace(" : repeat_enable, filter_linear", "")
     });
@@ -249,6 +253,12 @@ fn what_a_language_lacks_is_named() {
     assert_eq!(
         error.to_string(),
         "this format cannot express matrices that are not square"
+    );
+    let original = source(&shadertoy("", "c = normalize(vec4(0.0));"));
+    let error = export(&original, Format::Wgsl, &Options::default()).unwrap_err();
+    assert!(
+        error.to_string().contains("constants: normalize"),
+        "{error}"
     );
 }
 

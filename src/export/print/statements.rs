@@ -89,10 +89,11 @@ impl Printer<'_> {
             && matches!(statement, Stmt::Assign(_, value) if builds_aggregate(value))
     }
 
+    /// Never with `/=`, which Godot 3 misreads.
     fn assignment(self, place: &Expr, value: &Expr) -> Result<String> {
-        use BinaryOperator::{Add, Divide, Multiply, Subtract};
+        use BinaryOperator::{Add, Multiply, Subtract};
         Ok(match (&value.op, value.operands.as_slice()) {
-            (&Op::Binary(operator @ (Add | Subtract | Multiply | Divide)), [left, right])
+            (&Op::Binary(operator @ (Add | Subtract | Multiply)), [left, right])
                 if left == place && !left.ty.is_matrix() && !right.ty.is_matrix() =>
             {
                 format!(

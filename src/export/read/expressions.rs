@@ -222,9 +222,15 @@ impl FunctionReader<'_, '_> {
 }
 
 fn math(ty: Type, function: MathFunction, operands: Vec<Expr>) -> Expr {
-    use BinaryOperator::{Add, Multiply};
+    use BinaryOperator::{Add, Multiply, Subtract};
     let number = |value| Expr::float(value).splat(ty.width());
     match (function, operands.as_slice()) {
+        (MathFunction::Length, [x]) if x.ty.width() == 1 => {
+            Expr::math(MathFunction::Abs, [x.clone()])
+        }
+        (MathFunction::Distance, [a, b]) if a.ty.width() == 1 => {
+            Expr::math(MathFunction::Abs, [a.clone().binary(Subtract, b.clone())])
+        }
         (MathFunction::Saturate, [x]) => {
             Expr::math(MathFunction::Clamp, [x.clone(), number(0.0), number(1.0)])
         }

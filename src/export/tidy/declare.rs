@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::flow;
 use crate::export::tree::{Block, Program, Role, Stmt, Var};
 
 pub fn declare_locals(program: &mut Program) {
@@ -74,6 +75,9 @@ fn declare_in(block: &mut Block, mut number: usize, undeclared: &mut Mentions) -
                     |previous| matches!(previous, Stmt::Declare(var, _) if is_counter(*var)),
                 );
                 looped.start.extend(counter);
+            }
+            if looped.start.is_empty() && !flow::continues(&looped.body) {
+                flow::step_last(looped);
             }
         } else {
             for inner in statement.blocks_mut() {

@@ -119,15 +119,22 @@ fn finish_block(block: &mut Block, program: &mut Program) {
                 [] => {}
                 [Stmt::Assign(place, _)] if !place.ty.is_aggregate() => {}
                 _ if continues(&looped.body) => block.push(step_first(looped, program)),
-                _ if looped.body.last().is_some_and(Stmt::is_jump) => looped.step.clear(),
-                _ => looped.body.append(&mut looped.step),
+                _ => step_last(looped),
             }
         }
         block.push(statement);
     }
 }
 
-fn continues(block: &Block) -> bool {
+/// Puts the step at the end of a body that has no `continue`.
+pub fn step_last(looped: &mut Loop) {
+    let step = std::mem::take(&mut looped.step);
+    if !looped.body.last().is_some_and(Stmt::is_jump) {
+        looped.body.extend(step);
+    }
+}
+
+pub fn continues(block: &Block) -> bool {
     block.iter().any(|statement| match statement {
         Stmt::Continue => true,
         Stmt::Loop(_) => false,

@@ -12,6 +12,7 @@ use super::tree::{Dialect, Program};
 
 pub use self::declare::declare_locals;
 pub use self::globals::pass_as_parameters;
+pub use self::polish::polish;
 
 pub fn tidy(program: &mut Program, dialect: Dialect) {
     globals::inline_mains(program);
@@ -22,7 +23,6 @@ pub fn tidy(program: &mut Program, dialect: Dialect) {
     parameters::skip_copies(program);
     fold::fold_temporaries(program);
     flow::finish(program);
-    program.rewrite(polish::polish);
     if dialect == Dialect::Wgsl {
         parameters::copy_the_written(program);
     }
