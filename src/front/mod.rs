@@ -8,6 +8,7 @@
 mod cache;
 mod glsl;
 mod inputs;
+mod lower;
 mod rewrite;
 mod table;
 mod uniforms;
@@ -18,6 +19,7 @@ use std::ops::Deref;
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 
 pub use self::inputs::Inputs;
+pub use self::lower::{LowerError, lower, texels};
 use crate::source::{Diagnostic, Language, Source};
 
 /// The bindings of group 0. A module need not declare those that it does not use.

@@ -18,6 +18,7 @@ use rayon::prelude::*;
 
 pub use animation::Animation;
 pub use channel::{Channel, Filter, Wrap};
+pub(crate) use colour::shown;
 pub use encode::Depth;
 pub use error::{Cause, PictureError};
 pub use geometry::{Crop, GeometryError, Size};

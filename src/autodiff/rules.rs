@@ -1,0 +1,196 @@
+//! The local slopes of each operation.
+
+use std::f32::consts::LN_2;
+
+use smallvec::SmallVec;
+
+use super::jumps::{Family, PerFamily, feeding_hashes, float, non_masks, past_jump};
+use crate::ir::{Copier, Def, Func, Node, NodeMap, Op, Outline, Value};
+
+/// How slopes are taken. The default is the plain derivative of the path taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Slopes {
+    /// For each family whose jumps get the `kernel` estimator's slope, the input with its temperature.
+    pub kernels: PerFamily<Option<u32>>,
+    /// Takes a slope that is infinite or NaN as 0. Where all are finite, this changes no bit.
+    pub careful: bool,
+}
+
+/// A node's slope against one operand: `factor` where `when` holds, and nothing at all elsewhere.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Slope<'b> {
+    pub factor: Value<'b>,
+    pub when: Option<Value<'b>>,
+}
+
+pub struct Rules<'p> {
+    outline: &'p Outline<'p>,
+    pub slopes: Slopes,
+    /// Only for the `kernel` estimator: what is no mask, and what feeds a hash.
+    shape: Option<[NodeMap<bool>; 2]>,
+}
+
+impl<'p> Rules<'p> {
+    pub fn new(outline: &'p Outline<'p>, slopes: Slopes) -> Self {
+        let shape = (slopes.kernels != PerFamily::default())
+            .then(|| [non_masks(outline), feeding_hashes(outline)]);
+        Rules {
+            outline,
+            slopes,
+            shape,
+        }
+    }
+
+    /// The nodes against which `node` has a slope, each with its place among the operands.
+    pub fn sources(&self, node: Node) -> SmallVec<[(usize, Node); 3]> {
+        use {Func::*, Op::*};
+        let graph = self.outline.graph;
+        let branches = self.slopes.kernels[Family::Branch].is_some();
+        let skipped = match graph[node] {
+            Def::Carried(..) => return graph.carried(node).into_iter().enumerate().collect(),
+            Def::Op(Add | Sub | Mul | Div | Min | Max | Fma | Fnma | Sqrt, _) => 0,
+            Def::Call(Neg | Abs | Sin | Cos | Exp2 | Log2 | Pow | Atan2, _) => 0,
+            Def::Op(Select, _) => usize::from(!branches),
+            Def::Result { .. } | Def::Call(Surrogate, _) => 1,
+            Def::Op(And | Or | Not, _) if branches => 0,
+            Def::Op(FromInt, [int, ..]) | Def::Call(FromUint, [int, _])
+                if branches && matches!(graph[int], Def::Call(ToInt | ToUint, _)) =>
+            {
+                0
+            }
+            _ if self.temperature(node).is_some() => 0,
+            _ => 3,
+        };
+        graph[node].operands().enumerate().skip(skipped).collect()
+    }
+
+    /// The nodes whose derivative against some of the `origins` can be other than zero.
+    pub fn moved_by(&self, origins: impl Fn(Node) -> bool) -> NodeMap<bool> {
+        self.outline.spread(|node, set| {
+            origins(node) || self.sources(node).iter().any(|&(_, source)| set[source])
+        })
+    }
+
+    /// The slope of an operation against one of its [`Self::sources`], over the latest copies.
+    pub fn slope<'b>(&self, copier: &Copier<'b>, node: Node, place: usize) -> Slope<'b> {
+        let def = self.outline.graph[node];
+        let (builder, y) = (copier.to, copier.get(node));
+        let [a, b, c] = match def {
+            Def::Op(_, operands) => operands,
+            Def::Call(_, [a, b]) => [a, b, a],
+            _ => unreachable!("loops and their results have no local slope"),
+        }
+        .map(|operand| copier.get(operand));
+        let (first, one) = (place == 0, builder.float(1.0));
+        let (this, other) = if first { (a, b) } else { (b, a) };
+        let number = |truth: Value<'b>| truth.select(1.0, 0.0);
+        // Exactly on a kink, each side takes half.
+        let tie = || a.equals(b).select(0.5, 1.0);
+
+        let (factor, when) = match def {
+            _ if Family::of(def).is_some() => (self.jump_slope(copier, node, place), None),
+            Def::Op(Op::Fma | Op::Fnma, _) if place == 2 => (one, None),
+            Def::Op(Op::Add | Op::FromInt, _) | Def::Call(Func::FromUint | Func::Surrogate, _) => {
+                (one, None)
+            }
+            Def::Op(Op::Sub, _) => (if first { one } else { -one }, None),
+            Def::Op(Op::Not, _) | Def::Call(Func::Neg, _) => (-one, None),
+            Def::Op(Op::Mul | Op::Fma, _) => (other, None),
+            Def::Op(Op::Fnma, _) => (-other, None),
+            Def::Op(Op::Div, _) => (if first { 1.0 / b } else { -(y * (1.0 / b)) }, None),
+            Def::Op(Op::Min, _) => (tie(), Some(this.at_most(other))),
+            Def::Op(Op::Max, _) => (tie(), Some(other.at_most(this))),
+            Def::Op(Op::Sqrt, _) => (y.greater(0.0).binary(Op::BitAnd, 0.5 / y), None),
+            Def::Op(Op::Select, _) if first => ((b - c).finite_or_zero(), None),
+            Def::Op(Op::Select, _) => (one, Some(if place == 1 { a } else { !a })),
+            Def::Op(Op::And, _) => (number(other), None),
+            Def::Op(Op::Or, _) => (number(!other), None),
+            Def::Call(Func::Abs, [operand, _]) => (
+                if self.is_mask(operand) {
+                    one
+                } else {
+                    a.call(Func::Sign)
+                },
+                None,
+            ),
+            Def::Call(Func::Sin, _) => (a.call(Func::Cos), None),
+            Def::Call(Func::Cos, _) => (-a.call(Func::Sin), None),
+            Def::Call(Func::Exp2, _) => (y * LN_2, None),
+            Def::Call(Func::Log2, _) => (LN_2.recip() / a, None),
+            Def::Call(Func::Pow, _) => (
+                if first { b * y / a } else { y * a.ln() },
+                Some(a.greater(0.0)),
+            ),
+            Def::Call(Func::Atan2, _) => {
+                let inverse = 1.0 / a.fma(a, b * b).max(1e-30);
+                (if first { b * inverse } else { -(a * inverse) }, None)
+            }
+            _ => unreachable!("{def} has no sources"),
+        };
+        Slope {
+            factor: if self.slopes.careful {
+                factor.finite_or_zero()
+            } else {
+                factor
+            },
+            when,
+        }
+    }
+
+    /// `height · K(u)`, with `K(u) = sech²(u / 2t) / 4t`.
+    fn jump_slope<'b>(&self, copier: &Copier<'b>, node: Node, place: usize) -> Value<'b> {
+        let (graph, def) = (self.outline.graph, self.outline.graph[node]);
+        let operands: SmallVec<[Node; 2]> = def.operands().collect();
+        let direction = if place + 1 == operands.len() {
+            1.0
+        } else {
+            -1.0
+        };
+        // Cutting a mask between 0 and 1 gives the mask again, which must not be charged twice.
+        if let [a, b] = operands[..]
+            && let (this, edge) = if place == 0 { (a, b) } else { (b, a) }
+            && self.is_mask(this)
+            && float(graph, edge).is_some_and(|edge| 0.0 < edge && edge < 1.0)
+        {
+            return copier.to.float(direction);
+        }
+        let height = if Family::of(def) == Some(Family::Sign) {
+            2.0
+        } else {
+            1.0
+        };
+        let coldness = 1.0
+            / copier.to.add(Def::Input(
+                self.temperature(node).expect("the jump has a kernel"),
+            ));
+        let decay = (past_jump(copier, node).abs() * -coldness).exp();
+        (decay / ((decay + 1.0) * (decay + 1.0)) * coldness).finite_or_zero() * (direction * height)
+    }
+
+    fn temperature(&self, node: Node) -> Option<u32> {
+        let family = Family::of(self.outline.graph[node])?;
+        let [_, feeding_hashes] = self.shape.as_ref()?;
+        self.slopes.kernels[family].filter(|_| !feeding_hashes[node])
+    }
+
+    fn is_mask(&self, node: Node) -> bool {
+        self.shape
+            .as_ref()
+            .is_some_and(|[non_masks, _]| !non_masks[node])
+    }
+}
+
+/// `a + b`, as one select where they are the two sides of one condition.
+pub fn plus<'b>(a: Value<'b>, b: Value<'b>) -> Value<'b> {
+    let at = |node| a.builder.at(node);
+    let is_zero = |node| at(node).constant() == Some(0);
+    match (a.def(), b.def()) {
+        (Def::Op(Op::Select, [test, yes, zero]), Def::Op(Op::Select, [same, nought, no]))
+        | (Def::Op(Op::Select, [same, nought, no]), Def::Op(Op::Select, [test, yes, zero]))
+            if test == same && is_zero(zero) && is_zero(nought) =>
+        {
+            at(test).select(at(yes), at(no))
+        }
+        _ => a + b,
+    }
+}

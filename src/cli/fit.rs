@@ -1,0 +1,182 @@
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use shaderfit::fit::{Optimizer, Progress, psnr};
+use shaderfit::{Control, Fitted, Settings, Shader, files};
+
+use super::options::{DeviceOptions, GradientOptions, InputOptions, PictureOptions};
+use super::{number, print};
+
+/// Fits a shader's numbers to a picture, and writes the shader. Ctrl-C writes the best so far
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  shaderfit fit logo.png --shader logo.glsl -o fitted.glsl --budget 5"
+)]
+pub struct Fit {
+    picture: PathBuf,
+    /// The shader to fit
+    #[arg(long, value_name = "FILE")]
+    shader: PathBuf,
+    /// Where to write the fitted shader
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The longest wall time, loading and compiling included. A fit that has converged stops sooner
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    budget: Option<Duration>,
+    /// The most steps of the optimiser. With a seed, a device and no budget, every run writes the same bytes
+    #[arg(long, value_name = "N")]
+    steps: Option<usize>,
+    /// Seeds the search
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How to go downhill
+    #[arg(long, value_enum, default_value_t)]
+    optimizer: Optimizer,
+    /// Prints one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    gradient: GradientOptions,
+    #[command(flatten)]
+    target: PictureOptions,
+    #[command(flatten)]
+    inputs: InputOptions,
+    #[command(flatten)]
+    device: DeviceOptions,
+}
+
+impl Fit {
+    pub fn run(self) -> Result<()> {
+        let began = Instant::now();
+        files::check_writable(&self.output)?;
+        let control = Arc::new(Control::default());
+        let stopper = control.clone();
+        ctrlc::set_handler(move || stopper.stop())?;
+        let (shader, target) = rayon::join(
+            || self.inputs.shader(&self.shader),
+            || self.target.target(&self.picture, self.inputs.inputs()?),
+        );
+        let (shader, targets, runtime) = (shader?, [target?], self.device.runtime()?);
+        let settings = Settings {
+            budget: self
+                .budget
+                .map(|budget| budget.saturating_sub(began.elapsed())),
+            steps: self.steps,
+            seed: self.seed,
+            estimator: self.gradient.estimator,
+            temperatures: self.gradient.temperatures(),
+            optimizer: self.optimizer,
+            loss: self.gradient.loss,
+            free: None,
+            runtime,
+        };
+        let fitted = watched(&control, &settings, || {
+            shaderfit::fit(&shader, &targets, &settings, &control)
+        })?;
+        // The work is not lost with the file.
+        files::write(&self.output, fitted.shader.source().bytes()).map_err(|cause| {
+            anyhow!(
+                "{cause}\nThe fitted shader is:\n{}",
+                fitted.shader.source().text()
+            )
+        })?;
+        self.report(&shader, &fitted, began.elapsed())
+    }
+
+    fn report(&self, start: &Shader, fitted: &Fitted, elapsed: Duration) -> Result<()> {
+        let wires = start
+            .wires()
+            .iter()
+            .zip(fitted.shader.wires())
+            .zip(&fitted.free)
+            .filter(|(_, free)| **free)
+            .map(|(wire, _)| wire);
+        let [before, after] = [fitted.error_before, fitted.error_after].map(psnr);
+        if !self.json {
+            let (free, moved) = (
+                wires.clone().count(),
+                wires
+                    .filter(|(start, end)| start.value != end.value)
+                    .count(),
+            );
+            return print(format!(
+                "{before:.1} dB to {after:.1} dB in {:.2} s; {moved} of {free} free wires moved; wrote {}",
+                elapsed.as_secs_f64(),
+                self.output.display()
+            ));
+        }
+        let moves = wires.map(|(start, end)| serde_json::json!({ "name": start.name, "line": start.line, "before": number(start.value), "after": number(end.value) }));
+        print(serde_json::json!({
+            "loss_before": fitted.error_before,
+            "loss": fitted.error_after,
+            "psnr_before": before,
+            "psnr": after,
+            "every_pixel": fitted.every_pixel,
+            "seconds": elapsed.as_secs_f64(),
+            "steps": fitted.steps,
+            "ending": fitted.ending,
+            "wires": moves.collect::<Vec<_>>(),
+        }))
+    }
+}
+
+/// Does the work with a progress bar on a terminal.
+fn watched<T>(control: &Control, settings: &Settings, work: impl FnOnce() -> T) -> T {
+    let is_limited = settings.budget.is_some() || settings.steps.is_some();
+    let template = if is_limited {
+        "{bar:30} {elapsed} {msg}"
+    } else {
+        "{spinner} {elapsed} {msg}"
+    };
+    let bar = ProgressBar::new(1000)
+        .with_style(ProgressStyle::with_template(template).expect("the template is valid"));
+    let show = |Progress {
+                    error,
+                    stage,
+                    steps,
+                    elapsed,
+                    ..
+                }| {
+        let by_time = settings
+            .budget
+            .map_or(0.0, |budget| Duration::div_duration_f64(elapsed, budget));
+        bar.set_position(
+            (1000.0
+                * by_time.max(
+                    settings
+                        .steps
+                        .map_or(0.0, |most| steps as f64 / most as f64),
+                )) as u64,
+        );
+        bar.set_message(format!(
+            "{:.1} dB, {steps} steps, {}",
+            psnr(error),
+            format!("{stage:?}").to_lowercase()
+        ));
+    };
+    let (working, done) = mpsc::channel::<()>();
+    let result = std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while done.recv_timeout(Duration::from_millis(100))
+                == Err(mpsc::RecvTimeoutError::Timeout)
+            {
+                control.progress().into_iter().for_each(show);
+            }
+        });
+        let _working = working;
+        work()
+    });
+    bar.finish_and_clear();
+    result
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or_else(|| format!("`{text}` is not a number of seconds"))
+}

@@ -1,0 +1,100 @@
+//! The commands. Each has a file, and `options` holds what they share.
+
+mod dump;
+mod fit;
+mod grad;
+mod options;
+mod render;
+mod wires;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  shaderfit                                             open the window on an example
+  shaderfit fit logo.png --shader logo.glsl -o fitted.glsl
+  shaderfit render fitted.glsl -o large.png --size 2048x2048
+  shaderfit wires logo.glsl";
+
+/// Fits the numbers in a fragment shader to a picture, hard edges included.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Pictures and shaders to open in the window
+    files: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Fit(fit::Fit),
+    Render(render::Render),
+    Wires(wires::Wires),
+    Grad(grad::Grad),
+    Dump(dump::Dump),
+    /// Prints a script that completes these commands in a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+pub fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever closed the pipe has read enough.
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!(
+                "error: {}",
+                error.to_string().trim_start_matches("error: ").trim_end()
+            );
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    match arguments.command {
+        Some(Command::Fit(command)) => command.run(),
+        Some(Command::Render(command)) => command.run(),
+        Some(Command::Wires(command)) => command.run(),
+        Some(Command::Grad(command)) => command.run(),
+        Some(Command::Dump(command)) => command.run(),
+        Some(Command::Completions { shell }) => {
+            let mut script = vec![];
+            clap_complete::generate(shell, &mut Arguments::command(), "shaderfit", &mut script);
+            print(String::from_utf8_lossy(&script))
+        }
+        None => open_window(arguments.files),
+    }
+}
+
+fn open_window(_: Vec<PathBuf>) -> Result<()> {
+    anyhow::bail!("this build has no window: see `shaderfit --help` for the commands")
+}
+
+/// Unlike `println!`, this does not panic on a closed pipe.
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    Ok(writeln!(
+        std::io::stdout().lock(),
+        "{}",
+        text.to_string().trim_end()
+    )?)
+}
+
+/// The f64 that prints as an f32 does: 0.1, not 0.10000000149.
+fn number(value: f32) -> f64 {
+    value.to_string().parse().expect("a float reads back")
+}

@@ -1,0 +1,256 @@
+//! Options that several commands share.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, bail};
+use clap::{Args, ValueEnum};
+use shaderfit::autodiff::Family;
+use shaderfit::cpu::Cpu;
+use shaderfit::fit::{Estimator, Loss, Temperatures};
+use shaderfit::passes::{PassName, Passes};
+use shaderfit::picture::{Channel, Crop, Filter, Wrap};
+use shaderfit::source::Source;
+use shaderfit::{Inputs, Picture, Runtime, Shader, Size, Target};
+
+#[derive(Args)]
+#[command(next_help_heading = "The shader's inputs")]
+pub struct InputOptions {
+    /// The shader's clock, `iTime`
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true, value_parser = finite)]
+    time: f32,
+    /// `iMouse`, in pixels from the bottom left
+    #[arg(long, value_name = "X,Y", value_parser = numbers::<2>)]
+    mouse: Option<[f32; 2]>,
+    /// `iFrame`
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    frame: i32,
+    /// Binds `iChannelN`, repeating and filtered unless `,clamp` or `,nearest` follows
+    #[arg(long, value_name = "N=PICTURE", value_parser = channel)]
+    channel: Vec<ChannelOption>,
+    /// Takes the wires' values from a file that `export --to json` wrote
+    #[arg(long, value_name = "FILE")]
+    wires: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+struct ChannelOption {
+    index: usize,
+    path: PathBuf,
+    wrap: Wrap,
+    filter: Filter,
+}
+
+impl InputOptions {
+    pub fn shader(&self, path: &Path) -> Result<Shader> {
+        let mut source = Source::open(path)?;
+        if let Some(path) = &self.wires {
+            let named = |cause: &dyn std::fmt::Display| anyhow!("{}: {cause}", path.display());
+            source = shaderfit::export::read_wires(
+                &source,
+                &std::fs::read(path).map_err(|cause| named(&cause))?,
+            )
+            .map_err(|cause| named(&cause))?;
+        }
+        Ok(Shader::new(source)?)
+    }
+
+    pub fn inputs(&self) -> Result<Inputs> {
+        let [x, y] = self.mouse.unwrap_or_default();
+        let mut inputs = Inputs {
+            time: self.time,
+            frame: self.frame,
+            mouse: [x, y, x, y],
+            ..Inputs::default()
+        };
+        for &ChannelOption {
+            index,
+            ref path,
+            wrap,
+            filter,
+        } in &self.channel
+        {
+            inputs.channels[index] = Some(Channel {
+                picture: Arc::new(Picture::open(path)?),
+                wrap,
+                filter,
+            });
+        }
+        Ok(inputs)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The picture")]
+pub struct PictureOptions {
+    /// Counts each pixel by how bright it is in this picture
+    #[arg(long, value_name = "PICTURE")]
+    mask: Option<PathBuf>,
+    /// Counts only the pixels in this rectangle
+    #[arg(long, value_name = "WxH+X+Y")]
+    crop: Option<Crop>,
+    /// Fills transparent pixels with this colour, in 0..1; otherwise they do not count
+    #[arg(long, value_name = "R,G,B", value_parser = numbers::<3>)]
+    background: Option<[f32; 3]>,
+    /// Stretches the picture to this size first, for a shader that was written for another aspect
+    #[arg(long, value_name = "WxH")]
+    size: Option<Size>,
+}
+
+impl PictureOptions {
+    pub fn target(&self, path: &Path, inputs: Inputs) -> Result<Target> {
+        let mut picture = Picture::open(path)?;
+        if let Some(background) = self.background {
+            picture = picture.over(background);
+        }
+        if let Some(mask) = &self.mask {
+            picture = picture.masked(&Picture::open(mask)?);
+        }
+        if let Some(crop) = self.crop {
+            picture = picture.within(crop);
+        }
+        if let Some(size) = self.size {
+            picture = picture.resized(size);
+        }
+        Ok(Target {
+            picture: Arc::new(picture),
+            inputs,
+        })
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The loss and its gradient")]
+pub struct GradientOptions {
+    /// What is made small
+    #[arg(long, value_enum, default_value_t)]
+    pub loss: Loss,
+    /// How jumps get a gradient
+    #[arg(long, value_enum, default_value_t)]
+    pub estimator: Estimator,
+    /// For all jumps, or for one family: step, sign, staircase or branch. At 0 a jump has no gradient
+    #[arg(long, value_name = "[FAMILY=]T", value_parser = temperature)]
+    temperature: Vec<(Option<Family>, f32)>,
+}
+
+impl GradientOptions {
+    pub fn temperatures(&self) -> Temperatures {
+        let last_for = |family: Option<Family>| {
+            self.temperature
+                .iter()
+                .rfind(|given| given.0 == family)
+                .map(|given| given.1)
+        };
+        shaderfit::autodiff::PerFamily(
+            Family::ALL.map(|family| last_for(Some(family)).or(last_for(None))),
+        )
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Device {
+    /// The faster for the job
+    #[default]
+    Auto,
+    Cpu,
+    /// Any wgpu adapter, software ones too
+    Gpu,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The device")]
+pub struct DeviceOptions {
+    /// What does the work
+    #[arg(long, value_enum, default_value_t)]
+    pub device: Device,
+    /// The GPU whose name holds this text
+    #[arg(long, value_name = "NAME")]
+    pub adapter: Option<String>,
+    /// Runs the CPU's interpreter in place of machine code
+    #[arg(long)]
+    interpret: bool,
+    /// Switches a pass of the compiler off
+    #[arg(long, value_enum, value_name = "PASS", value_delimiter = ',')]
+    without: Vec<PassName>,
+}
+
+impl DeviceOptions {
+    pub fn runtime(&self) -> Result<Runtime> {
+        if self.device == Device::Gpu {
+            bail!("only `render` runs on the GPU");
+        }
+        let cpu = if self.interpret {
+            Cpu { instructions: None }
+        } else {
+            Cpu::default()
+        };
+        Ok(Runtime {
+            engine: Arc::new(cpu),
+            passes: self
+                .without
+                .iter()
+                .copied()
+                .fold(Passes::default(), Passes::without),
+        })
+    }
+}
+
+fn finite(text: &str) -> Result<f32, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|number: &f32| number.is_finite())
+        .ok_or_else(|| format!("`{text}` is not a number"))
+}
+
+fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
+    text.split(',')
+        .map(finite)
+        .collect::<Result<Vec<_>, _>>()?
+        .try_into()
+        .map_err(|_| format!("give {N} numbers with commas between"))
+}
+
+fn temperature(text: &str) -> Result<(Option<Family>, f32), String> {
+    let (family, number) = text
+        .split_once('=')
+        .map_or((None, text), |(family, number)| (Some(family), number));
+    let family = family
+        .map(|name| {
+            Family::from_str(name, true)
+                .map_err(|_| "the families are step, sign, staircase and branch")
+        })
+        .transpose()?;
+    Ok((
+        family,
+        Some(finite(number)?)
+            .filter(|&number| number >= 0.0)
+            .ok_or("a temperature cannot be negative")?,
+    ))
+}
+
+fn channel(text: &str) -> Result<ChannelOption, String> {
+    let (index, mut path) = text.split_once('=').ok_or("write it as N=PICTURE")?;
+    let index = index
+        .parse()
+        .ok()
+        .filter(|&index| index < 4)
+        .ok_or("the channels are 0 to 3")?;
+    let (mut wrap, mut filter) = (Wrap::default(), Filter::default());
+    while let Some((rest, word)) = path.rsplit_once(',') {
+        match word {
+            "repeat" => wrap = Wrap::Repeat,
+            "clamp" => wrap = Wrap::Clamp,
+            "linear" => filter = Filter::Linear,
+            "nearest" => filter = Filter::Nearest,
+            _ => break,
+        }
+        path = rest;
+    }
+    Ok(ChannelOption {
+        index,
+        path: path.into(),
+        wrap,
+        filter,
+    })
+}

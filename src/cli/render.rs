@@ -1,0 +1,70 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use shaderfit::gpu::{Gpu, Native};
+use shaderfit::picture::Depth;
+use shaderfit::{Picture, Scene, Size};
+
+use super::options::{Device, DeviceOptions, InputOptions};
+
+/// Draws a shader, opaque. With `--device gpu` it is drawn natively by wgpu
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  shaderfit render logo.glsl -o logo.png --size 1024x1024 --supersample 4"
+)]
+pub struct Render {
+    shader: PathBuf,
+    /// The picture to write; its extension gives the format
+    #[arg(short, long, value_name = "PICTURE")]
+    output: PathBuf,
+    /// In pixels
+    #[arg(long, value_name = "WxH", default_value = "800x450")]
+    size: Size,
+    /// Draws N times as large each way, and averages
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=16))]
+    supersample: u32,
+    /// Writes 16 bits for each value in place of 8
+    #[arg(long)]
+    sixteen_bits: bool,
+    #[command(flatten)]
+    inputs: InputOptions,
+    #[command(flatten)]
+    device: DeviceOptions,
+}
+
+impl Render {
+    pub fn run(self) -> Result<()> {
+        let depth = if self.sixteen_bits {
+            Depth::Sixteen
+        } else {
+            Depth::Eight
+        };
+        Picture::check_savable(&self.output, depth)?;
+        let (shader, inputs) = (self.inputs.shader(&self.shader)?, self.inputs.inputs()?);
+        let size = Size::new(
+            self.size.width.saturating_mul(self.supersample),
+            self.size.height.saturating_mul(self.supersample),
+        )?;
+        let mut picture = if self.device.device == Device::Gpu {
+            Native::new(&Gpu::open(self.device.adapter.as_deref())?, shader.module())?.render(
+                &shader.values(),
+                &inputs,
+                size,
+            )?
+        } else {
+            Scene::new(
+                &shader,
+                &shader.unfixed(),
+                &inputs,
+                size,
+                &self.device.runtime()?,
+            )?
+            .render(&shader.values(), &|| false)?
+        };
+        if size != self.size {
+            picture = picture.resized(self.size);
+        }
+        Ok(picture.save_with(&self.output, depth)?)
+    }
+}

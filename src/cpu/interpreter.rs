@@ -1,0 +1,151 @@
+//! Runs scheduled code a step at a time, a tile wide. It is the reference for the JIT.
+
+use super::machine::{Ports, TAPE_LIMIT_BYTES};
+use crate::engine::{RunError, TILE, TURN_LIMIT};
+use crate::ir::Op;
+use crate::passes::{Code, Source, Step, Var};
+
+type Lanes = [u32; TILE];
+
+#[derive(Default)]
+pub struct Interpreter {
+    vars: Vec<Lanes>,
+    /// By loop.
+    turns: Vec<u32>,
+    tapes: Vec<Vec<Lanes>>,
+    turns_in_all: u32,
+}
+
+impl Interpreter {
+    /// Only the first `lanes` lanes add to slots.
+    pub fn run(
+        &mut self,
+        code: &Code,
+        steps: &[Step],
+        lanes: usize,
+        ports: &mut Ports,
+    ) -> Result<(), RunError> {
+        self.vars.resize(code.varying.len(), [0; TILE]);
+        self.turns.resize(code.tapes.len(), 0);
+        self.tapes.resize(code.tapes.len(), vec![]);
+        self.turns_in_all = 0;
+        self.steps(code, steps, lanes, ports)
+    }
+
+    fn var(&self, var: Var) -> &Lanes {
+        &self.vars[var.0 as usize]
+    }
+
+    fn any(&self, var: Var) -> bool {
+        self.var(var).iter().any(|&lane| lane != 0)
+    }
+
+    fn steps(
+        &mut self,
+        code: &Code,
+        steps: &[Step],
+        lanes: usize,
+        ports: &mut Ports,
+    ) -> Result<(), RunError> {
+        for step in steps {
+            match *step {
+                Step::Set(var, source) => {
+                    self.vars[var.0 as usize] = self.value(code, source, ports)
+                }
+                Step::Output { column, value } => {
+                    ports.outputs[column as usize].0 = self.var(value).map(f32::from_bits)
+                }
+                Step::Accumulate {
+                    slots,
+                    index,
+                    value,
+                    factor,
+                } => {
+                    for lane in 0..lanes {
+                        let float = |var| f32::from_bits(self.var(var)[lane]);
+                        let slot = slots.first
+                            + index.map_or(0, |index| self.var(index)[lane].min(slots.len - 1));
+                        ports.accumulate(
+                            code,
+                            slot as usize,
+                            lane,
+                            float(value),
+                            factor.map_or(1.0, float),
+                        );
+                    }
+                }
+                Step::If { any, ref body } if self.any(any) => {
+                    self.steps(code, body, lanes, ports)?
+                }
+                Step::If { .. } => {}
+                Step::Loop {
+                    id,
+                    ref test,
+                    again,
+                    ref body,
+                } => {
+                    let id = id as usize;
+                    self.tapes[id].clear();
+                    for turn in 0.. {
+                        self.begin_turn(code, id, turn)?;
+                        self.steps(code, test, lanes, ports)?;
+                        if !self.any(again) {
+                            break;
+                        }
+                        self.steps(code, body, lanes, ports)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn begin_turn(&mut self, code: &Code, id: usize, turn: u32) -> Result<(), RunError> {
+        self.turns[id] = turn;
+        self.turns_in_all += 1;
+        self.tapes[id].extend(code.tapes[id].iter().map(|var| self.vars[var.0 as usize]));
+        match () {
+            _ if self.turns_in_all >= TURN_LIMIT => Err(RunError::Endless),
+            _ if size_of_val(&self.tapes[id][..]) > TAPE_LIMIT_BYTES => Err(RunError::TapeFull),
+            _ => Ok(()),
+        }
+    }
+
+    fn value(&self, code: &Code, source: Source, ports: &Ports) -> Lanes {
+        match source {
+            Source::Copy(var) => *self.var(var),
+            Source::Op(op, operands) => apply(op, operands.map(|var| self.var(var))),
+            Source::Column(column) => ports.columns[column as usize].0.map(f32::to_bits),
+            Source::Load {
+                memory,
+                first,
+                len,
+                index,
+            } => index
+                .map_or([0; TILE], |index| *self.var(index))
+                .map(|index| ports.load(memory, first, len, index)),
+            Source::Turn(id) => [self.turns[id as usize]; TILE],
+            Source::Recall { id, column, turn } => {
+                let entry =
+                    self.var(turn)[0] as usize * code.tapes[id as usize].len() + column as usize;
+                self.tapes[id as usize]
+                    .get(entry)
+                    .copied()
+                    .unwrap_or([0; TILE])
+            }
+        }
+    }
+}
+
+/// The commonest operations get a loop of their own, which the compiler can vectorise.
+fn apply(op: Op, [a, b, c]: [&Lanes; 3]) -> Lanes {
+    macro_rules! specialised {
+        ($($name:ident)*) => {
+            match op {
+                $(Op::$name => std::array::from_fn(|lane| Op::$name.eval([a[lane], b[lane], c[lane]])),)*
+                _ => std::array::from_fn(|lane| op.eval([a[lane], b[lane], c[lane]])),
+            }
+        };
+    }
+    specialised!(Add Sub Mul Div Min Max Fma Sqrt Less LessEq Equal And Not Select BitAnd BitXor)
+}

@@ -1,0 +1,141 @@
+//! The memory of running machine code: pointers and counters, then an exchange area for requests,
+//! then spilled vectors.
+
+use bytemuck::Zeroable;
+
+use super::flatten::{Request, Shape};
+use crate::cpu::machine::{Line, Ports, TAPE_LIMIT_BYTES};
+use crate::engine::{RunError, TILE, TURN_LIMIT};
+use crate::passes::{Code, Memory};
+
+/// The byte offset of a 64-bit field in the frame.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Field(pub u32);
+
+impl Field {
+    pub const SLOTS: Field = Field(24);
+    pub const TOUCHED: Field = Field(32);
+    pub const TURNS_IN_ALL: Field = Field(40);
+    pub const TURN_LIMIT: Field = Field(48);
+    const EXCHANGE: u32 = 64;
+    const LOOPS: u32 = Self::EXCHANGE + 2 * TILE as u32 * 4;
+
+    pub fn memory(memory: Memory) -> Field {
+        Field(8 * memory as u32)
+    }
+
+    /// The byte offset of a request's first or second operand. The answer replaces the first.
+    pub fn exchange(operand: u32) -> u32 {
+        Self::EXCHANGE + operand * TILE as u32 * 4
+    }
+
+    pub fn turn(id: u32) -> Field {
+        Field(Self::LOOPS + 24 * id)
+    }
+
+    pub fn tape(id: u32) -> Field {
+        Field(Self::turn(id).0 + 8)
+    }
+
+    /// The last turn for which a tape has room.
+    pub fn tape_end(id: u32) -> Field {
+        Field(Self::turn(id).0 + 16)
+    }
+
+    /// The byte offset of the first spilled vector.
+    pub fn spills(code: &Code) -> u32 {
+        Self::turn(code.tapes.len() as u32)
+            .0
+            .next_multiple_of(size_of::<Line>() as u32)
+    }
+}
+
+#[derive(Default)]
+pub struct Frame {
+    pub(super) lines: Vec<Line>,
+    tapes: Vec<Vec<Line>>,
+}
+
+impl Frame {
+    pub(super) fn prepare(&mut self, code: &Code, shape: Shape, lines: usize) {
+        if self.lines.is_empty() {
+            self.lines = vec![Line::zeroed(); lines];
+            self.tapes = vec![vec![]; code.tapes.len()];
+            self.set(Field::TURN_LIMIT, TURN_LIMIT.into());
+            (0..code.tapes.len() as u32).for_each(|id| self.resize_tape(code, shape, id, 16));
+        }
+    }
+
+    pub(super) fn set(&mut self, field: Field, value: u64) {
+        bytemuck::cast_slice_mut::<Line, u64>(&mut self.lines)[field.0 as usize / 8] = value;
+    }
+
+    pub(super) fn point_at(&mut self, ports: &mut Ports, slots: *mut f32) {
+        for memory in [Memory::Uniforms, Memory::Texels, Memory::LiveTurns] {
+            self.set(
+                Field::memory(memory),
+                ports.memories[memory as usize].as_ptr() as u64,
+            );
+        }
+        self.set(Field::SLOTS, slots as u64);
+        self.set(Field::TOUCHED, ports.touched.as_mut_ptr() as u64);
+    }
+
+    /// Does what the code asked for the bundle that starts at `first_lane` of its tile.
+    pub(super) fn answer(
+        &mut self,
+        request: Request,
+        code: &Code,
+        shape: Shape,
+        ports: &mut Ports,
+        first_lane: usize,
+    ) -> Result<(), RunError> {
+        let words = &mut bytemuck::cast_slice_mut::<Line, u32>(&mut self.lines)
+            [Field::exchange(0) as usize / 4..];
+        let (first, second) = words.split_at_mut(TILE);
+        let operands = first.iter_mut().zip(second).take(shape.lanes());
+        match request {
+            Request::Done => {}
+            Request::Endless => return Err(RunError::Endless),
+            Request::Op(op) => operands.for_each(|(a, b)| *a = op.eval([*a, *b, 0])),
+            Request::Gather { memory, first, len } => {
+                operands.for_each(|(index, _)| *index = ports.load(memory, first, len, *index))
+            }
+            Request::Scatter(slots) => {
+                for (lane, (index, value)) in (first_lane..).zip(operands) {
+                    ports.accumulate(
+                        code,
+                        (slots.first + (*index).min(slots.len - 1)) as usize,
+                        lane,
+                        f32::from_bits(*value),
+                        1.0,
+                    );
+                }
+            }
+            Request::LongerTape(id) => {
+                let bytes = 2 * size_of_val(&self.tapes[id as usize][..]);
+                if bytes > TAPE_LIMIT_BYTES {
+                    return Err(RunError::TapeFull);
+                }
+                self.resize_tape(
+                    code,
+                    shape,
+                    id,
+                    bytes / shape.tape_offset(code, id, None) as usize,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn resize_tape(&mut self, code: &Code, shape: Shape, id: u32, turns: usize) {
+        let tape = &mut self.tapes[id as usize];
+        tape.resize(
+            (turns * shape.tape_offset(code, id, None) as usize).div_ceil(size_of::<Line>()),
+            Line::zeroed(),
+        );
+        let address = tape.as_mut_ptr() as u64;
+        self.set(Field::tape(id), address);
+        self.set(Field::tape_end(id), turns as u64 - 1);
+    }
+}

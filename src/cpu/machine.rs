@@ -1,0 +1,225 @@
+//! Compiled code, and the memory with which each thread runs it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard};
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Cpu;
+use super::interpreter::Interpreter;
+use super::jit::{Frame, Jit};
+use crate::engine::{Column, Job, RunError, SlotMode};
+use crate::passes::{Code, Memory, Step};
+
+/// The most that the tape of one loop may take.
+pub const TAPE_LIMIT_BYTES: usize = 256 << 20;
+
+/// A cache line: the widest vector, and what a summed slot takes.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Line(pub [f32; 16]);
+
+/// What code reads and writes while it runs one tile.
+pub struct Ports<'a> {
+    /// By [`Memory`].
+    pub memories: [&'a [u32]; 3],
+    pub columns: &'a [Column],
+    /// With the slots after the outputs, where they are per sample.
+    pub outputs: &'a mut [Column],
+    /// The slots where they are summed, and for each whether anything may have been added.
+    pub sums: &'a mut [Line],
+    pub touched: &'a mut [bool],
+}
+
+impl Ports<'_> {
+    /// The word at `first + index`, or the last of the `len` there.
+    pub fn load(&self, memory: Memory, first: u32, len: u32, index: u32) -> u32 {
+        self.memories[memory as usize][first as usize + index.min(len - 1) as usize]
+    }
+
+    pub fn accumulate(&mut self, code: &Code, slot: usize, lane: usize, value: f32, factor: f32) {
+        let sum = match self.sums.get_mut(slot) {
+            Some(Line(lanes)) => {
+                self.touched[slot] = true;
+                &mut lanes[lane % 16]
+            }
+            None => &mut self.outputs[code.outputs + slot].0[lane],
+        };
+        *sum = value.mul_add(factor, *sum);
+    }
+}
+
+pub struct Executable {
+    pub code: Code,
+    pub mode: SlotMode,
+    /// How many of a tile's lanes are computed.
+    lanes: usize,
+    jit: Option<Jit>,
+    /// The summed slots that are added to without being marked.
+    always_touched: Vec<bool>,
+    /// One for each thread of the pool, and one for all others.
+    machines: Vec<Mutex<Machine>>,
+}
+
+#[derive(Default)]
+pub struct Machine {
+    pub live_turns: Vec<u32>,
+    /// Kept between runs for the caller.
+    pub scratch: Vec<Column>,
+    /// The run whose set-up the state holds, with nothing summed yet.
+    ready_for: Option<u64>,
+    frame: Frame,
+    interpreter: Interpreter,
+    sums: Vec<Line>,
+    touched: Vec<bool>,
+}
+
+/// An executable with its uniforms.
+pub struct Run<'a> {
+    executable: &'a Executable,
+    id: u64,
+    uniforms: Vec<u32>,
+    texels: &'a [u32],
+}
+
+impl Executable {
+    pub fn new(cpu: Cpu, code: Code, mode: SlotMode, lanes: usize) -> Result<Executable, RunError> {
+        let mut always_touched = vec![
+            false;
+            if mode == SlotMode::Summed {
+                code.slots
+            } else {
+                0
+            }
+        ];
+        Code::walk(&code.sample, &mut |step| {
+            if let (
+                Step::Accumulate {
+                    slots, index: None, ..
+                },
+                SlotMode::Summed,
+            ) = (step, mode)
+            {
+                always_touched[slots.first as usize] = true;
+            }
+        });
+        let jit = cpu
+            .instructions
+            .map(|set| Jit::compile(set, &code, mode, lanes))
+            .transpose()?;
+        let machines = (0..=rayon::current_num_threads())
+            .map(|_| Mutex::default())
+            .collect();
+        Ok(Executable {
+            code,
+            mode,
+            lanes,
+            jit,
+            always_touched,
+            machines,
+        })
+    }
+
+    pub fn start<'a>(&'a self, job: &Job<'a>) -> Run<'a> {
+        static RUNS: AtomicU64 = AtomicU64::new(0);
+        Run {
+            executable: self,
+            id: RUNS.fetch_add(1, Ordering::Relaxed),
+            uniforms: job.uniforms(&self.code),
+            texels: job.texels,
+        }
+    }
+}
+
+impl Run<'_> {
+    /// This thread's machine, set up for the run.
+    pub fn machine(&self) -> Result<MutexGuard<'_, Machine>, RunError> {
+        let Executable {
+            code,
+            machines,
+            always_touched,
+            ..
+        } = self.executable;
+        let thread = rayon::current_thread_index().map_or(0, |thread| thread + 1) % machines.len();
+        let mut machine = machines[thread].lock().expect("no run has panicked");
+        if machine.ready_for != Some(self.id) {
+            machine
+                .live_turns
+                .resize(code.extents[Memory::LiveTurns as usize], 0);
+            machine.sums.resize(always_touched.len(), Line::zeroed());
+            machine.touched.resize(always_touched.len(), true);
+            // A run that failed may have left some.
+            self.take_sums(&mut machine);
+            self.execute(&mut machine, None)?;
+            machine.ready_for = Some(self.id);
+        }
+        Ok(machine)
+    }
+
+    pub fn tile(
+        &self,
+        machine: &mut Machine,
+        columns: &[Column],
+        outputs: &mut [Column],
+    ) -> Result<(), RunError> {
+        self.execute(machine, Some((columns, outputs)))
+    }
+
+    /// Runs one tile, or with none, the set-up.
+    fn execute(
+        &self,
+        machine: &mut Machine,
+        tile: Option<(&[Column], &mut [Column])>,
+    ) -> Result<(), RunError> {
+        let Executable {
+            code, jit, lanes, ..
+        } = self.executable;
+        let is_setup = tile.is_none();
+        let (columns, outputs) = tile.unwrap_or_default();
+        let memories = [&self.uniforms[..], self.texels, &machine.live_turns];
+        let ports = &mut Ports {
+            memories,
+            columns,
+            outputs,
+            sums: &mut machine.sums,
+            touched: &mut machine.touched,
+        };
+        match jit {
+            Some(jit) if is_setup => jit.set_up(code, &mut machine.frame, ports),
+            Some(jit) => jit.tile(code, &mut machine.frame, ports),
+            None => machine.interpreter.run(
+                code,
+                if is_setup { &code.setup } else { &code.sample },
+                *lanes,
+                ports,
+            ),
+        }
+    }
+
+    /// The sums so far, by slot, which start again from zero.
+    pub fn take_sums(&self, machine: &mut Machine) -> Vec<(u32, f32)> {
+        let mut sums = Vec::with_capacity(machine.sums.len().min(256));
+        for (block, flags) in machine
+            .touched
+            .chunks(64)
+            .enumerate()
+            .filter(|(_, flags)| flags.iter().fold(false, |any, &flag| any | flag))
+        {
+            for slot in (block * 64..)
+                .zip(flags)
+                .filter(|(_, touched)| **touched)
+                .map(|(slot, _)| slot)
+            {
+                let lanes = std::mem::replace(&mut machine.sums[slot], Line::zeroed()).0;
+                let quarter: [f32; 4] = std::array::from_fn(|i| {
+                    (lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12])
+                });
+                sums.push((slot as u32, quarter.iter().sum()));
+            }
+        }
+        machine
+            .touched
+            .copy_from_slice(&self.executable.always_touched);
+        sums
+    }
+}

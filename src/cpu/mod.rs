@@ -1,0 +1,130 @@
+//! Runs programs on the processor: tile by tile on the rayon pool, in machine code where the JIT
+//! knows the instruction set, and in the interpreter elsewhere.
+
+mod culling;
+mod interpreter;
+mod jit;
+mod machine;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::engine::{
+    Batch, Column, Engine, FAN_OUT, Job, Kernel, KernelCache, Outcome, Plan, RunError, SlotMode,
+    TILE,
+};
+use crate::passes::schedule;
+use culling::Culler;
+pub use jit::InstructionSet;
+use machine::Executable;
+
+/// A batch is cut into about this many shares, whatever the number of threads, so that sums are
+/// always made in the same order.
+const SHARES: usize = 64;
+/// Lanes sum in f32 within a share, which limits its size.
+const MOST_GROUPS_IN_A_SHARE: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cpu {
+    /// None is the interpreter.
+    pub instructions: Option<InstructionSet>,
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Cpu {
+            instructions: InstructionSet::available().next(),
+        }
+    }
+}
+
+impl Engine for Cpu {
+    fn load(&self, plan: &Plan) -> Result<Arc<dyn Kernel>, RunError> {
+        static KERNELS: KernelCache<CpuKernel> = KernelCache::new();
+        static CULLERS: KernelCache<Culler> = KernelCache::new();
+        let load = || {
+            let culler = plan.culling.as_ref().map(|culling| {
+                CULLERS.get_or_load((self, culling), || Culler::new(*self, culling, plan.passes))
+            });
+            let executable = Executable::new(
+                *self,
+                schedule(&plan.program, plan.passes),
+                plan.slots,
+                TILE,
+            )?;
+            Ok(CpuKernel {
+                executable,
+                culler: culler.transpose()?,
+            })
+        };
+        Ok(KERNELS.get_or_load::<RunError>((self, plan), load)?)
+    }
+}
+
+struct CpuKernel {
+    executable: Executable,
+    culler: Option<Arc<Culler>>,
+}
+
+impl Kernel for CpuKernel {
+    fn run(&self, job: &Job) -> Result<Outcome, RunError> {
+        let (code, tiles) = (&self.executable.code, job.batch.tiles());
+        let summed = self.executable.mode == SlotMode::Summed;
+        let width = code.outputs + if summed { 0 } else { code.slots };
+        let mut samples = Batch::zeroed(tiles, width);
+        let run = self.executable.start(job);
+        let culled = self
+            .culler
+            .as_ref()
+            .map(|culler| culler.start(job))
+            .transpose()?;
+
+        let share = FAN_OUT
+            * tiles
+                .div_ceil(FAN_OUT * SHARES)
+                .clamp(1, MOST_GROUPS_IN_A_SHARE);
+        let mut outputs = samples.columns_mut().chunks_mut((share * width).max(1));
+        let shares: Vec<(usize, &mut [Column])> = (0..tiles)
+            .step_by(share)
+            .map(|first| (first, outputs.next().unwrap_or_default()))
+            .collect();
+        let run_share = |(first, outputs): (usize, &mut [Column])| {
+            let mut machine = run.machine()?;
+            for group in (first..tiles.min(first + share)).step_by(FAN_OUT) {
+                if (job.interrupted)() {
+                    return Err(RunError::Interrupted);
+                }
+                let verdicts = culled
+                    .as_ref()
+                    .map(|culled| culled.group(group / FAN_OUT))
+                    .transpose()?;
+                for tile in group..tiles.min(group + FAN_OUT) {
+                    if let Some(verdicts) = &verdicts {
+                        verdicts.install(tile - group, &mut machine.live_turns);
+                    }
+                    run.tile(
+                        &mut machine,
+                        job.batch.tile(tile),
+                        &mut outputs[(tile - first) * width..][..width],
+                    )?;
+                }
+            }
+            Ok(run.take_sums(&mut machine))
+        };
+        let partial: Vec<_> = shares
+            .into_par_iter()
+            .map(run_share)
+            .collect::<Result<_, _>>()?;
+
+        let mut sums = vec![0.0; if summed { code.slots } else { 0 }];
+        partial
+            .into_iter()
+            .flatten()
+            .for_each(|(slot, sum)| sums[slot as usize] += f64::from(sum));
+        Ok(Outcome { samples, sums })
+    }
+}
+
+#[cfg(test)]
+mod tests;

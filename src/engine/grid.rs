@@ -1,0 +1,89 @@
+//! A rectangle of samples, cut into tiles.
+
+use rayon::prelude::*;
+
+use super::{Batch, TILE};
+
+const SIDE: usize = TILE.isqrt();
+
+/// Where each sample of a rectangle lies in a [`Batch`]. Tiles go in Z order, so runs are compact.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    pub width: usize,
+    pub height: usize,
+    /// Each tile's first column and row, in the batch's order.
+    corners: Vec<[usize; 2]>,
+    /// Each tile's place in the batch, row by row.
+    places: Vec<usize>,
+}
+
+impl Grid {
+    pub fn new(width: usize, height: usize) -> Grid {
+        let (across, up) = (width.div_ceil(SIDE), height.div_ceil(SIDE));
+        let mut corners = Vec::with_capacity(across * up);
+        let mut squares = vec![([0, 0], across.max(up).next_power_of_two() * SIDE)];
+        while let Some(([x, y], side)) = squares.pop() {
+            let half = side / 2;
+            match side {
+                _ if x >= width || y >= height => {}
+                SIDE => corners.push([x, y]),
+                _ => squares.extend(
+                    [[x + half, y + half], [x, y + half], [x + half, y], [x, y]]
+                        .map(|corner| (corner, half)),
+                ),
+            }
+        }
+        let mut places = vec![0; corners.len()];
+        for (place, [x, y]) in corners.iter().enumerate() {
+            places[y / SIDE * across + x / SIDE] = place;
+        }
+        Grid {
+            width,
+            height,
+            corners,
+            places,
+        }
+    }
+
+    /// The batch's index of the sample in column `x` and row `y`.
+    pub fn sample(&self, x: usize, y: usize) -> usize {
+        self.places[y / SIDE * self.width.div_ceil(SIDE) + x / SIDE] * TILE
+            + y % SIDE * SIDE
+            + x % SIDE
+    }
+
+    /// The column and row of a sample, unless it only pads its tile.
+    pub fn position(&self, sample: usize) -> Option<[usize; 2]> {
+        let [left, bottom] = self.corners[sample / TILE];
+        let [x, y] = [left + sample % SIDE, bottom + sample % TILE / SIDE];
+        (x < self.width && y < self.height).then_some([x, y])
+    }
+
+    /// A batch whose columns `fill` gives from a column and a row. Samples that pad a tile get the
+    /// nearest position, and `false` as the last argument.
+    pub fn batch<const N: usize>(
+        &self,
+        fill: impl Fn(usize, usize, bool) -> [f32; N] + Sync,
+    ) -> Batch {
+        let mut batch = Batch::zeroed(self.corners.len(), N);
+        batch
+            .columns_mut()
+            .par_chunks_mut(N)
+            .zip(&self.corners)
+            .with_min_len(256)
+            .for_each(|(tile, [left, bottom])| {
+                for lane in 0..TILE {
+                    let (x, y) = (left + lane % SIDE, bottom + lane / SIDE);
+                    let values = fill(
+                        x.min(self.width - 1),
+                        y.min(self.height - 1),
+                        x < self.width && y < self.height,
+                    );
+                    tile.iter_mut()
+                        .zip(values)
+                        .for_each(|(column, value)| column.0[lane] = value);
+                }
+            });
+        batch
+    }
+}

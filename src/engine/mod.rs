@@ -1,0 +1,115 @@
+//! What it means to run a program over samples, whichever device does it.
+
+mod batch;
+mod grid;
+
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex};
+
+pub use batch::{Batch, Column, FAN_OUT, Rect, TILE};
+pub use grid::Grid;
+
+use crate::ir::Program;
+use crate::passes::{Code, Culling, Passes, Uniform};
+
+/// The most loop turns, of all loops together, that the samples of one tile may take.
+pub const TURN_LIMIT: u32 = 1 << 22;
+
+/// A device that turns plans into kernels.
+pub trait Engine: Send + Sync {
+    fn load(&self, plan: &Plan) -> Result<Arc<dyn Kernel>, RunError>;
+}
+
+/// A program, and how it is to be run.
+#[derive(Clone, Debug, Hash)]
+pub struct Plan {
+    pub program: Program,
+    /// Needed if the program reads lists of live turns.
+    pub culling: Option<Arc<Culling>>,
+    pub slots: SlotMode,
+    pub passes: Passes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SlotMode {
+    /// Each slot is summed over the batch, in an order that the batch alone decides.
+    Summed,
+    /// Each slot is one more column of the outcome, after the outputs.
+    PerSample,
+}
+
+pub trait Kernel: Send + Sync {
+    fn run(&self, job: &Job) -> Result<Outcome, RunError>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub wires: &'a [f32],
+    pub inputs: &'a [u32],
+    pub texels: &'a Arc<[u32]>,
+    pub batch: &'a Batch,
+    /// Asked now and then; the run ends as [`RunError::Interrupted`] once it says so.
+    pub interrupted: &'a (dyn Fn() -> bool + Sync),
+}
+
+impl Job<'_> {
+    /// The uniform memory that `code` reads.
+    pub fn uniforms(&self, code: &Code) -> Vec<u32> {
+        let word = |uniform: &Uniform| match *uniform {
+            Uniform::Const(bits) => bits,
+            Uniform::Wire(wire) => self.wires[wire as usize].to_bits(),
+            Uniform::Input(input) => self.inputs[input as usize],
+        };
+        code.uniforms.iter().map(word).collect()
+    }
+}
+
+pub struct Outcome {
+    pub samples: Batch,
+    pub sums: Vec<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RunError {
+    #[error("a loop in the shader does not end: one pixel took more than {TURN_LIMIT} turns")]
+    Endless,
+    #[error("a loop in the shader takes too many turns to differentiate")]
+    TapeFull,
+    #[error("stopped before the end")]
+    Interrupted,
+    #[error("{0}")]
+    Device(String),
+}
+
+/// The kernels that were loaded last, by structural hash: a plan knows no wire's value or name.
+pub struct KernelCache<K>(Mutex<Vec<(u64, Arc<K>)>>);
+
+impl<K> KernelCache<K> {
+    const KEPT: usize = 16;
+
+    pub const fn new() -> Self {
+        KernelCache(Mutex::new(vec![]))
+    }
+
+    pub fn get_or_load<E>(
+        &self,
+        key: impl std::hash::Hash,
+        load: impl FnOnce() -> Result<K, E>,
+    ) -> Result<Arc<K>, E> {
+        let hash =
+            std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(key);
+        let kept = || self.0.lock().expect("nothing panics under this lock");
+        let known = kept().extract_if(.., |entry| entry.0 == hash).next();
+        let kernel = known.map_or_else(|| load().map(Arc::new), |entry| Ok(entry.1))?;
+        let mut kept = kept();
+        kept.insert(0, (hash, kernel.clone()));
+        kept.truncate(Self::KEPT);
+        Ok(kernel)
+    }
+}
+
+impl<K> Default for KernelCache<K> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,145 @@
+//! Moves a shader's wires until its render matches a picture.
+//!
+//! `objective` measures the error and its derivatives. `descent` (Levenberg-Marquardt) and `adam`
+//! go downhill, and `search` restarts descents to get out of local minima. `choice` decides which
+//! wires are free, and `tidy` writes no more of them, and no more digits, than the fit needs.
+
+mod adam;
+mod choice;
+mod control;
+mod descent;
+mod objective;
+mod parameters;
+mod search;
+mod settings;
+mod tidy;
+
+use std::time::{Duration, Instant};
+
+pub use choice::choose_wires;
+pub use control::{Control, Progress, Stage};
+pub use objective::{Edge, Gradient, Objective, Target, psnr};
+pub use settings::{Estimator, Loss, Optimizer, Settings, Temperatures};
+
+use crate::engine::RunError;
+use crate::{Error, Shader};
+use control::Session;
+use parameters::Parameters;
+
+/// Dense normal equations cost the square of the wires for each sample, so past this Adam is quicker.
+const MOST_DENSE_WIRES: usize = 500;
+
+pub(crate) fn tune(name: &'static str, default: f64) -> f64 {
+    static KNOWN: std::sync::LazyLock<std::collections::HashMap<String, f64>> =
+        std::sync::LazyLock::new(|| {
+            std::env::vars()
+                .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
+                .collect()
+        });
+    KNOWN.get(name).copied().unwrap_or(default)
+}
+
+pub struct Fitted {
+    /// The shader with better numbers.
+    pub shader: Shader,
+    /// For each wire, whether the fit was free to move it.
+    pub free: Vec<bool>,
+    /// Mean squared errors of the exact render, with the numbers as they stand in the text.
+    pub error_before: f64,
+    pub error_after: f64,
+    /// Whether those are over every pixel. They are over a sample if there was no time for more.
+    pub every_pixel: bool,
+    pub steps: usize,
+    pub elapsed: Duration,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    Converged,
+    /// The time or the steps ran out.
+    Budget,
+    Stopped,
+}
+
+/// Fits the shader to all the targets at once. The result is never worse than the start.
+pub fn fit(
+    shader: &Shader,
+    targets: &[Target],
+    settings: &Settings,
+    control: &Control,
+) -> Result<Fitted, Error> {
+    // Within the pool, handing out work is much cheaper.
+    rayon::scope(|_| fit_within_pool(shader, targets, settings, control))
+}
+
+fn fit_within_pool(
+    shader: &Shader,
+    targets: &[Target],
+    settings: &Settings,
+    control: &Control,
+) -> Result<Fitted, Error> {
+    let session = Session::new(settings, control, Instant::now());
+    let free = match &settings.free {
+        Some(free) => free
+            .iter()
+            .zip(shader.wires())
+            .map(|(&free, wire)| free && wire.lifted)
+            .collect(),
+        None => choice::free_wires(shader, &targets[0], &settings.runtime, &|| {
+            session.is_past(0.3)
+        })?,
+    };
+    let interrupted = || session.is_over();
+    let objective = Objective::new(shader, &free, targets, settings, &interrupted)?;
+    let start = shader.values();
+    let mut best = start.clone();
+    let mut parameters = Parameters::new(shader, &free);
+
+    let mut optimise = || {
+        session.reserve(objective.time_to_judge(&start)?);
+        match settings.optimizer {
+            _ if parameters.is_empty() => Ok(()),
+            Optimizer::Adam => adam::run(&objective, &parameters, &session, &mut best),
+            Optimizer::Auto if parameters.len() > MOST_DENSE_WIRES => {
+                adam::run(&objective, &parameters, &session, &mut best)
+            }
+            Optimizer::Auto | Optimizer::Lm => {
+                search::run(&objective, &mut parameters, &session, &mut best)
+            }
+        }
+    };
+    let ending = match optimise() {
+        Ok(()) | Err(RunError::Interrupted) => session.ending(),
+        Err(error) => return Err(error.into()),
+    };
+
+    session.begin_tidying();
+    let values = tidy::tidy(
+        &objective,
+        &parameters,
+        &session,
+        &best,
+        !shader.source().has_marks(),
+    )?;
+    session.finish();
+    let verdict = objective.judge([&start, &values], session.time_left())?;
+    let [before, after] = verdict.scores;
+    let (shader, after) = if after.loss < before.loss {
+        (shader.with_values(&values)?, after)
+    } else {
+        (shader.clone(), before)
+    };
+    let (error_before, error_after, every_pixel) = (before.error, after.error, verdict.every_pixel);
+    Ok(Fitted {
+        shader,
+        free,
+        error_before,
+        error_after,
+        every_pixel,
+        steps: session.steps(),
+        elapsed: session.elapsed(),
+        ending,
+    })
+}

@@ -1,0 +1,127 @@
+//! Some of a target's pixels, spread evenly, as a batch.
+
+use std::ops::Range;
+
+use super::residual::{COLOUR, TARGET, WEIGHT};
+use crate::engine::{Batch, Grid, TILE};
+use crate::picture::Picture;
+
+/// A rectangle of a picture, with rows counted from the bottom.
+#[derive(Clone)]
+pub struct Window {
+    pub columns: Range<usize>,
+    pub rows: Range<usize>,
+}
+
+impl Window {
+    /// The least that holds every pixel with weight.
+    pub fn of(picture: &Picture) -> Option<Window> {
+        let counts = |pixel: &[f32; 4]| pixel[3] > 0.0;
+        let rows = picture
+            .pixels()
+            .rchunks(picture.size().width as usize)
+            .enumerate();
+        let windows = rows.filter_map(|(y, row)| {
+            Some(Window {
+                columns: row.iter().position(counts)?..row.iter().rposition(counts)? + 1,
+                rows: y..y + 1,
+            })
+        });
+        windows.reduce(|below, row| Window {
+            columns: below.columns.start.min(row.columns.start)
+                ..below.columns.end.max(row.columns.end),
+            rows: below.rows.start..row.rows.end,
+        })
+    }
+
+    pub fn area(&self) -> usize {
+        self.columns.len() * self.rows.len()
+    }
+}
+
+pub struct Sampling {
+    pub grid: Grid,
+    /// The coordinates, the target and the weight.
+    pub batch: Batch,
+    /// The pixels from one sample to the next, across and up.
+    pub stride: [f32; 2],
+    /// The sum of the weights, over samples and channels.
+    pub weight: f64,
+}
+
+impl Sampling {
+    /// About `samples` pixels, or all there are: one from each block of a grid. A seed picks it at
+    /// random within its block, so that no pattern in the picture can hide between the samples.
+    pub fn new(picture: &Picture, window: &Window, samples: usize, seed: Option<u64>) -> Sampling {
+        let share = (samples as f64 / window.area() as f64).sqrt();
+        let sides = [&window.columns, &window.rows];
+        // Nearly all is no cheaper than all.
+        let counts = sides.map(|side| {
+            if share > 0.8 {
+                side.len()
+            } else {
+                ((side.len() as f64 * share).round() as usize).max(1)
+            }
+        });
+        let stride = [0, 1].map(|axis| sides[axis].len() as f32 / counts[axis] as f32);
+        let (grid, top) = (Grid::new(counts[0], counts[1]), picture.size().height - 1);
+        let batch = grid.batch(|column, row, real| {
+            let mut random = seed.filter(|_| share <= 0.8).map(|seed| {
+                fastrand::Rng::with_seed(seed << 40 ^ (row * counts[0] + column) as u64)
+            });
+            let [x, y] = [(0, column), (1, row)].map(|(axis, block)| {
+                let within = random.as_mut().map_or(0.5, fastrand::Rng::f32);
+                (sides[axis].start + ((block as f32 + within) * stride[axis]) as usize)
+                    .min(sides[axis].end - 1) as u32
+            });
+            let [r, g, b, alpha] = picture.pixel(x, top - y);
+            [
+                x as f32 + 0.5,
+                y as f32 + 0.5,
+                r,
+                g,
+                b,
+                if real { alpha.sqrt() } else { 0.0 },
+            ]
+        });
+        let weight = (0..batch.tiles())
+            .map(|tile| {
+                f64::from(dot(
+                    &batch.tile(tile)[WEIGHT].0,
+                    &batch.tile(tile)[WEIGHT].0,
+                ))
+            })
+            .sum::<f64>();
+        Sampling {
+            grid,
+            batch,
+            stride,
+            weight: 3.0 * weight,
+        }
+    }
+
+    /// The weighted sum of the squared differences between displayed colours and the target.
+    pub fn squared_error(&self, outputs: &Batch) -> f64 {
+        let of_tile = |tile| {
+            let (given, drawn) = (self.batch.tile(tile), outputs.tile(tile));
+            let channel = |channel: usize| {
+                let weighted: [f32; TILE] = std::array::from_fn(|lane| {
+                    (drawn[COLOUR + channel].0[lane] - given[TARGET + channel].0[lane])
+                        * given[WEIGHT].0[lane]
+                });
+                dot(&weighted, &weighted)
+            };
+            f64::from((0..3).map(channel).sum::<f32>())
+        };
+        (0..self.batch.tiles()).map(of_tile).sum()
+    }
+}
+
+/// Summed in lanes, so that it vectorises.
+pub fn dot(a: &[f32; TILE], b: &[f32; TILE]) -> f32 {
+    let mut lanes = [0.0; 8];
+    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
+    }
+    lanes.iter().sum()
+}

@@ -1,0 +1,224 @@
+//! From a naga module to the IR, by running the module on symbols.
+//!
+//! Calls are inlined, composites are taken apart into scalars, and variables become the values last
+//! stored in them. `flow` follows the statements, `expression` and `builtins` compute, `data` holds
+//! composites, and `texture` samples the channels.
+
+mod builtins;
+mod data;
+mod expression;
+mod flow;
+mod packing;
+mod texture;
+mod writes;
+
+use naga::{AddressSpace, Handle, TypeInner};
+use rustc_hash::FxHashMap;
+
+use super::{Inputs, Module, bindings, on_deep_stack};
+use crate::ir::{Builder, Def, Entry, Folding, Program, TableId, Value, X, Y};
+use data::{Data, Kind, Place, Root};
+use flow::{Call, State};
+pub use texture::texels;
+
+/// The most operations that a shader may have once its calls are inlined.
+pub const MOST_NODES: usize = 1_500_000;
+/// The most numbers in one variable.
+pub const LARGEST_VARIABLE: u32 = 1 << 17;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LowerError {
+    #[error("{what}, in `{function}`, is not supported")]
+    Unsupported { what: String, function: String },
+    #[error("the shader reads iChannel{0}, which has no picture")]
+    Unbound(usize),
+    #[error("the shader has more than {MOST_NODES} operations once its calls are written out")]
+    TooLarge,
+    #[error("a variable of the shader holds more than {LARGEST_VARIABLE} numbers")]
+    LargeVariable,
+    #[error(
+        "the shader has more than {} loops within each other",
+        Builder::DEEPEST
+    )]
+    TooDeep,
+    #[error("the shader compiler failed on this shader")]
+    Failed,
+}
+
+type Lowered<T> = Result<T, LowerError>;
+
+/// The program whose outputs are the shader's red, green and blue. `wires` says for each wire
+/// whether it stays one or is compiled in. Of `inputs`, only the channels' shapes matter.
+pub fn lower(module: &Module, wires: &[Entry], inputs: &Inputs) -> Lowered<Program> {
+    let run = || {
+        let builder = Builder::new(Folding::default());
+        let colour = Lowering::new(&builder, &module.naga, wires, inputs)?.entry_point()?;
+        Ok(builder.finish(colour))
+    };
+    on_deep_stack(run).unwrap_or(Err(LowerError::Failed))
+}
+
+struct Lowering<'b> {
+    builder: &'b Builder,
+    module: &'b naga::Module,
+    wires: &'b [Entry],
+    inputs: &'b Inputs,
+    constants: Vec<Data<'b>>,
+    /// What each global variable's name stands for.
+    globals: Vec<Data<'b>>,
+    state: State<'b>,
+    /// Whether the function or the loop turn that `state.reach` is relative to is reached.
+    context: Value<'b>,
+    /// How many statements have been followed, which bounds the work on calls that fold away.
+    work: usize,
+    /// By first wire, stride and length.
+    wire_tables: FxHashMap<[u32; 3], TableId>,
+    global_writes: FxHashMap<Handle<naga::Function>, Vec<usize>>,
+}
+
+/// The variable that says whether the pixel was discarded.
+const DISCARDED: usize = 0;
+
+impl<'b> Lowering<'b> {
+    fn new(
+        builder: &'b Builder,
+        module: &'b naga::Module,
+        wires: &'b [Entry],
+        inputs: &'b Inputs,
+    ) -> Lowered<Self> {
+        let always = builder.truth(true);
+        let state = State {
+            variables: vec![Data::truth(!always)],
+            reach: always,
+        };
+        let mut lowering = Lowering {
+            builder,
+            module,
+            wires,
+            inputs,
+            constants: vec![],
+            globals: vec![],
+            state,
+            context: always,
+            work: 0,
+            wire_tables: FxHashMap::default(),
+            global_writes: FxHashMap::default(),
+        };
+        for (_, expression) in module.global_expressions.iter() {
+            let constant = expression::compute(&mut lowering, expression)?;
+            lowering.constants.push(constant);
+        }
+        for (_, global) in module.global_variables.iter() {
+            let global = match (global.space, global.binding.map(|binding| binding.binding)) {
+                (AddressSpace::Handle, Some(binding)) => {
+                    Data::Channel((binding - bindings::TEXTURES) as usize % bindings::CHANNELS)
+                }
+                (_, Some(bindings::WIRES)) => Data::Pointer(Place {
+                    root: Root::Wires,
+                    path: vec![],
+                }),
+                (_, Some(_)) => lowering.declare(
+                    lowering.of_type(global.ty, 0, &|word| builder.add(Def::Input(word)))?,
+                ),
+                (_, None) => lowering.declare(global.init.map_or_else(
+                    || lowering.zero(global.ty),
+                    |init| Ok(lowering.constants[init.index()].clone()),
+                )?),
+            };
+            lowering.globals.push(global);
+        }
+        Ok(lowering)
+    }
+
+    fn entry_point(mut self) -> Lowered<Vec<Value<'b>>> {
+        let (builder, function) = (self.builder, &self.module.entry_points[0].function);
+        let position = [
+            builder.add(Def::Column(X)),
+            builder.add(Def::Column(Y)),
+            builder.float(0.0),
+            builder.float(1.0),
+        ];
+        let arguments = vec![Data::floats(position); function.arguments.len()];
+        let colour = Call::run(&mut self, function, arguments)?;
+        let discarded = self.state.variables[DISCARDED].value();
+        Ok(colour
+            .values()
+            .into_iter()
+            .take(3)
+            .map(|channel| discarded.select(0.0, channel))
+            .collect())
+    }
+
+    /// A pointer to a new variable.
+    fn declare(&mut self, value: Data<'b>) -> Data<'b> {
+        self.state.variables.push(value);
+        Data::Pointer(Place {
+            root: Root::Variable(self.state.variables.len() - 1),
+            path: vec![],
+        })
+    }
+
+    fn zero(&self, ty: Handle<naga::Type>) -> Lowered<Data<'b>> {
+        self.of_type(ty, 0, &|_| self.builder.bits(0))
+    }
+
+    /// A value of a type that lies at byte `offset`, each scalar made from the number of its word.
+    fn of_type(
+        &self,
+        ty: Handle<naga::Type>,
+        offset: u32,
+        word: &dyn Fn(u32) -> Value<'b>,
+    ) -> Lowered<Data<'b>> {
+        let inner = &self.module.types[ty].inner;
+        if inner
+            .try_size(self.module.to_ctx())
+            .is_none_or(|bytes| bytes / 4 > LARGEST_VARIABLE)
+        {
+            return Err(LowerError::LargeVariable);
+        }
+        let scalar = |offset: u32, scalar: naga::Scalar| {
+            Data::Scalar(word(offset / 4), Kind::of(scalar.kind))
+        };
+        let vector = |offset: u32, size: naga::VectorSize, of| {
+            (0..size as u32)
+                .map(|part| scalar(offset + 4 * part, of))
+                .collect::<Data>()
+        };
+        match *inner {
+            TypeInner::Scalar(of) => Ok(scalar(offset, of)),
+            TypeInner::Vector { size, scalar } => Ok(vector(offset, size, scalar)),
+            TypeInner::Matrix {
+                columns,
+                rows,
+                scalar,
+            } => Ok((0..columns as u32)
+                .map(|column| {
+                    vector(
+                        offset + 4 * column * (rows as u32).next_power_of_two(),
+                        rows,
+                        scalar,
+                    )
+                })
+                .collect()),
+            TypeInner::Array {
+                base,
+                size: naga::ArraySize::Constant(size),
+                stride,
+            } => (0..size.get())
+                .map(|index| self.of_type(base, offset + index * stride, word))
+                .collect(),
+            TypeInner::Struct { ref members, .. } => members
+                .iter()
+                .map(|member| self.of_type(member.ty, offset + member.offset, word))
+                .collect(),
+            ref other => Err(unsupported(format!("the type {other:?}"), "a declaration")),
+        }
+    }
+}
+
+fn unsupported(what: impl Into<String>, function: &str) -> LowerError {
+    LowerError::Unsupported {
+        what: what.into(),
+        function: function.to_owned(),
+    }
+}

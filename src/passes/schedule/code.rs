@@ -1,0 +1,209 @@
+//! The scheduled form of a program, which every back end runs.
+//!
+//! A back end runs the steps for a bundle of samples at once: one lane each. It skips an `If` and
+//! leaves a `Loop` only when no lane wants it, so other lanes compute rubbish meanwhile. The steps
+//! never let that rubbish reach an output or a slot.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::ir::{Op, Slots};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Var(pub u32);
+
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    /// Runs once for each set of uniforms. Its variables keep their values for `sample`.
+    pub setup: Vec<Step>,
+    pub sample: Vec<Step>,
+    /// For each variable, whether it can differ between lanes.
+    pub varying: Vec<bool>,
+    /// For each loop, the variables that go on its tape at the start of each turn.
+    pub tapes: Vec<Vec<Var>>,
+    /// What [`Memory::Uniforms`] must hold.
+    pub uniforms: Vec<Uniform>,
+    /// How many words of each [`Memory`] the steps can read.
+    pub extents: [usize; 3],
+    /// How many input columns, output columns and slots the steps use.
+    pub columns: usize,
+    pub outputs: usize,
+    pub slots: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Uniform {
+    Const(u32),
+    Wire(u32),
+    Input(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    Uniforms,
+    Texels,
+    LiveTurns,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Set(Var, Source),
+    Output {
+        column: u32,
+        value: Var,
+    },
+    /// Adds `value`, times `factor` if there is one, to a slot. An index out of range picks the last.
+    /// There is no factor where the index varies.
+    Accumulate {
+        slots: Slots,
+        index: Option<Var>,
+        value: Var,
+        factor: Option<Var>,
+    },
+    If {
+        any: Var,
+        body: Vec<Step>,
+    },
+    /// Each turn records the tape and runs `test`. If `again` then holds in any lane, it runs `body`.
+    Loop {
+        id: u32,
+        test: Vec<Step>,
+        again: Var,
+        body: Vec<Step>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    Copy(Var),
+    Op(Op, [Var; 3]),
+    Column(u32),
+    /// The word at `first + index`. An index of `len` or more picks the last.
+    Load {
+        memory: Memory,
+        first: u32,
+        len: u32,
+        index: Option<Var>,
+    },
+    /// The turn that a loop is on, or after it, the last that it took.
+    Turn(u32),
+    /// Entry `column` of a loop's tape. `turn` is the same in all lanes.
+    Recall {
+        id: u32,
+        column: u32,
+        turn: Var,
+    },
+}
+
+impl Source {
+    pub fn reads(self) -> impl Iterator<Item = Var> {
+        let (vars, count) = match self {
+            Source::Op(op, vars) => (vars, op.arity()),
+            Source::Copy(var)
+            | Source::Load {
+                index: Some(var), ..
+            }
+            | Source::Recall { turn: var, .. } => ([var; 3], 1),
+            _ => ([Var(0); 3], 0),
+        };
+        vars.into_iter().take(count)
+    }
+}
+
+impl Code {
+    pub fn varies(&self, var: Var) -> bool {
+        self.varying[var.0 as usize]
+    }
+
+    /// Visits every step, outer ones first.
+    pub fn walk(steps: &[Step], visit: &mut impl FnMut(&Step)) {
+        for step in steps {
+            visit(step);
+            match step {
+                Step::If { body, .. } => Code::walk(body, visit),
+                Step::Loop { test, body, .. } => [test, body]
+                    .into_iter()
+                    .for_each(|part| Code::walk(part, visit)),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Display for Var {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "v{}", self.0)
+    }
+}
+
+impl Display for Code {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "setup:")?;
+        self.print(f, &self.setup, 2)?;
+        writeln!(f, "sample:")?;
+        self.print(f, &self.sample, 2)
+    }
+}
+
+impl Code {
+    fn print(&self, f: &mut Formatter, steps: &[Step], indent: usize) -> fmt::Result {
+        let list = |vars: &mut dyn Iterator<Item = Var>| {
+            vars.map(|var| format!(" {var}")).collect::<String>()
+        };
+        for step in steps {
+            write!(f, "{:indent$}", "")?;
+            match step {
+                Step::Set(var, source) => {
+                    let what = match *source {
+                        Source::Copy(_) => "copy".into(),
+                        Source::Op(op, _) => format!("{op:?}"),
+                        Source::Column(column) => format!("column {column}"),
+                        Source::Load {
+                            memory: Memory::Uniforms,
+                            first,
+                            index: None,
+                            ..
+                        } => format!("{:?}", self.uniforms[first as usize]),
+                        Source::Load { memory, first, .. } => format!("{memory:?} from {first}"),
+                        Source::Turn(id) => format!("turn of loop {id}"),
+                        Source::Recall { id, column, .. } => format!(
+                            "recall {} on turn",
+                            self.tapes[id as usize][column as usize]
+                        ),
+                    };
+                    writeln!(f, "{var} = {what}{}", list(&mut source.reads()))?;
+                }
+                Step::Output { column, value } => writeln!(f, "output {column} = {value}")?,
+                Step::Accumulate {
+                    slots,
+                    index,
+                    value,
+                    factor,
+                } => {
+                    let index = index.map_or(String::new(), |index| format!(" + {index}"));
+                    writeln!(
+                        f,
+                        "slot {}{index} +={}",
+                        slots.first,
+                        list(&mut [*value].into_iter().chain(*factor))
+                    )?;
+                }
+                Step::If { any, body } => {
+                    writeln!(f, "if {any}:")?;
+                    self.print(f, body, indent + 2)?;
+                }
+                Step::Loop {
+                    id,
+                    test,
+                    again,
+                    body,
+                } => {
+                    writeln!(f, "loop {id}:")?;
+                    self.print(f, test, indent + 2)?;
+                    writeln!(f, "{:indent$}while {again}:", "")?;
+                    self.print(f, body, indent + 2)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,381 @@
+//! Writes the steps: gives nodes variables, and blocks and loops their lane masks.
+
+use rustc_hash::FxHashMap;
+
+use super::blocks::{Item, arrange};
+use super::scopes::{Condition, Scopes};
+use super::{Code, Memory, Source, Step, Uniform, Var};
+use crate::ir::{Def, Entry, FALSE, Node, NodeMap, Op, Outline, Region, TRUE, Table, TableId};
+
+/// A block cheaper than this many operations is not worth a test and a jump.
+const WORTH_SKIPPING: usize = 20;
+
+pub fn emit(outline: &Outline, scopes: &Scopes, branches: bool) -> Code {
+    let mut emitter = Emitter {
+        outline,
+        scopes,
+        branches,
+        varying: outline.varying(),
+        vars: NodeMap::new(outline.graph, Var(0)),
+        fused: NodeMap::new(outline.graph, false),
+        tables: FxHashMap::default(),
+        loops: FxHashMap::default(),
+        code: Code::default(),
+        steps: vec![],
+        truths: [Var(0); 2],
+    };
+    emitter.truths = [FALSE, TRUE].map(|bits| {
+        let source = emitter.uniform(Uniform::Const(bits));
+        emitter.set(false, source)
+    });
+    for &node in outline.live() {
+        if let Def::Accumulate { value, index, .. } = outline.graph[node]
+            && !emitter.varying[index]
+        {
+            emitter.fused[value] =
+                matches!(outline.graph[value], Def::Op(Op::Mul, _)) && scopes.uses[value] == 1;
+        }
+    }
+    emitter.part(Region::SETUP, 0, None);
+    emitter.code.setup = std::mem::take(&mut emitter.steps);
+    emitter.part(Region::SAMPLE, 0, None);
+    for (column, &output) in (0..).zip(&outline.program.outputs) {
+        emitter.steps.push(Step::Output {
+            column,
+            value: emitter.vars[output],
+        });
+    }
+    Code {
+        sample: emitter.steps,
+        outputs: outline.program.outputs.len(),
+        ..emitter.code
+    }
+}
+
+struct Emitter<'p> {
+    outline: &'p Outline<'p>,
+    scopes: &'p Scopes<'p>,
+    branches: bool,
+    varying: NodeMap<bool>,
+    vars: NodeMap<Var>,
+    /// Products that their one `Accumulate` computes itself.
+    fused: NodeMap<bool>,
+    /// Where each table starts among the uniforms.
+    tables: FxHashMap<TableId, u32>,
+    loops: FxHashMap<Region, u32>,
+    code: Code,
+    steps: Vec<Step>,
+    /// False, which is also zero, and true.
+    truths: [Var; 2],
+}
+
+/// The lanes for which the current steps run, worked out only as far as something needs them.
+struct Mask {
+    /// Outside all blocks; None is every lane.
+    base: Option<Var>,
+    /// For each block around the current step, its condition and its lanes.
+    blocks: Vec<(Condition, Option<Var>)>,
+}
+
+impl Emitter<'_> {
+    fn part(&mut self, region: Region, part: usize, base: Option<Var>) {
+        let items = arrange(
+            self.outline,
+            self.scopes,
+            region,
+            self.scopes.parts[region.index()][part],
+        );
+        self.items(
+            &items,
+            &mut Mask {
+                base,
+                blocks: vec![],
+            },
+        );
+    }
+
+    fn items(&mut self, items: &[Item], mask: &mut Mask) {
+        for item in items {
+            match item {
+                Item::Node(node) => self.node(*node, mask),
+                Item::Block(condition, items) => {
+                    mask.blocks.push((*condition, None));
+                    // Where a block holds little but another, one test serves both.
+                    let largest = items
+                        .iter()
+                        .filter(|item| matches!(item, Item::Block(..)))
+                        .map(|block| self.cost(block))
+                        .max();
+                    if self.branches && self.cost(item) - largest.unwrap_or(0) >= WORTH_SKIPPING {
+                        let any = self.lanes(mask).expect("the mask has a condition");
+                        let body = self.nested(|emitter| emitter.items(items, mask));
+                        self.steps.push(Step::If { any, body });
+                    } else {
+                        self.items(items, mask);
+                    }
+                    mask.blocks.pop();
+                }
+            }
+        }
+    }
+
+    fn cost(&self, item: &Item) -> usize {
+        match item {
+            Item::Block(_, items) => items.iter().map(|item| self.cost(item)).sum(),
+            Item::Node(node) => match self.outline.graph[*node] {
+                Def::Op(Op::Div | Op::Sqrt, _) | Def::Accumulate { .. } => 3,
+                Def::Op(Op::IntDiv | Op::IntRem | Op::UintDiv | Op::UintRem, _) => WORTH_SKIPPING,
+                Def::Load(_, index) if self.varying[index] => 10,
+                _ => 1,
+            },
+        }
+    }
+
+    fn lanes(&mut self, mask: &mut Mask) -> Option<Var> {
+        mask.blocks
+            .iter_mut()
+            .fold(mask.base, |outer, (Condition { node, holds }, lanes)| {
+                Some(*lanes.get_or_insert_with(|| {
+                    let test = if *holds {
+                        self.vars[*node]
+                    } else {
+                        self.op(Op::Not, [self.vars[*node]; 3])
+                    };
+                    self.within(outer, test)
+                }))
+            })
+    }
+
+    /// `value` in some lanes, and zero or false in the others.
+    fn within(&mut self, lanes: Option<Var>, value: Var) -> Var {
+        lanes.map_or(value, |lanes| self.op(Op::BitAnd, [lanes, value, lanes]))
+    }
+
+    fn accumulate(&mut self, node: Node, mask: &mut Mask) {
+        let Def::Accumulate {
+            slots,
+            index,
+            value,
+            when,
+        } = self.outline.graph[node]
+        else {
+            return;
+        };
+        let mut lanes = self.lanes(mask);
+        if !self.scopes.proves(self.scopes.of(node), when) {
+            lanes = Some(self.within(lanes, self.vars[when]));
+        }
+        let (value, factor) = match self.outline.graph[value] {
+            Def::Op(_, [a, b, _]) if self.fused[value] && lanes.is_none() => {
+                (self.vars[a], Some(self.vars[b]))
+            }
+            Def::Op(op, operands) if self.fused[value] => (
+                self.op(op, operands.map(|operand| self.vars[operand])),
+                None,
+            ),
+            _ => (self.vars[value], None),
+        };
+        let value = self.within(lanes, value);
+        self.code.slots = self.code.slots.max((slots.first + slots.len) as usize);
+        self.steps.push(Step::Accumulate {
+            slots,
+            index: (slots.len > 1).then(|| self.vars[index]),
+            value,
+            factor,
+        });
+    }
+
+    fn node(&mut self, node: Node, mask: &mut Mask) {
+        let graph = self.outline.graph;
+        let var = |node| self.vars[node];
+        let source = match graph[node] {
+            Def::Const(bits) => self.uniform(Uniform::Const(bits)),
+            Def::Wire(wire) => self.uniform(Uniform::Wire(wire)),
+            Def::Input(input) => self.uniform(Uniform::Input(input)),
+            Def::Column(column) => {
+                self.code.columns = self.code.columns.max(column as usize + 1);
+                Source::Column(column)
+            }
+            Def::Op(..) if self.fused[node] => return,
+            Def::Op(Op::Select, [test, yes, no]) if graph.constant(no) == Some(0) => {
+                Source::Op(Op::BitAnd, [test, yes, test].map(var))
+            }
+            Def::Op(op, operands) => Source::Op(op, operands.map(var)),
+            Def::Load(table, index) => self.load(table, var(index)),
+            Def::LastTurn { of } => Source::Turn(self.loops[&graph.region_of(of)]),
+            Def::Recall { of, carried, turn } => {
+                let id = self.loops[&graph.region_of(of)];
+                let tape = &mut self.code.tapes[id as usize];
+                let column = tape
+                    .iter()
+                    .position(|&taped| taped == var(carried))
+                    .unwrap_or_else(|| {
+                        tape.push(var(carried));
+                        tape.len() - 1
+                    });
+                Source::Recall {
+                    id,
+                    column: column as u32,
+                    turn: var(turn),
+                }
+            }
+            Def::Accumulate { .. } => return self.accumulate(node, mask),
+            Def::Loop(region) => return self.repeat(region, mask),
+            Def::Result { .. } | Def::Carried(..) | Def::Turn(_) => return,
+            Def::Call(..) => unreachable!("functions are expanded first"),
+        };
+        self.vars[node] = self.set(self.varying[node], source);
+    }
+
+    fn load(&mut self, table: TableId, index: Var) -> Source {
+        let (memory, first, len) = match self.outline.graph[table] {
+            Table::Texels { first, len } => (Memory::Texels, first, len),
+            Table::LiveTurns { first, len } => (Memory::LiveTurns, first, len),
+            Table::Values(ref entries) => {
+                let uniforms = &mut self.code.uniforms;
+                let first = *self.tables.entry(table).or_insert_with(|| {
+                    uniforms.extend(entries.iter().map(|entry| match *entry {
+                        Entry::Const(bits) => Uniform::Const(bits),
+                        Entry::Wire(wire) => Uniform::Wire(wire),
+                    }));
+                    (uniforms.len() - entries.len()) as u32
+                });
+                (Memory::Uniforms, first, entries.len() as u32)
+            }
+        };
+        Source::Load {
+            memory,
+            first,
+            len,
+            index: (len > 1).then_some(index),
+        }
+    }
+
+    /// Lanes that have left a loop go on turning, so each result is kept as its lane leaves.
+    fn repeat(&mut self, region: Region, mask: &mut Mask) {
+        let (outline, graph) = (self.outline, self.outline.graph);
+        let (enter, again) = (graph[region].enter, graph[region].again);
+        let always_entered = graph.constant(enter) == Some(TRUE);
+        let [zero, every_lane] = self.truths;
+        let id = self.code.tapes.len() as u32;
+        self.code.tapes.push(vec![]);
+        self.loops.insert(region, id);
+
+        let lanes = self.lanes(mask);
+        let entering = if always_entered {
+            lanes
+        } else {
+            Some(self.within(lanes, self.vars[enter]))
+        };
+        let active = self.varying[again]
+            .then(|| self.set(true, Source::Copy(entering.unwrap_or(every_lane))));
+        if active.is_some() {
+            outline
+                .results(region)
+                .for_each(|(result, _)| self.vars[result] = self.set(true, Source::Copy(zero)));
+        }
+        let steps = self.nested(|emitter| emitter.turns(region, id, entering, active));
+        match entering {
+            Some(any) => self.steps.push(Step::If { any, body: steps }),
+            None => self.steps.extend(steps),
+        }
+        if active.is_none() {
+            for (result, value) in outline.results(region) {
+                self.vars[result] = self.within(
+                    (!always_entered).then(|| self.vars[enter]),
+                    self.vars[value],
+                );
+            }
+        }
+    }
+
+    /// `active` holds the lanes still in the loop, if they can leave at different turns.
+    fn turns(&mut self, region: Region, id: u32, entering: Option<Var>, active: Option<Var>) {
+        let (outline, graph) = (self.outline, self.outline.graph);
+        let contents = outline.of(region);
+        for &carried in &contents.carried {
+            self.vars[carried] = self.set(
+                self.varying[carried],
+                Source::Copy(self.vars[graph.carried(carried)[0]]),
+            );
+        }
+        let test = self.nested(|emitter| {
+            if let Some(turn) = contents.turn {
+                emitter.vars[turn] = emitter.set(false, Source::Turn(id));
+            }
+            emitter.part(region, 0, active.or(entering));
+            if let Some(active) = active {
+                for (result, value) in outline.results(region) {
+                    let kept = emitter.vars[result];
+                    emitter.steps.push(Step::Set(
+                        kept,
+                        Source::Op(Op::Select, [active, emitter.vars[value], kept]),
+                    ));
+                }
+                emitter.steps.push(Step::Set(
+                    active,
+                    Source::Op(Op::And, [active, emitter.vars[graph[region].again], active]),
+                ));
+            }
+        });
+        let body = self.nested(|emitter| {
+            emitter.part(region, 1, active.or(entering));
+            // Carried values change all at once, so one that feeds another is copied first.
+            let mut moves = vec![];
+            for &carried in &contents.carried {
+                let next = graph.carried(carried)[1];
+                let value = match graph[next] {
+                    Def::Carried(..) => {
+                        emitter.set(emitter.varying[next], Source::Copy(emitter.vars[next]))
+                    }
+                    _ => emitter.vars[next],
+                };
+                moves.push(Step::Set(emitter.vars[carried], Source::Copy(value)));
+            }
+            emitter.steps.extend(moves);
+        });
+        self.steps.push(Step::Loop {
+            id,
+            test,
+            again: active.unwrap_or(self.vars[graph[region].again]),
+            body,
+        });
+    }
+
+    fn nested(&mut self, write: impl FnOnce(&mut Self)) -> Vec<Step> {
+        let outer = std::mem::take(&mut self.steps);
+        write(self);
+        std::mem::replace(&mut self.steps, outer)
+    }
+
+    fn uniform(&mut self, uniform: Uniform) -> Source {
+        self.code.uniforms.push(uniform);
+        Source::Load {
+            memory: Memory::Uniforms,
+            first: self.code.uniforms.len() as u32 - 1,
+            len: 1,
+            index: None,
+        }
+    }
+
+    fn op(&mut self, op: Op, operands: [Var; 3]) -> Var {
+        self.set(
+            operands.iter().any(|&var| self.code.varies(var)),
+            Source::Op(op, operands),
+        )
+    }
+
+    fn set(&mut self, varying: bool, source: Source) -> Var {
+        let var = Var(self.code.varying.len() as u32);
+        self.code.varying.push(varying);
+        if let Source::Load {
+            memory, first, len, ..
+        } = source
+        {
+            let extent = &mut self.code.extents[memory as usize];
+            *extent = (first as usize + len as usize).max(*extent);
+        }
+        self.steps.push(Step::Set(var, source));
+        var
+    }
+}
