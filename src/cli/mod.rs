@@ -1,6 +1,7 @@
 //! The commands. Each has a file, and `options` holds what they share.
 
 mod dump;
+mod export;
 mod fit;
 mod grad;
 mod options;
@@ -37,6 +38,7 @@ enum Command {
     Render(render::Render),
     Wires(wires::Wires),
     Grad(grad::Grad),
+    Export(export::Export),
     Dump(dump::Dump),
     /// Prints a script that completes these commands in a shell
     Completions {
@@ -71,6 +73,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Render(command)) => command.run(),
         Some(Command::Wires(command)) => command.run(),
         Some(Command::Grad(command)) => command.run(),
+        Some(Command::Export(command)) => command.run(),
         Some(Command::Dump(command)) => command.run(),
         Some(Command::Completions { shell }) => {
             let mut script = vec![];

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::ExportError;
-use crate::front::Inputs;
 use crate::picture::{Channel, Filter, Picture, Size, Wrap};
+use crate::{Inputs, Shader};
 
 /// Entries along each axis: the size that video editors exchange.
 const SIDE: u32 = 33;
@@ -12,15 +12,17 @@ const ENTRIES: u32 = SIDE * SIDE * SIDE;
 /// How far the same colour may come out differently in two places.
 const TOLERANCE: f32 = 1.0 / 255.0;
 
-/// Puts every colour of the table through a shader that `draw`s `channel`.
+/// Puts every colour of the table through the first channel that a shader reads.
 ///
 /// The colours go through twice, in pictures of different shape and order. A shader that looks at
 /// its position or at other pixels gives two tables, and is refused.
-pub fn write(
-    channel: usize,
-    inputs: &Inputs,
-    draw: impl Fn(&Inputs, Size) -> Result<Picture, ExportError>,
-) -> Result<String, ExportError> {
+pub fn write(shader: &Shader, inputs: &Inputs) -> Result<String, ExportError> {
+    let channel = shader
+        .module()
+        .channels()
+        .iter()
+        .position(|&is_read| is_read);
+    let channel = channel.ok_or(ExportError::NotAColourMap("it reads no channel"))?;
     let graded = |order: &[u32], width: u32| {
         let size = Size {
             width,
@@ -33,7 +35,7 @@ pub fn write(
             wrap: Wrap::Clamp,
             filter: Filter::Nearest,
         });
-        draw(&inputs, size)
+        shader.render(size, &inputs)
     };
     let mut order: Vec<u32> = (0..ENTRIES).collect();
     let table = graded(&order, SIDE * 9)?;

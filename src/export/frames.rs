@@ -4,9 +4,10 @@ use super::print::{Printer, float, names};
 use super::read::{MOST_UNIFORMS, read};
 use super::tree::{Dialect, Op, Role, Var};
 use super::{ExportError, Options, adapt, tidy};
+use crate::Shader;
 use crate::front::{self, bindings};
 use crate::picture::{Filter, Wrap};
-use crate::source::{Source, Wire};
+use crate::source::Wire;
 
 /// Where a shader is to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,11 +27,11 @@ pub struct Translation {
 }
 
 pub fn translate(
-    source: &Source,
+    shader: &Shader,
     engine: Engine,
     options: &Options,
 ) -> Result<Translation, ExportError> {
-    let module = front::compile(source)?;
+    let (module, wires) = (shader.module(), shader.wires());
     let dialect = match engine {
         Engine::Shadertoy | Engine::OpenGl => Dialect::Glsl,
         Engine::WebGpu => Dialect::Wgsl,
@@ -38,7 +39,7 @@ pub fn translate(
         Engine::Godot => Dialect::Godot,
     };
     let work = || {
-        let mut program = read(&module, source.wires(), options.uniforms, dialect)?;
+        let mut program = read(module, wires, options.uniforms, dialect)?;
         tidy::tidy(&mut program, dialect);
         if dialect != Dialect::Glsl {
             adapt::flip_rows(&mut program);
@@ -67,13 +68,7 @@ pub fn translate(
         let channels = (0..bindings::CHANNELS)
             .filter(|&channel| module.channels()[channel])
             .collect();
-        Frame::new(
-            Printer::new(&program, dialect),
-            source.wires(),
-            channels,
-            options,
-        )
-        .write(engine)
+        Frame::new(Printer::new(&program, dialect), wires, channels, options).write(engine)
     };
     front::on_deep_stack(work).unwrap_or(Err(ExportError::Failed))
 }

@@ -5,16 +5,18 @@ use serde_json::json;
 
 use super::frames::{Engine, translate};
 use super::{ExportError, Options};
+use crate::Shader;
 use crate::picture::{Filter, Wrap};
-use crate::source::{Source, Wire};
+use crate::source::Wire;
 
-pub fn write(source: &Source, options: &Options) -> Result<String, ExportError> {
+pub fn write(shader: &Shader, options: &Options) -> Result<String, ExportError> {
+    let source = shader.source();
     let for_page = Options {
         uniforms: true,
         linear: false,
         ..options.clone()
     };
-    let translation = translate(source, Engine::OpenGl, &for_page)?;
+    let translation = translate(shader, Engine::OpenGl, &for_page)?;
     let sliders = translation.uniforms.iter().map(|(uniform, index)| {
         let wire = &source.wires()[*index];
         let [low, high] = slider_range(wire);

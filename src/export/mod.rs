@@ -30,8 +30,8 @@ use std::path::Path;
 
 use self::frames::{Engine, translate};
 pub use self::json::{WiresError, read_wires};
-use crate::front::{self, CompileError, Inputs};
-use crate::gpu::{Gpu, GpuError, Native};
+use crate::Shader;
+use crate::front::{self, Inputs};
 use crate::picture::{PictureError, Size};
 use crate::source::{Form, Source};
 
@@ -119,7 +119,7 @@ impl Default for Options {
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
     #[error(transparent)]
-    Compile(#[from] CompileError),
+    Shader(#[from] crate::Error),
     #[error("this format cannot express {0}")]
     Lacking(String),
     #[error("the shader reads iChannel{0}, so the page needs a picture for that channel")]
@@ -132,8 +132,6 @@ pub enum ExportError {
     Picture(#[from] PictureError),
     #[error(transparent)]
     Json(#[from] serde_json::Error),
-    #[error(transparent)]
-    Gpu(#[from] GpuError),
 }
 
 impl ExportError {
@@ -144,27 +142,20 @@ impl ExportError {
 
 /// The bytes of a file that holds `source`, with its wires' present values, in `format`.
 pub fn export(source: &Source, format: Format, options: &Options) -> Result<Vec<u8>, ExportError> {
-    let module = front::compile(source)?;
+    let shader = Shader::new(source.clone())?;
     if !options.uniforms && !options.linear && is_already(source, format) {
         return Ok(source.bytes().to_vec());
     }
-    let code = |engine| translate(source, engine, options).map(|translation| translation.text);
+    let code = |engine| translate(&shader, engine, options).map(|translation| translation.text);
     let text = match format {
         Format::Glsl => code(Engine::Shadertoy)?,
         Format::Frag => code(Engine::OpenGl)?,
         Format::Wgsl => code(Engine::WebGpu).and_then(checked_wgsl)?,
         Format::Hlsl => code(Engine::Direct3d)?,
         Format::Godot => code(Engine::Godot)?,
-        Format::Html => html::write(source, options)?,
+        Format::Html => html::write(&shader, options)?,
         Format::Json => json::write(source)?,
-        Format::Cube => {
-            let channel = module.channels().iter().position(|&is_read| is_read);
-            let channel = channel.ok_or(ExportError::NotAColourMap("it reads no channel"))?;
-            let native = Native::new(&Gpu::open(None)?, &module)?;
-            cube::write(channel, &options.inputs, |inputs, size| {
-                Ok(native.render(&source.values(), inputs, size)?)
-            })?
-        }
+        Format::Cube => cube::write(&shader, &options.inputs)?,
     };
     Ok(text.into_bytes())
 }

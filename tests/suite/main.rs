@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that it links once.
 
+mod export_command;
 mod exports;
 mod files;
 mod gallery;
