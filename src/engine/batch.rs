@@ -1,6 +1,8 @@
 //! Samples in tiles, laid out for vector loads.
 
-use std::sync::OnceLock;
+use std::any::{Any, TypeId};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -28,7 +30,10 @@ pub struct Batch {
     /// How far from its samples, in pixels, an edge still matters.
     reach: f32,
     boxes: OnceLock<Vec<Vec<Rect>>>,
+    attachments: OnceLock<Arc<Attachments>>,
 }
+
+type Attachments = Mutex<rustc_hash::FxHashMap<u64, Box<dyn Any + Send>>>;
 
 impl Batch {
     pub fn zeroed(tiles: usize, width: usize) -> Batch {
@@ -38,6 +43,7 @@ impl Batch {
             columns: bytemuck::zeroed_vec(tiles * width),
             reach: 0.0,
             boxes: OnceLock::new(),
+            attachments: OnceLock::new(),
         }
     }
 
@@ -75,7 +81,19 @@ impl Batch {
 
     pub fn columns_mut(&mut self) -> &mut [Column] {
         self.boxes.take();
+        self.attachments.take();
         &mut self.columns
+    }
+
+    /// What `make` gave for this key, such as a copy on a device. It is kept until the batch changes.
+    pub fn attached<T: Any + Clone + Send>(&self, key: impl Hash, make: impl FnOnce() -> T) -> T {
+        let key = BuildHasherDefault::<DefaultHasher>::default().hash_one((key, TypeId::of::<T>()));
+        let attachments = self.attachments.get_or_init(Arc::default);
+        let mut attachments = attachments.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = attachments.entry(key).or_insert_with(|| Box::new(make()));
+        kept.downcast_ref()
+            .cloned()
+            .expect("the key holds the type")
     }
 
     pub fn get(&self, sample: usize, column: usize) -> f32 {
