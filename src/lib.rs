@@ -27,6 +27,7 @@
 
 pub mod autodiff;
 pub mod cpu;
+mod device;
 pub mod engine;
 mod error;
 pub mod export;
@@ -41,6 +42,7 @@ pub mod picture;
 mod shader;
 pub mod source;
 
+pub use device::{Device, Devices, Notify};
 pub use error::Error;
 pub use fit::{Control, Fitted, Settings, Target, fit};
 pub use front::Inputs;

@@ -60,7 +60,8 @@ impl Fit {
             || self.inputs.shader(&self.shader),
             || self.target.target(&self.picture, self.inputs.inputs()?),
         );
-        let (shader, targets, runtime) = (shader?, [target?], self.device.runtime()?);
+        let deadline = self.budget.and_then(|budget| began.checked_add(budget));
+        let (shader, targets, runtime) = (shader?, [target?], self.device.runtime_until(deadline)?);
         let settings = Settings {
             budget: self
                 .budget

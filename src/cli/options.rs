@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use shaderfit::autodiff::Family;
 use shaderfit::cpu::Cpu;
@@ -11,7 +12,7 @@ use shaderfit::fit::{Estimator, Loss, Temperatures};
 use shaderfit::passes::{PassName, Passes};
 use shaderfit::picture::{Channel, Crop, Filter, Wrap};
 use shaderfit::source::Source;
-use shaderfit::{Inputs, Picture, Runtime, Shader, Size, Target};
+use shaderfit::{Device, Devices, Inputs, Picture, Runtime, Shader, Size, Target};
 
 #[derive(Args)]
 #[command(next_help_heading = "The shader's inputs")]
@@ -147,16 +148,6 @@ impl GradientOptions {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum Device {
-    /// The faster for the job
-    #[default]
-    Auto,
-    Cpu,
-    /// Any wgpu adapter, software ones too
-    Gpu,
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "The device")]
 pub struct DeviceOptions {
@@ -176,21 +167,29 @@ pub struct DeviceOptions {
 
 impl DeviceOptions {
     pub fn runtime(&self) -> Result<Runtime> {
-        if self.device == Device::Gpu {
-            bail!("only `render` runs on the GPU");
-        }
+        self.runtime_until(None)
+    }
+
+    pub fn runtime_until(&self, deadline: Option<Instant>) -> Result<Runtime> {
         let cpu = if self.interpret {
             Cpu { instructions: None }
         } else {
             Cpu::default()
         };
+        let devices = Devices {
+            cpu,
+            gpu: None,
+            adapter: self.adapter.clone(),
+            deadline,
+            notify: Some(Arc::new(|notice| eprintln!("warning: {notice}"))),
+        };
         Ok(Runtime {
-            engine: Arc::new(cpu),
             passes: self
                 .without
                 .iter()
                 .copied()
                 .fold(Passes::default(), Passes::without),
+            ..devices.runtime(self.device)?
         })
     }
 }

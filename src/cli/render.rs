@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::Args;
 use shaderfit::gpu::{Gpu, Native};
 use shaderfit::picture::Depth;
-use shaderfit::{Picture, Scene, Size};
+use shaderfit::{Device, Picture, Scene, Size};
 
-use super::options::{Device, DeviceOptions, InputOptions};
+use super::options::{DeviceOptions, InputOptions};
 
 /// Draws a shader, opaque. With `--device gpu` it is drawn natively by wgpu
 #[derive(Args)]

@@ -1,6 +1,11 @@
 //! Opens a wgpu device, and turns what goes wrong on it into errors.
 
+use std::time::{Duration, Instant};
+
 use wgpu::{AdapterInfo, Device, DeviceType, ErrorFilter, Queue};
+
+/// Waking a thread takes as long as a short submission, so one that waits stays awake for this long.
+const WAKEFUL: Duration = Duration::from_millis(2);
 
 /// A device and its queue. Clones share them.
 #[derive(Clone, Debug)]
@@ -23,6 +28,10 @@ pub enum GpuError {
     Open(#[from] wgpu::RequestDeviceError),
     #[error("the GPU failed: {0}")]
     Failed(String),
+    #[error("the shader's loops take more turns than the GPU allows")]
+    LoopsCutShort,
+    #[error("the shader's loops take too many turns to differentiate in the GPU's memory")]
+    TapeFull,
 }
 
 impl GpuError {
@@ -53,6 +62,7 @@ impl Gpu {
             };
         let wishes = wgpu::DeviceDescriptor {
             label: Some("shaderfit"),
+            required_features: adapter.features() & wgpu::Features::SUBGROUP,
             required_limits: adapter.limits(),
             ..Default::default()
         };
@@ -96,6 +106,37 @@ impl Gpu {
         errors
             .first()
             .map_or(Ok(result), |error| Err(GpuError::failed(error)))
+    }
+
+    /// Waits for the work submitted so far, and maps the first bytes of a buffer.
+    pub(super) fn read(
+        &self,
+        buffer: &wgpu::Buffer,
+        bytes: u64,
+    ) -> Result<wgpu::BufferView, GpuError> {
+        // Another thread that polls a shared device may be the one to finish the mapping.
+        let (sender, mapped) = std::sync::mpsc::channel();
+        buffer.map_async(wgpu::MapMode::Read, ..bytes, move |outcome| {
+            _ = sender.send(outcome)
+        });
+        let view = |outcome: Result<(), wgpu::BufferAsyncError>| {
+            outcome.map_err(GpuError::failed)?;
+            buffer.get_mapped_range(..bytes).map_err(GpuError::failed)
+        };
+        let began = Instant::now();
+        while !self.is_software() && began.elapsed() < WAKEFUL {
+            self.device
+                .poll(wgpu::PollType::Poll)
+                .map_err(GpuError::failed)?;
+            if let Ok(outcome) = mapped.try_recv() {
+                return view(outcome);
+            }
+            std::thread::yield_now();
+        }
+        self.device
+            .poll(wgpu::PollType::wait_indefinitely())
+            .map_err(GpuError::failed)?;
+        view(mapped.recv().map_err(GpuError::failed)?)
     }
 }
 

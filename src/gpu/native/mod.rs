@@ -65,7 +65,7 @@ impl Native {
                 let drawn = self
                     .gpu
                     .checked(|| self.draw(&bound, [left, bottom], tile))?;
-                let bytes = self.gpu.checked(|| self.read(&drawn))??;
+                let bytes = self.gpu.checked(|| self.gpu.read(&drawn, drawn.size()))??;
                 let rows = pixels
                     .chunks_mut(size.width as usize)
                     .rev()
@@ -138,23 +138,6 @@ impl Native {
         );
         queue.submit([encoder.finish()]);
         buffer
-    }
-
-    fn read(&self, buffer: &wgpu::Buffer) -> Result<wgpu::BufferView, GpuError> {
-        // Another thread that polls a shared device may be the one to finish the mapping.
-        let (sender, mapped) = std::sync::mpsc::channel();
-        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| {
-            _ = sender.send(outcome)
-        });
-        self.gpu
-            .device
-            .poll(wgpu::PollType::wait_indefinitely())
-            .map_err(GpuError::failed)?;
-        mapped
-            .recv()
-            .map_err(GpuError::failed)?
-            .map_err(GpuError::failed)?;
-        buffer.get_mapped_range(..).map_err(GpuError::failed)
     }
 }
 

@@ -1,0 +1,135 @@
+//! What all the kernels of one engine share.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
+
+use wgpu::{Buffer, ComputePipeline};
+
+use super::memory::{self, Resident, Workspace, upload};
+use super::program::Bundle;
+use super::{lock, wgsl};
+use crate::engine::{FAN_OUT, Job};
+use crate::front::on_deep_stack;
+use crate::gpu::{Gpu, GpuError};
+
+/// No buffer of a run is larger, so that a fit leaves a small GPU some memory.
+const LARGEST_BUFFER_BYTES: u64 = 128 << 20;
+
+pub struct Context {
+    pub gpu: Gpu,
+    pub bundle: Bundle,
+    /// The most words in one buffer: a power of two.
+    pub buffer_words: usize,
+    pub layout: wgpu::BindGroupLayout,
+    pub total: ComputePipeline,
+    /// Those that no run is using.
+    pub workspaces: Mutex<Vec<Workspace>>,
+    /// Tells this engine's copies of a batch from another's.
+    id: u64,
+    texels: Mutex<Vec<(Weak<[u32]>, Buffer)>>,
+    /// Stands for what a kernel does not read.
+    nothing: Buffer,
+}
+
+impl Context {
+    pub fn new(gpu: &Gpu) -> Result<Context, GpuError> {
+        static ENGINES: AtomicU64 = AtomicU64::new(0);
+        let limits = gpu.device.limits();
+        let buffer_bytes = LARGEST_BUFFER_BYTES
+            .min(limits.max_storage_buffer_binding_size)
+            .min(limits.max_buffer_size / 2);
+        let (layout, nothing) =
+            gpu.checked(|| (memory::bind_group_layout(gpu), upload(gpu, &[0; 16])))?;
+        let [total] = compile(gpu, &layout, &wgsl::total(), ["total"])?;
+        Ok(Context {
+            gpu: gpu.clone(),
+            bundle: if gpu.device.features().contains(wgpu::Features::SUBGROUP) {
+                Bundle::Subgroup {
+                    fewest_lanes: gpu.info.subgroup_min_size.max(1) as usize,
+                }
+            } else {
+                Bundle::Thread
+            },
+            buffer_words: 1 << (buffer_bytes / 4).ilog2(),
+            layout,
+            total,
+            workspaces: Mutex::default(),
+            id: ENGINES.fetch_add(1, Relaxed),
+            texels: Mutex::default(),
+            nothing,
+        })
+    }
+
+    /// What a job reads for some of its tiles, uploaded unless it is there already.
+    pub fn resident(&self, job: &Job, tiles: &Range<usize>, with_boxes: bool) -> Resident {
+        let batch = job.batch;
+        let columns = || {
+            let columns = &batch.columns()[tiles.start * batch.width()..tiles.end * batch.width()];
+            upload(&self.gpu, bytemuck::cast_slice(columns))
+        };
+        let boxes = || {
+            let (levels, groups) = (
+                batch.boxes(),
+                tiles.start / FAN_OUT..tiles.end.div_ceil(FAN_OUT),
+            );
+            let boxes = [&levels[0][tiles.clone()], &levels[1][groups]].concat();
+            upload(&self.gpu, bytemuck::cast_slice(&boxes))
+        };
+        Resident {
+            texels: self.texels(job.texels),
+            columns: batch.attached((self.id, tiles, "columns"), columns),
+            boxes: if with_boxes {
+                batch.attached((self.id, tiles, "boxes"), boxes)
+            } else {
+                self.nothing.clone()
+            },
+        }
+    }
+
+    fn texels(&self, texels: &Arc<[u32]>) -> Buffer {
+        if texels.is_empty() {
+            return self.nothing.clone();
+        }
+        let (mut kept, wanted) = (lock(&self.texels), Arc::downgrade(texels));
+        kept.retain(|(texels, _)| texels.strong_count() > 0);
+        if let Some((_, buffer)) = kept.iter().find(|kept| kept.0.ptr_eq(&wanted)) {
+            return buffer.clone();
+        }
+        let buffer = upload(&self.gpu, bytemuck::cast_slice(texels));
+        kept.push((wanted, buffer.clone()));
+        buffer
+    }
+}
+
+/// One pipeline for each entry point.
+pub fn compile<const N: usize>(
+    gpu: &Gpu,
+    layout: &wgpu::BindGroupLayout,
+    text: &str,
+    entry_points: [&str; N],
+) -> Result<[ComputePipeline; N], GpuError> {
+    let device = &gpu.device;
+    let build = || {
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some("kernel"),
+            source: wgpu::ShaderSource::Wgsl(text.into()),
+        });
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(layout)],
+            ..Default::default()
+        });
+        entry_points.map(|entry_point| {
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(entry_point),
+                layout: Some(&layout),
+                module: &module,
+                entry_point: Some(entry_point),
+                compilation_options: Default::default(),
+                cache: None,
+            })
+        })
+    };
+    on_deep_stack(|| gpu.checked(build))
+        .ok_or_else(|| GpuError::failed("its compiler gave up on this shader"))?
+}

@@ -1,0 +1,114 @@
+//! A plan, scheduled, with the sizes of what it keeps on the device.
+
+use rustc_hash::FxHashMap;
+
+use crate::engine::{Plan, SlotMode, TILE};
+use crate::ir::Op;
+use crate::passes::{Code, Memory, Source, Step, TurnList, Uniform, schedule};
+
+/// The lanes that branch and loop together, and share a row of partial sums.
+#[derive(Clone, Copy)]
+pub enum Bundle {
+    Subgroup { fewest_lanes: usize },
+    Thread,
+}
+
+impl Bundle {
+    pub fn most_in_a_tile(self) -> usize {
+        match self {
+            Bundle::Subgroup { fewest_lanes } => TILE.div_ceil(fewest_lanes),
+            Bundle::Thread => TILE,
+        }
+    }
+}
+
+pub struct Program {
+    pub code: Code,
+    pub slots: SlotMode,
+    pub bundle: Bundle,
+    pub lists: Option<Lists>,
+}
+
+/// The lists of live turns that each tile has, and the test that finds them.
+pub struct Lists {
+    pub test: Code,
+    pub layout: Vec<TurnList>,
+}
+
+impl Lists {
+    /// The words of a tile's lists when they are full.
+    pub fn entries(&self) -> usize {
+        self.layout.iter().map(|list| 1 + list.turns as usize).sum()
+    }
+
+    /// The words that a tile takes: its lists, then a bit for each entry.
+    pub fn stride(&self) -> usize {
+        self.entries() + self.entries().next_multiple_of(TILE) / 32
+    }
+}
+
+impl Program {
+    pub fn new(plan: &Plan, bundle: Bundle) -> Program {
+        let code = schedule(&plan.program, plan.passes);
+        let reads_lists = code.extents[Memory::LiveTurns as usize] > 0;
+        let culling = plan.culling.as_ref().filter(|_| reads_lists);
+        Program {
+            code,
+            slots: plan.slots,
+            bundle,
+            lists: culling.map(|culling| Lists {
+                test: schedule(&culling.test, plan.passes),
+                layout: culling.lists.clone(),
+            }),
+        }
+    }
+
+    pub fn summed_slots(&self) -> usize {
+        match self.slots {
+            SlotMode::Summed => self.code.slots,
+            SlotMode::PerSample => 0,
+        }
+    }
+
+    pub fn output_width(&self) -> usize {
+        self.code.outputs + self.code.slots - self.summed_slots()
+    }
+
+    pub fn live_stride(&self) -> usize {
+        self.lists.as_ref().map_or(0, Lists::stride)
+    }
+
+    /// For each loop, a guess at the turns that its tape needs: the constant that its test compares
+    /// with. Every thread clears its tapes, so a generous guess is slow, and a mean one recompiles.
+    pub fn likely_turns(&self) -> Vec<u32> {
+        const UNKNOWN: u32 = 16;
+        const LONGEST: u32 = 130;
+        let (code, mut constants) = (&self.code, FxHashMap::default());
+        let mut turns = vec![UNKNOWN; code.tapes.len()];
+        let mut visit = |step: &Step| match *step {
+            Step::Set(
+                var,
+                Source::Load {
+                    memory: Memory::Uniforms,
+                    first,
+                    index: None,
+                    ..
+                },
+            ) if let Uniform::Const(bits) = code.uniforms[first as usize] => {
+                constants.insert(var, bits);
+            }
+            Step::Loop { id, ref test, .. } => {
+                let bound = test.iter().find_map(|step| match step {
+                    Step::Set(_, Source::Op(Op::IntLess, [_, bound, _])) => constants.get(bound),
+                    _ => None,
+                });
+                turns[id as usize] =
+                    bound.map_or(UNKNOWN, |bound| bound.saturating_add(2).min(LONGEST));
+            }
+            _ => {}
+        };
+        Code::walk(&code.setup, &mut visit);
+        Code::walk(&code.sample, &mut visit);
+        turns
+    }
+}

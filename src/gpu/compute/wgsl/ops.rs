@@ -1,0 +1,54 @@
+//! Each [`Op`] as a WGSL expression over `u32` values.
+
+use crate::ir::Op;
+use crate::passes::Var;
+
+/// Sums and products go through `fma` with a `one` or a `minus_zero` that is only known at run
+/// time. That costs a GPU nothing, and keeps its compiler from fusing and reordering them.
+pub fn expression(op: Op, operands: [Var; 3]) -> String {
+    let [a, b, c] = operands;
+    let [x, y, z] = operands.map(|var| format!("bitcast<f32>({var})"));
+    let [i, j] = [a, b].map(|var| format!("bitcast<i32>({var})"));
+    let bits = |value: String| format!("bitcast<u32>({value})");
+    let truth = |holds: String| format!("select(0u, 0xffffffffu, {holds})");
+    match op {
+        Op::Add => bits(format!("fma({x}, one, {y})")),
+        Op::Sub => bits(format!("fma(-{y}, one, {x})")),
+        Op::Mul => bits(format!("fma({x}, {y}, minus_zero)")),
+        Op::Div => format!("divide({x}, {y})"),
+        Op::Min => format!("select({b}, {a}, {x} < {y})"),
+        Op::Max => format!("select({b}, {a}, {y} < {x})"),
+        Op::Fma => bits(format!("fma({x}, {y}, {z})")),
+        Op::Fnma => bits(format!("fma(-{x}, {y}, {z})")),
+        Op::Sqrt => format!("root({x})"),
+        Op::Floor => bits(format!("floor({x})")),
+        Op::Ceil => bits(format!("ceil({x})")),
+        Op::Round => bits(format!("round({x})")),
+        Op::Trunc => bits(format!("trunc({x})")),
+        Op::Less => truth(format!("{x} < {y}")),
+        Op::LessEq => truth(format!("{x} <= {y}")),
+        Op::Equal => truth(format!("{x} == {y}")),
+        Op::And | Op::BitAnd => format!("{a} & {b}"),
+        Op::Or | Op::BitOr => format!("{a} | {b}"),
+        Op::Not => format!("~{a}"),
+        Op::Select => format!("select({c}, {b}, {a} != 0u)"),
+        Op::IntAdd => format!("{a} + {b}"),
+        Op::IntSub => format!("{a} - {b}"),
+        Op::IntMul => format!("{a} * {b}"),
+        Op::IntDiv => bits(format!("{i} / {j}")),
+        // Vulkan leaves `%` of negative numbers undefined.
+        Op::IntRem => format!("select({a} - {b} * bitcast<u32>({i} / {j}), 0u, {b} == 0u)"),
+        Op::UintDiv => format!("{a} / {b}"),
+        Op::UintRem => format!("{a} % {b}"),
+        Op::IntLess => truth(format!("{i} < {j}")),
+        Op::IntEqual => truth(format!("{a} == {b}")),
+        Op::BitXor => format!("{a} ^ {b}"),
+        Op::ShiftLeft => format!("{a} << ({b} & 31u)"),
+        Op::ShiftRight => format!("{a} >> ({b} & 31u)"),
+        Op::ShiftRightSigned => bits(format!("{i} >> ({b} & 31u)")),
+        Op::Convert => {
+            format!("select(0x80000000u, bitcast<u32>(i32({x})), {x} < 2147483648.0)")
+        }
+        Op::FromInt => bits(format!("f32({i})")),
+    }
+}
