@@ -41,6 +41,7 @@ pub mod passes;
 pub mod picture;
 mod shader;
 pub mod source;
+pub mod starters;
 
 pub use device::{Device, Devices, Notify};
 pub use error::Error;

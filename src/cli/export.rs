@@ -2,13 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
-use shaderfit::export::{ExportError, Format, Options, export};
+use shaderfit::export::{ExportError, Format, Options, export, too_large_to_paste};
 use shaderfit::{Size, files};
 
 use super::options::InputOptions;
-
-/// A longer shader is slow to compile in a browser.
-const PASTEABLE_BYTES: usize = 60_000;
 
 /// Writes a shader for another engine, as a web page with sliders, or as its wires or colour table
 #[derive(Args)]
@@ -58,11 +55,10 @@ impl Export {
             _ => anyhow!("{}: {error}", self.shader.display()),
         })?;
         files::write(&self.output, &bytes)?;
-        if format == Format::Glsl && bytes.len() > PASTEABLE_BYTES {
-            eprintln!(
-                "warning: at {} bytes, the shader may be too large to paste into Shadertoy",
-                bytes.len()
-            );
+        if format == Format::Glsl
+            && let Some(warning) = too_large_to_paste(&bytes)
+        {
+            eprintln!("warning: {warning}");
         }
         Ok(())
     }

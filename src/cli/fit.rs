@@ -4,8 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
+use shaderfit::export::too_large_to_paste;
 use shaderfit::fit::{Optimizer, Progress, psnr};
+use shaderfit::starters::{self, Starter};
 use shaderfit::{Control, Fitted, Settings, Shader, files};
 
 use super::options::{DeviceOptions, GradientOptions, InputOptions, PictureOptions};
@@ -14,13 +17,19 @@ use super::{number, print};
 /// Fits a shader's numbers to a picture, and writes the shader. Ctrl-C writes the best so far
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  shaderfit fit logo.png --shader logo.glsl -o fitted.glsl --budget 5"
+    after_help = "Examples:\n  shaderfit fit photo.jpg -o photo.glsl\n  shaderfit fit photo.jpg --starter triangles --count 200 -o photo.glsl\n  shaderfit fit logo.png --shader logo.glsl -o fitted.glsl --budget 5"
 )]
 pub struct Fit {
     picture: PathBuf,
-    /// The shader to fit
+    /// The shader to fit. Without one, a starter draws the picture
     #[arg(long, value_name = "FILE")]
-    shader: PathBuf,
+    shader: Option<PathBuf>,
+    /// The kind of shape to draw the picture with. Left out, short trials choose
+    #[arg(long, value_enum, value_name = "NAME", conflicts_with = "shader")]
+    starter: Option<Starter>,
+    /// The most shapes in a starter. Left out, the shader is short enough to paste
+    #[arg(long, value_name = "N", conflicts_with = "shader", value_parser = RangedU64ValueParser::<usize>::new().range(1..=starters::MOST_SHAPES as u64))]
+    count: Option<usize>,
     /// Where to write the fitted shader
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -57,7 +66,12 @@ impl Fit {
         let stopper = control.clone();
         ctrlc::set_handler(move || stopper.stop())?;
         let (shader, target) = rayon::join(
-            || self.inputs.shader(&self.shader),
+            || {
+                self.shader
+                    .as_ref()
+                    .map(|path| self.inputs.shader(path))
+                    .transpose()
+            },
             || self.target.target(&self.picture, self.inputs.inputs()?),
         );
         let deadline = self.budget.and_then(|budget| began.checked_add(budget));
@@ -75,8 +89,9 @@ impl Fit {
             free: None,
             runtime,
         };
-        let fitted = watched(&control, &settings, || {
-            shaderfit::fit(&shader, &targets, &settings, &control)
+        let fitted = watched(&control, &settings, || match &shader {
+            Some(shader) => shaderfit::fit(shader, &targets, &settings, &control),
+            None => starters::fit(&targets[0], self.starter, self.count, &settings, &control),
         })?;
         // The work is not lost with the file.
         files::write(&self.output, fitted.shader.source().bytes()).map_err(|cause| {
@@ -85,7 +100,23 @@ impl Fit {
                 fitted.shader.source().text()
             )
         })?;
-        self.report(&shader, &fitted, began.elapsed())
+        if let Some(warning) = too_large_to_paste(fitted.shader.source().bytes()) {
+            eprintln!("warning: {warning}");
+        }
+        match &shader {
+            Some(shader) => self.report(shader, &fitted, began.elapsed()),
+            None => self.report_starter(&fitted, began.elapsed()),
+        }
+    }
+
+    fn report_starter(&self, fitted: &Fitted, elapsed: Duration) -> Result<()> {
+        let starter = fitted.shader.source().name().trim_end_matches(".glsl");
+        self.summarise(
+            fitted,
+            elapsed,
+            format!("drawn with the starter `{starter}`"),
+            ("starter", starter.into()),
+        )
     }
 
     fn report(&self, start: &Shader, fitted: &Fitted, elapsed: Duration) -> Result<()> {
@@ -96,21 +127,36 @@ impl Fit {
             .zip(&fitted.free)
             .filter(|(_, free)| **free)
             .map(|(wire, _)| wire);
+        let free = wires.clone().count();
+        let moved = wires
+            .clone()
+            .filter(|(start, end)| start.value != end.value)
+            .count();
+        let moves = wires.map(|(start, end)| serde_json::json!({ "name": start.name, "line": start.line, "before": number(start.value), "after": number(end.value) }));
+        self.summarise(
+            fitted,
+            elapsed,
+            format!("{moved} of {free} free wires moved"),
+            ("wires", moves.collect()),
+        )
+    }
+
+    /// What is particular to the fit comes both in `words` and as an `entry` of the JSON object.
+    fn summarise(
+        &self,
+        fitted: &Fitted,
+        elapsed: Duration,
+        words: String,
+        entry: (&str, serde_json::Value),
+    ) -> Result<()> {
         let [before, after] = [fitted.error_before, fitted.error_after].map(psnr);
         if !self.json {
-            let (free, moved) = (
-                wires.clone().count(),
-                wires
-                    .filter(|(start, end)| start.value != end.value)
-                    .count(),
-            );
             return print(format!(
-                "{before:.1} dB to {after:.1} dB in {:.2} s; {moved} of {free} free wires moved; wrote {}",
+                "{before:.1} dB to {after:.1} dB in {:.2} s; {words}; wrote {}",
                 elapsed.as_secs_f64(),
                 self.output.display()
             ));
         }
-        let moves = wires.map(|(start, end)| serde_json::json!({ "name": start.name, "line": start.line, "before": number(start.value), "after": number(end.value) }));
         print(serde_json::json!({
             "loss_before": fitted.error_before,
             "loss": fitted.error_after,
@@ -120,7 +166,7 @@ impl Fit {
             "seconds": elapsed.as_secs_f64(),
             "steps": fitted.steps,
             "ending": fitted.ending,
-            "wires": moves.collect::<Vec<_>>(),
+            entry.0: entry.1,
         }))
     }
 }

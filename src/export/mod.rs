@@ -190,3 +190,11 @@ fn is_already(source: &Source, format: Format) -> bool {
         _ => false,
     }
 }
+
+/// The warning for a shader so long that a browser would be slow to compile it.
+pub fn too_large_to_paste(shader: &[u8]) -> Option<String> {
+    const PASTEABLE_BYTES: usize = 60_000;
+    let bytes = shader.len();
+    (bytes > PASTEABLE_BYTES)
+        .then(|| format!("at {bytes} bytes, the shader may be too large to paste into Shadertoy"))
+}

@@ -2,7 +2,7 @@
 
 use super::control::{Session, Stage};
 use super::objective::{Detail, Objective};
-use super::parameters::{Parameter, Parameters};
+use super::parameters::Parameters;
 use crate::engine::RunError;
 
 const MOMENTUM: f32 = 0.9;
@@ -14,54 +14,29 @@ const FIRST_RATE: f32 = 0.02;
 /// Steps between looks at the loss.
 const ROUND: usize = 25;
 
-/// Running means of each parameter's gradient and of its square.
-pub struct Adam {
-    moments: Vec<Moments>,
-}
-
+/// Running means of one number's slope and of its square.
 #[derive(Clone, Copy, Default)]
-struct Moments {
+pub struct Moments {
     mean: f32,
     square: f32,
-    /// How much of each mean is made of gradients rather than of its start at zero.
+    /// How much of each mean is made of slopes rather than of its start at zero.
     filled: [f32; 2],
 }
 
-impl Adam {
-    pub fn new(parameters: usize) -> Adam {
-        Adam {
-            moments: vec![Moments::default(); parameters],
-        }
-    }
-
-    /// Moves each parameter by up to about `rate` times its scale. `gradient` is by wire.
-    pub fn step(
-        &mut self,
-        parameters: &[Parameter],
-        values: &mut [f32],
-        gradient: &[f64],
-        rate: f32,
-    ) {
-        for (
-            parameter,
-            Moments {
-                mean,
-                square,
-                filled,
-            },
-        ) in parameters.iter().zip(&mut self.moments)
-        {
-            let slope = (gradient[parameter.wire] as f32 * parameter.scale).clamp(-1e9, 1e9);
-            *mean += (1.0 - MOMENTUM) * (slope - *mean);
-            *square += (1.0 - MEMORY) * (slope * slope - *square);
-            *filled = [
-                filled[0] + (1.0 - MOMENTUM) * (1.0 - filled[0]),
-                filled[1] + (1.0 - MEMORY) * (1.0 - filled[1]),
-            ];
-            let direction = *mean / filled[0] / ((*square / filled[1]).sqrt() + 1e-12);
-            values[parameter.wire] =
-                parameter.clamp(values[parameter.wire] - rate * parameter.scale * direction);
-        }
+impl Moments {
+    /// Takes in a slope, and gives the way uphill, at most about 1 long.
+    pub fn direction(&mut self, slope: f32) -> f32 {
+        let Moments {
+            mean,
+            square,
+            filled,
+        } = self;
+        let slope = slope.clamp(-1e9, 1e9);
+        *mean += (1.0 - MOMENTUM) * (slope - *mean);
+        *square += (1.0 - MEMORY) * (slope * slope - *square);
+        filled[0] += (1.0 - MOMENTUM) * (1.0 - filled[0]);
+        filled[1] += (1.0 - MEMORY) * (1.0 - filled[1]);
+        *mean / filled[0] / ((*square / filled[1]).sqrt() + 1e-12)
     }
 }
 
@@ -76,7 +51,7 @@ pub fn run(
     let samples = (32 * parameters.len()).max(128 * 128);
     let judge = objective.level(Detail::sharp(4 * samples), session.settings.seed);
     let mut best_score = objective.score(&judge, best)?;
-    let (mut adam, mut values) = (Adam::new(parameters.len()), best.clone());
+    let (mut moments, mut values) = (vec![Moments::default(); parameters.len()], best.clone());
     let used = || {
         session
             .used()
@@ -102,12 +77,12 @@ pub fn run(
                 *temperature = temperature.max(width);
             }
             let gradient = objective.steering_gradient(&level, &values, temperatures)?;
-            adam.step(
-                parameters,
-                &mut values,
-                &gradient.by_wire,
-                FIRST_RATE * (left * left + 0.002),
-            );
+            let rate = FIRST_RATE * (left * left + 0.002);
+            for (parameter, moments) in parameters.iter().zip(&mut moments) {
+                let (wire, scale) = (parameter.wire, parameter.scale);
+                let direction = moments.direction(gradient.by_wire[wire] as f32 * scale);
+                values[wire] = parameter.clamp(values[wire] - rate * scale * direction);
+            }
             session.count_steps(1);
         }
         let score = objective.score(&judge, &values)?;

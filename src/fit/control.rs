@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::{Ending, Settings, Temperatures};
+use crate::Shader;
 
 /// After its time is up or it is stopped, a fit may take this long to measure its result.
 const GRACE: Duration = Duration::from_millis(400);
@@ -20,6 +21,8 @@ pub struct Control {
 /// The best so far.
 #[derive(Clone, Debug)]
 pub struct Progress {
+    /// The shader that a starter's fit has made, which changes from trial to trial. None for a given shader.
+    pub shader: Option<Shader>,
     /// One for each wire.
     pub values: Arc<[f32]>,
     /// The mean squared error, over a sample of the pixels.
@@ -31,6 +34,8 @@ pub struct Progress {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// A starter is gaining shapes.
+    Growing,
     Descending,
     Searching,
     Polishing,
@@ -199,7 +204,14 @@ impl<'a> Session<'a> {
 
     /// Publishes the best so far, and waits here while the fit is paused. Only one thread calls this.
     pub fn report(&self, stage: Stage, values: &[f32], error: f64) {
+        self.report_on(None, stage, values, error);
+        self.wait_while_paused();
+    }
+
+    /// Publishes the best so far, with its shader if the fit made that itself.
+    pub fn report_on(&self, shader: Option<&Shader>, stage: Stage, values: &[f32], error: f64) {
         let progress = Progress {
+            shader: shader.cloned(),
             values: values.into(),
             error,
             stage,
@@ -211,6 +223,9 @@ impl<'a> Session<'a> {
             .progress
             .lock()
             .expect("nothing panics under this lock") = Some(progress);
+    }
+
+    pub fn wait_while_paused(&self) {
         while self.control.paused.load(Relaxed) && !self.control.is_stopped() {
             let asleep = Instant::now();
             std::thread::sleep(Duration::from_millis(20));

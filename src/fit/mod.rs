@@ -23,7 +23,9 @@ pub use settings::{Estimator, Loss, Optimizer, Settings, Temperatures};
 
 use crate::engine::RunError;
 use crate::{Error, Shader};
-use control::Session;
+pub(crate) use adam::Moments;
+pub(crate) use control::Session;
+pub(crate) use objective::{Detail, Level};
 use parameters::Parameters;
 
 /// Dense normal equations cost the square of the wires for each sample, so past this Adam is quicker.

@@ -3,6 +3,7 @@
 //! Everything is measured on a [`Level`]: the exact, hard render at some of a target's pixels. So
 //! the true wires are a zero of the error at every level, and only slopes are ever softened.
 
+mod curvature;
 mod edges;
 mod kernels;
 mod level;

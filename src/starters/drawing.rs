@@ -1,0 +1,181 @@
+//! A starter with its shapes, as a shader's text and as the values of its wires.
+
+use std::fmt::Write;
+
+use nalgebra::Vector2;
+
+use super::Starter;
+use super::shape::{self, Numbers};
+use crate::{Error, Shader};
+
+/// In a starter's text, the line that opens a table ends so.
+const OPENING: &str = "[COUNT](";
+
+#[derive(Clone)]
+pub struct Drawing {
+    pub starter: Starter,
+    /// The shader's `SIZE`, `SOFTNESS` and `REACH`. Not every starter has the last two.
+    pub size: Vector2<f32>,
+    pub softness: f32,
+    pub reach: f32,
+    pub background: [f32; 3],
+    /// From the bottom layer up.
+    pub shapes: Vec<Numbers>,
+}
+
+impl Drawing {
+    /// The starter with tables of `count` rows, or one. Rows beyond the shapes draw nothing.
+    pub fn shader(&self, count: usize) -> Result<Shader, Error> {
+        Shader::from_text(&format!("{}.glsl", self.starter), self.text(count.max(1)))
+    }
+
+    fn text(&self, count: usize) -> String {
+        let [red, green, blue] = self.background;
+        let constants = [
+            ("COUNT", count.to_string()),
+            (
+                "SIZE",
+                format!("vec2({:?}, {:?})", self.size.x, self.size.y),
+            ),
+            ("SOFTNESS", format!("{:.2}", self.softness)),
+            ("REACH", format!("{:.2}", self.reach)),
+            (
+                "BACKGROUND",
+                format!("vec3({red:.3}, {green:.3}, {blue:.3})"),
+            ),
+        ];
+        let mut tables = tables(self.starter).into_iter();
+        let (mut text, mut lines) = (String::new(), self.starter.text().lines());
+        while let Some(line) = lines.next() {
+            let changed = constants.iter().find_map(|(name, value)| {
+                let (kind, rest) = line.split_once(&format!(" {name} = "))?;
+                Some(format!(
+                    "{kind} {name} = {value};{}",
+                    rest.split_once(';')?.1
+                ))
+            });
+            text.extend([changed.as_deref().unwrap_or(line), "\n"]);
+            if line.ends_with(OPENING) {
+                let table = tables.next().expect("each opening has a table");
+                self.write_rows(&mut text, &table, count);
+                text.extend(lines.find(|line| *line == ");").into_iter().chain(["\n"]));
+            }
+        }
+        text
+    }
+
+    fn write_rows(&self, text: &mut String, table: &Table, count: usize) {
+        let decimals: Vec<usize> = (self.starter.fields())
+            .flat_map(|(field, _)| std::iter::repeat_n(field.decimals(), field.len()))
+            .collect();
+        for (row, numbers) in self.rows().take(count).enumerate() {
+            let numbers: Vec<String> = (table.places.clone())
+                .map(|place| format!("{:.*}", decimals[place], numbers[place]))
+                .collect();
+            let element = match &numbers[..] {
+                [number] => number.clone(),
+                _ => format!("vec{}({})", numbers.len(), numbers.join(", ")),
+            };
+            let comma = if row + 1 < count { "," } else { "" };
+            writeln!(text, "    {element}{comma} //{}", table.mark).expect("a string can grow");
+        }
+    }
+
+    /// The shapes, and then parked ones without end.
+    fn rows(&self) -> impl Iterator<Item = Numbers> {
+        (self.shapes.iter().copied()).chain(std::iter::repeat(shape::parked(self.starter)))
+    }
+}
+
+struct Table {
+    /// Which of a shape's numbers a row holds.
+    places: std::ops::Range<usize>,
+    /// The comment on each row.
+    mark: &'static str,
+}
+
+fn tables(starter: Starter) -> Vec<Table> {
+    let mut next = 0;
+    let table = |rows: &'static str| {
+        let (row, mark) = rows.lines().nth(1)?.split_once("//")?;
+        let first = next;
+        next += row.matches(',').count();
+        Some(Table {
+            places: first..next,
+            mark,
+        })
+    };
+    let bodies = starter.text().split(OPENING).skip(1);
+    bodies.filter_map(table).collect()
+}
+
+/// Where a drawing's numbers lie among the wires of its shader.
+pub struct Wiring {
+    start: Vec<f32>,
+    softness: Option<usize>,
+    background: usize,
+    count: usize,
+    /// For each of a shape's numbers, the wire of the first shape and the wires to the next.
+    columns: Vec<(usize, usize)>,
+}
+
+impl Wiring {
+    pub fn new(shader: &Shader, starter: Starter) -> Wiring {
+        let marked: Vec<usize> = (0..)
+            .zip(shader.unfixed())
+            .filter_map(|(wire, free)| free.then_some(wire))
+            .collect();
+        let (background, rows) = marked.split_at(3);
+        let count = rows.len()
+            / starter
+                .fields()
+                .map(|(field, _)| field.len())
+                .sum::<usize>();
+        let columns = tables(starter)
+            .into_iter()
+            .flat_map(|Table { places, .. }| {
+                let (first, width) = (rows[places.start * count], places.len());
+                (first..first + width).map(move |wire| (wire, width))
+            });
+        Wiring {
+            start: shader.values(),
+            softness: (shader.wires().iter()).position(|wire| wire.name == "SOFTNESS"),
+            background: background[0],
+            count,
+            columns: columns.collect(),
+        }
+    }
+
+    /// The wire that blurs every edge, if the starter has one.
+    pub fn softness(&self) -> Option<usize> {
+        self.softness
+    }
+
+    pub fn values(&self, drawing: &Drawing) -> Vec<f32> {
+        let mut values = self.start.clone();
+        values[self.background..][..3].copy_from_slice(&drawing.background);
+        if let Some(wire) = self.softness {
+            values[wire] = drawing.softness;
+        }
+        for (row, numbers) in drawing.rows().take(self.count).enumerate() {
+            for (&(first, stride), number) in self.columns.iter().zip(numbers) {
+                values[first + row * stride] = number;
+            }
+        }
+        values
+    }
+
+    /// Picks the background's entries from a list by wire.
+    pub fn of_background(&self, by_wire: &[f64]) -> [f32; 3] {
+        std::array::from_fn(|channel| by_wire[self.background + channel] as f32)
+    }
+
+    /// Picks one shape's entries from a list by wire.
+    pub fn of_shape(&self, by_wire: &[f64], row: usize) -> Numbers {
+        let mut numbers = Numbers::default();
+        for (&(first, stride), number) in self.columns.iter().zip(&mut numbers) {
+            *number = by_wire[first + row * stride] as f32;
+        }
+        numbers
+    }
+}
