@@ -25,6 +25,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "window")]
+pub mod app;
 pub mod autodiff;
 pub mod cpu;
 mod device;
@@ -39,6 +41,7 @@ pub mod gpu;
 pub mod ir;
 pub mod passes;
 pub mod picture;
+pub mod project;
 mod shader;
 pub mod source;
 pub mod starters;

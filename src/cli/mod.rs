@@ -28,7 +28,7 @@ Examples:
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Pictures and shaders to open in the window
+    /// Pictures, shaders or a project to open in the window
     files: Vec<PathBuf>,
 }
 
@@ -84,6 +84,12 @@ fn run(arguments: Arguments) -> Result<()> {
     }
 }
 
+#[cfg(feature = "window")]
+fn open_window(files: Vec<PathBuf>) -> Result<()> {
+    Ok(shaderfit::app::run(files)?)
+}
+
+#[cfg(not(feature = "window"))]
 fn open_window(_: Vec<PathBuf>) -> Result<()> {
     anyhow::bail!("this build has no window: see `shaderfit --help` for the commands")
 }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
 use super::Picture;
 
 /// What a shader reads through one `iChannel`.
@@ -13,7 +16,8 @@ pub struct Channel {
 }
 
 /// What lies beyond the edge of a texture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Wrap {
     #[default]
     Repeat,
@@ -21,7 +25,8 @@ pub enum Wrap {
 }
 
 /// What lies between the centres of texels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Filter {
     #[default]
     Linear,

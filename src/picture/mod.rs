@@ -87,7 +87,7 @@ impl Picture {
         self.weighted(|x, y| f32::from(crop.contains(x, y)))
     }
 
-    fn weighted(&self, weight: impl Fn(u32, u32) -> f32 + Sync) -> Self {
+    pub(crate) fn weighted(&self, weight: impl Fn(u32, u32) -> f32 + Sync) -> Self {
         Self::from_fn(self.size, |x, y| {
             let [red, green, blue, alpha] = self.pixel(x, y);
             [red, green, blue, alpha * weight(x, y)]

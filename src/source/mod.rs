@@ -26,6 +26,7 @@ pub mod vocabulary;
 mod wires;
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -72,20 +73,25 @@ impl Source {
         let folder = path
             .parent()
             .filter(|folder| !folder.as_os_str().is_empty());
-        Self::read(&name, bytes, Some(folder.unwrap_or(Path::new("."))))
+        Self::in_folder(&name, bytes, Some(folder.unwrap_or(Path::new("."))))
     }
 
     /// Takes a shader that lies in no folder, and so can include nothing. `name` stands in messages.
     pub fn new(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, SourceError> {
-        Self::read(name, bytes.into(), None)
+        Self::in_folder(name, bytes.into(), None)
     }
 
     /// The same file after an edit: it keeps its name, and the folder of its includes.
     pub fn with_bytes(&self, bytes: impl Into<Vec<u8>>) -> Result<Self, SourceError> {
-        Self::read(&self.name, bytes.into(), self.folder.as_deref())
+        Self::in_folder(&self.name, bytes.into(), self.folder.as_deref())
     }
 
-    fn read(name: &str, bytes: Vec<u8>, folder: Option<&Path>) -> Result<Self, SourceError> {
+    /// Takes a shader that may include files from `folder` and below.
+    pub fn in_folder(
+        name: &str,
+        bytes: Vec<u8>,
+        folder: Option<&Path>,
+    ) -> Result<Self, SourceError> {
         let forms::Unit {
             form,
             files,
@@ -155,6 +161,19 @@ impl Source {
         let (bytes, wires) = wires::write(&self.bytes, &self.wires, values);
         Self {
             bytes: bytes.into(),
+            wires: wires.into(),
+            ..self.clone()
+        }
+    }
+
+    /// The same text, with the range that `range_of` gives each wire in place of its marked one.
+    #[must_use]
+    pub fn with_ranges(&self, range_of: impl Fn(&Wire) -> Option<RangeInclusive<f32>>) -> Self {
+        let mut wires = self.wires.to_vec();
+        for wire in &mut wires {
+            wire.range = range_of(wire);
+        }
+        Self {
             wires: wires.into(),
             ..self.clone()
         }

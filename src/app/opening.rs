@@ -1,0 +1,219 @@
+//! How things come into the window, and how a project leaves it without loss.
+
+use std::path::{Path, PathBuf};
+
+use egui::{ColorImage, ViewportCommand};
+
+use super::App;
+use super::state::document::Document;
+use super::state::fitting::Fitting;
+use super::ui::Dialog;
+use super::work::chores::{Event, Item};
+use super::work::watch::Watch;
+use crate::gallery::Example;
+use crate::project::{PictureFile, Project, Script};
+use crate::{Picture, Size};
+
+const MOST_RECENT: usize = 6;
+
+/// Something that would lose unsaved work.
+pub enum Leaving {
+    Close,
+    Open(Vec<(Item, Option<PathBuf>)>),
+}
+
+impl App {
+    pub(super) fn open_example(&mut self, example: &'static Example) {
+        self.chores
+            .open(|| Ok(Item::Project(Project::of_example(example)?.into())));
+    }
+
+    pub(super) fn take_drops_and_pastes(&mut self) {
+        let dropped = self.ctx.input(|input| input.raw.dropped_files.clone());
+        if !dropped.is_empty() {
+            self.chores
+                .open_files(dropped.iter().map(|file| file.path().to_owned()).collect());
+        }
+        let is_typing = self.ctx.text_edit_focused();
+        for event in self.ctx.input(|input| input.events.clone()) {
+            match event {
+                egui::Event::PasteImage(image) => self.chores.open(move || pasted_picture(&image)),
+                egui::Event::Paste(text) if !is_typing => {
+                    self.chores.open(move || {
+                        Ok(Item::Shader(Script::new("pasted.glsl", text.as_bytes())))
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn handle(&mut self, event: Event) {
+        if let (Event::Browsed(path), Some(dialog)) = (&event, &mut self.dialog) {
+            return dialog.take_path(path.as_deref());
+        }
+        (self.dialog, self.error) = (None, None);
+        match event {
+            Event::Opened(items) if items.iter().any(|(item, _)| item.is_whole()) => {
+                self.leave(Leaving::Open(items));
+            }
+            Event::Opened(items) => self.take_in(items),
+            Event::Channel(index, picture) => {
+                self.document.project.inputs.channels[index] = Some(picture.into());
+            }
+            Event::Saved(project, path) => {
+                self.told = format!("Saved {}", path.display());
+                self.remember(&path);
+                (self.document.saved, self.document.path) = (*project, Some(path));
+                if let Some(leaving) = self.leaving.take() {
+                    self.leave(leaving);
+                }
+            }
+            Event::Copied(command) => {
+                self.ctx.send_cmd(command);
+                self.told = "Copied to the clipboard".into();
+            }
+            Event::Told(news) => self.told = news,
+            Event::Browsed(_) => {}
+        }
+    }
+
+    fn take_in(&mut self, items: Vec<(Item, Option<PathBuf>)>) {
+        self.fitting.end(&mut self.document);
+        self.record_history();
+        (self.fitting, self.overlays.selected_wire) = (Fitting::default(), None);
+        self.told.clear();
+        for (item, path) in items {
+            // What is only as its files have it needs no saving.
+            let is_on_disk = !self.document.is_unsaved() && self.document.path.is_none();
+            path.iter().for_each(|path| self.remember(path));
+            match item {
+                Item::Project(project) => self.replace_document(*project, path),
+                Item::Recovered(project) => {
+                    self.replace_document(*project, None);
+                    self.document.saved = Project::default();
+                    self.discard_orphan();
+                }
+                Item::Picture(picture) => {
+                    self.document.set_picture(picture);
+                    self.panels.views.show_whole();
+                    if is_on_disk {
+                        self.document.saved = self.project().clone();
+                    }
+                }
+                Item::Shader(script) => {
+                    self.watch =
+                        path.map(|path| Watch::new(&self.ctx, path, script.bytes.to_vec()));
+                    self.document.set_script(script);
+                    if is_on_disk && self.watch.is_some() {
+                        self.document.saved = self.project().clone();
+                    }
+                }
+            }
+        }
+    }
+
+    fn replace_document(&mut self, project: Project, path: Option<PathBuf>) {
+        (self.document, self.watch) = (Document::new(&self.ctx, project, path), None);
+        self.panels.views.show_whole();
+    }
+
+    /// The shader's file now holds `bytes`.
+    pub(super) fn reload(&mut self, bytes: &[u8]) {
+        if *self.project().shader.bytes == *bytes {
+            return;
+        }
+        self.fitting.end(&mut self.document);
+        self.document.history.record(&self.document.project, false);
+        let is_on_disk = !self.document.is_unsaved() && self.document.path.is_none();
+        self.document.retype(bytes);
+        if is_on_disk {
+            self.document.saved = self.project().clone();
+        }
+        self.told = format!(
+            "{} changed on disk. Undo brings back what was here.",
+            self.project().shader.name
+        );
+    }
+
+    fn remember(&mut self, path: &Path) {
+        self.recent.retain(|known| known != path);
+        self.recent.insert(0, path.to_owned());
+        self.recent.truncate(MOST_RECENT);
+    }
+
+    pub(super) fn save_project(&mut self, path: PathBuf) {
+        let project = self.fitting.best(&self.document);
+        self.chores.start(|| {
+            project.save(&path)?;
+            Ok(Event::Saved(project.into(), path))
+        });
+    }
+
+    /// Beside the shader, named after it or else after the picture.
+    pub(super) fn suggested_path(&self, ending: &str) -> PathBuf {
+        let Project {
+            shader, picture, ..
+        } = self.project();
+        let names = [Some(&shader.name), picture.as_ref().map(|file| &file.name)];
+        let stem = names
+            .into_iter()
+            .flatten()
+            .find_map(|name| Path::new(name).file_stem());
+        let name = format!("{}.{ending}", stem.unwrap_or("untitled".as_ref()).display());
+        shader.folder.clone().unwrap_or_default().join(name)
+    }
+
+    /// That of the shader's own file.
+    pub(super) fn own_extension(&self) -> String {
+        let own = Path::new(&self.project().shader.name).extension();
+        own.unwrap_or("glsl".as_ref()).display().to_string()
+    }
+
+    pub(super) fn on_close_requested(&mut self) {
+        self.fitting.end(&mut self.document);
+        if self.document.is_unsaved() {
+            self.ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.leave(Leaving::Close);
+        }
+    }
+
+    /// Asks first if there is work to lose.
+    pub(super) fn leave(&mut self, leaving: Leaving) {
+        self.fitting.end(&mut self.document);
+        match leaving {
+            _ if self.document.is_unsaved() => {
+                self.leaving = Some(leaving);
+                self.ask(Dialog::unsaved());
+            }
+            Leaving::Close => self.ctx.send_viewport_cmd(ViewportCommand::Close),
+            Leaving::Open(items) => self.take_in(items),
+        }
+    }
+
+    pub(super) fn restore_orphan(&mut self, work: PathBuf) {
+        self.chores
+            .open(move || Ok(Item::Recovered(Project::open(&work)?.into())));
+    }
+
+    pub(super) fn discard_orphan(&mut self) {
+        if let Some(orphan) = self
+            .recovery
+            .as_mut()
+            .and_then(|recovery| recovery.orphans.pop())
+        {
+            orphan.discard();
+        }
+    }
+}
+
+fn pasted_picture(image: &ColorImage) -> anyhow::Result<Item> {
+    let size = Size::new(image.width().try_into()?, image.height().try_into()?)?;
+    let pixels = image
+        .pixels()
+        .iter()
+        .map(|pixel| pixel.to_srgba_unmultiplied());
+    let pixels = pixels.map(|pixel| pixel.map(|level| f32::from(level) / 255.0));
+    let file = Picture::new(size, pixels.collect()).to_png()?;
+    Ok(Item::Picture(PictureFile::new("pasted.png", &file)?))
+}

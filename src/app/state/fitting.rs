@@ -1,0 +1,182 @@
+//! A fit as the person sees it: one run of the optimiser, or several if it is steered on the way.
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, anyhow};
+use egui::Context;
+
+use super::document::Document;
+use crate::fit::{Ending, Progress, psnr};
+use crate::project::Project;
+use crate::{Control, Fitted};
+
+/// How often a running fit is looked at.
+const POLL: Duration = Duration::from_millis(50);
+
+#[derive(Default)]
+pub struct Fitting {
+    pub phase: Phase,
+    /// The best of the present run.
+    pub progress: Option<Progress>,
+    /// Seconds and decibels.
+    pub trace: Vec<[f64; 2]>,
+    /// How the last fit ended.
+    pub ending: Option<Ending>,
+    run: Option<Run>,
+    /// The time that earlier runs of this fit took.
+    earlier: f64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Phase {
+    #[default]
+    Idle,
+    Running,
+    Paused,
+    Stopping,
+}
+
+struct Run {
+    /// What it was started on.
+    project: Project,
+    control: Stopper,
+    thread: JoinHandle<Result<Fitted>>,
+}
+
+/// A run that is dropped is stopped.
+struct Stopper(Arc<Control>);
+
+impl Drop for Stopper {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
+impl Fitting {
+    pub fn is_active(&self) -> bool {
+        self.phase != Phase::Idle
+    }
+
+    pub fn begin(&mut self, document: &mut Document) {
+        *self = Self::default();
+        self.phase = Phase::Running;
+        document.start = document.start.take().or(document.current().cloned());
+    }
+
+    /// Ends the fit at once, with the best so far in the text.
+    pub fn end(&mut self, document: &mut Document) {
+        if self.is_active() {
+            self.interrupt(document);
+            (self.phase, self.ending) = (Phase::Idle, Some(Ending::Stopped));
+        }
+    }
+
+    /// Clears the plot of a fit whose result is no longer in the text.
+    pub fn forget(&mut self) {
+        if !self.is_active() {
+            *self = Self::default();
+        }
+    }
+
+    /// Writes the best so far into the text and drops the run. The fit carries on from whatever
+    /// the project is next.
+    pub fn interrupt(&mut self, document: &mut Document) {
+        self.run = None;
+        if let Some(progress) = self.progress.take() {
+            document.set_values(&progress.values);
+            self.earlier += progress.elapsed.as_secs_f64();
+        }
+    }
+
+    /// The project with the best so far in its text.
+    pub fn best(&self, document: &Document) -> Project {
+        let mut project = document.project.clone();
+        if let Some((progress, shader)) = self.progress.as_ref().zip(document.current()) {
+            project.shader.bytes = shader.source().with_values(&progress.values).bytes().into();
+        }
+        project
+    }
+
+    /// While `held`, as by a slider that is being dragged, no new run begins.
+    pub fn update(&mut self, ctx: &Context, document: &mut Document, held: bool) -> Result<()> {
+        if let Some(run) = &mut self.run {
+            // Temperatures are the one thing that a run can take on the way.
+            run.project.settings.temperatures = document.project.settings.temperatures;
+            if run.project != document.project {
+                self.interrupt(document);
+            }
+        }
+        match (self.run.take_if(|run| run.thread.is_finished()), &self.run) {
+            (Some(finished), _) => return self.finish(finished, document),
+            (_, Some(run)) => {
+                let control = &run.control.0;
+                control.set_temperatures(run.project.settings.temperatures);
+                control.set_paused(self.phase == Phase::Paused);
+                if self.phase == Phase::Stopping {
+                    control.stop();
+                }
+                self.progress = control.progress();
+                if let Some(&Progress { elapsed, error, .. }) = self.progress.as_ref() {
+                    self.plot(elapsed, error);
+                }
+            }
+            _ if self.phase == Phase::Stopping || document.fault.is_some() => self.end(document),
+            _ if self.phase == Phase::Running && !held && document.is_compiled() => {
+                self.run = Some(Run::new(document.project.clone()));
+            }
+            _ => {}
+        }
+        if matches!(self.phase, Phase::Running | Phase::Stopping) {
+            ctx.request_repaint_after(POLL);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, run: Run, document: &mut Document) -> Result<()> {
+        let outcome = run.thread.join();
+        match outcome.unwrap_or_else(|_| Err(anyhow!("the fit failed on a fault in shaderfit"))) {
+            Ok(fitted) => {
+                if self.earlier == 0.0 {
+                    self.trace.insert(0, [0.0, psnr(fitted.error_before)]);
+                }
+                self.plot(fitted.elapsed, fitted.error_after);
+                (self.phase, self.progress, self.ending) = (Phase::Idle, None, Some(fitted.ending));
+                document.set_values(&fitted.shader.values());
+                Ok(())
+            }
+            Err(error) => {
+                self.end(document);
+                Err(error)
+            }
+        }
+    }
+
+    fn plot(&mut self, elapsed: Duration, error: f64) {
+        let point = [self.earlier + elapsed.as_secs_f64(), psnr(error)];
+        if self.trace.last() != Some(&point) {
+            self.trace.push(point);
+        }
+    }
+}
+
+impl Run {
+    fn new(project: Project) -> Self {
+        let control = Arc::new(Control::default());
+        let fit = {
+            let (project, control) = (project.clone(), control.clone());
+            move || {
+                let target = project.target().context("there is no picture to fit")?;
+                let (shader, mut settings) = (project.compile()?, project.settings.settings());
+                settings.free = project.free_wires(&shader, &target, &settings)?;
+                Ok(crate::fit(&shader, &[target], &settings, &control)?)
+            }
+        };
+        Self {
+            project,
+            control: Stopper(control),
+            thread: std::thread::spawn(fit),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! What the window knows. Nothing here draws, and nothing waits.
+
+pub mod document;
+pub mod draft;
+pub mod fitting;
+pub mod history;
+pub mod previews;

@@ -1,0 +1,201 @@
+//! The pictures of a document, kept up to date by workers.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use egui::Context;
+
+use super::document::Document;
+use super::fitting::{Fitting, Phase};
+use crate::app::work::drawing::{self, CpuRender, GpuRender, Shot, Shown};
+use crate::app::work::worker::{Same, Worker};
+use crate::fit::{Edge, choose_wires};
+use crate::gpu::GpuError;
+use crate::project::{Mask, PictureFile};
+use crate::source::Reason;
+use crate::{Error, Runtime};
+
+/// During a fit, a view waits this many times as long as it took to draw.
+const CPU_REST: u32 = 6;
+const GPU_REST: u32 = 20;
+
+/// The key of some code, and what trying its wires out showed.
+type Trial = (u64, Vec<Option<Reason>>);
+
+/// What the person has asked to see besides the renders.
+#[derive(Default)]
+pub struct Overlays {
+    pub edges: bool,
+    pub selected_wire: Option<usize>,
+}
+
+pub struct Previews {
+    pub target: Option<Shown>,
+    pub cpu: Option<Same<CpuRender>>,
+    /// Why the CPU could not draw the last shot.
+    pub cpu_fault: Option<Error>,
+    pub gpu: Option<Result<GpuRender, GpuError>>,
+    pub edges: Vec<Edge>,
+    pub influence: Option<Shown>,
+    /// For each wire: why a fit would leave it alone if nobody chose, and whether it is free after all.
+    pub reasons: Vec<Option<Reason>>,
+    pub free: Arc<[bool]>,
+    tried: Option<Trial>,
+    cpu_rests_until: Instant,
+    gpu_rests_until: Instant,
+    masker: Worker<(PictureFile, Mask), Shown>,
+    cpu_painter: Worker<Shot, Result<CpuRender, Error>>,
+    gpu_painter: Worker<Same<CpuRender>, Result<GpuRender, GpuError>>,
+    edge_finder: Worker<Shot, Vec<Edge>>,
+    prober: Worker<(Shot, usize), Option<Shown>>,
+    chooser: Worker<Shot, Option<Trial>>,
+}
+
+impl Previews {
+    pub fn new(ctx: &Context) -> Self {
+        let (masking, probing) = (ctx.clone(), ctx.clone());
+        Self {
+            target: None,
+            cpu: None,
+            cpu_fault: None,
+            gpu: None,
+            edges: vec![],
+            influence: None,
+            reasons: vec![],
+            free: Arc::default(),
+            tried: None,
+            cpu_rests_until: Instant::now(),
+            gpu_rests_until: Instant::now(),
+            masker: Worker::new(ctx, move |(file, mask): (PictureFile, Mask)| {
+                Shown::new(&masking, mask.apply(file.picture()))
+            }),
+            cpu_painter: Worker::new(ctx, drawing::on_cpu(ctx.clone())),
+            gpu_painter: Worker::new(ctx, drawing::on_gpu(ctx.clone())),
+            // What stops these three also stops the CPU's render, which reports it.
+            edge_finder: Worker::new(ctx, |shot| drawing::edges(shot).unwrap_or_default()),
+            prober: Worker::new(ctx, move |(shot, wire)| {
+                Some(Shown::new(&probing, drawing::influence(&shot, wire).ok()?))
+            }),
+            chooser: Worker::new(ctx, |shot: Shot| {
+                let reasons = choose_wires(&shot.shader, &shot.target()?, &Runtime::default());
+                Some((shot.shader.module().key(), reasons.ok()?))
+            }),
+        }
+    }
+
+    pub fn update(&mut self, document: &Document, fitting: &Fitting, overlays: &Overlays) {
+        self.receive();
+        let project = &document.project;
+        match &project.picture {
+            Some(file) => self.masker.ask((file.clone(), project.mask.clone())),
+            None => self.target = None,
+        }
+        let Some(shader) = &document.shader else {
+            if document.is_compiled() {
+                (self.cpu, self.cpu_fault, self.gpu) = (None, None, None);
+            }
+            return;
+        };
+        let (wires, code) = (shader.wires(), shader.module().key());
+        let tried = self.tried.as_ref().filter(|tried| tried.0 == code);
+        let measured = |index: usize| {
+            let reason = *tried?.1.get(index)?;
+            reason.filter(|reason| matches!(reason, Reason::NoEffect | Reason::Chaotic))
+        };
+        let has_marks = shader.source().has_marks();
+        let reasons = wires.iter().enumerate();
+        self.reasons = reasons
+            .map(|(index, wire)| wire.fixed.or(measured(index).filter(|_| !has_marks)))
+            .collect();
+        self.free = (wires.iter().zip(&self.reasons))
+            .map(|(wire, reason)| project.is_free(wire, reason.is_none()))
+            .collect();
+        if project.picture.is_some() && self.target.is_none() {
+            return;
+        }
+
+        let live = fitting.progress.as_ref().map(|best| best.values.clone());
+        let shot = Shot {
+            shader: shader.clone(),
+            values: live.unwrap_or_else(|| shader.values().into()),
+            free: self.free.clone(),
+            inputs: project.inputs.clone(),
+            target: self
+                .target
+                .as_ref()
+                .map(|target| Same(target.picture.clone())),
+        };
+        let is_rested =
+            |busy: bool, until| fitting.phase != Phase::Running || !busy && Instant::now() >= until;
+        if is_rested(
+            self.cpu_painter.is_busy() || self.edge_finder.is_busy(),
+            self.cpu_rests_until,
+        ) {
+            self.cpu_painter.ask(shot.clone());
+            if overlays.edges {
+                self.edge_finder.ask(shot.clone());
+            }
+        }
+        if let Some(cpu) = self
+            .cpu
+            .as_ref()
+            .filter(|_| is_rested(self.gpu_painter.is_busy(), self.gpu_rests_until))
+        {
+            self.gpu_painter.ask(cpu.clone());
+        }
+        self.gpu
+            .take_if(|gpu| gpu.as_ref().is_ok_and(|gpu| gpu.code != code));
+        if fitting.is_active() {
+            return;
+        }
+        if let Some(wire) = overlays.selected_wire.filter(|&wire| wire < wires.len()) {
+            self.prober.ask((shot.clone(), wire));
+        }
+        if !has_marks {
+            self.chooser.ask(Shot {
+                free: Arc::default(),
+                ..shot
+            });
+        }
+    }
+
+    fn receive(&mut self) {
+        let after = |took: Duration, rest| Instant::now() + took * rest;
+        self.target = self.masker.answer().or(self.target.take());
+        match self.cpu_painter.answer() {
+            Some(Ok(cpu)) => {
+                self.cpu_rests_until = after(cpu.took, CPU_REST);
+                (self.cpu, self.cpu_fault) = (Some(Same::new(cpu)), None);
+            }
+            Some(Err(error)) => self.cpu_fault = Some(error),
+            None => {}
+        }
+        if let Some(gpu) = self.gpu_painter.answer() {
+            let took = gpu.as_ref().map_or(Duration::MAX, |gpu| gpu.took);
+            self.gpu_rests_until = after(took.min(Duration::from_millis(200)), GPU_REST);
+            self.gpu = Some(gpu);
+        }
+        if let Some(edges) = self.edge_finder.answer() {
+            self.edges = edges;
+        }
+        if let Some(influence) = self.prober.answer() {
+            self.influence = influence;
+        }
+        if let Some(tried) = self.chooser.answer() {
+            self.tried = tried;
+        }
+    }
+
+    /// Whether the CPU's render is behind the document.
+    pub fn is_drawing(&self) -> bool {
+        self.masker.is_busy() || self.cpu_painter.is_busy()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_drawing()
+            || self.gpu_painter.is_busy()
+            || self.edge_finder.is_busy()
+            || self.prober.is_busy()
+            || self.chooser.is_busy()
+    }
+}

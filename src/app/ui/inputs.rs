@@ -1,0 +1,69 @@
+//! What the shader is given: the time, the mouse, and pictures for its channels.
+
+use egui::{Button, DragValue, Ui};
+
+use super::Dialog;
+use super::tools::Tool;
+use super::widgets::{choice, field, section};
+use crate::app::App;
+
+impl App {
+    pub(super) fn input_settings(&mut self, ui: &mut Ui) {
+        section(ui, "Inputs");
+        let inputs = &mut self.document.project.inputs;
+        field(ui, "Time", |ui| {
+            ui.add(DragValue::new(&mut inputs.time).speed(0.02).suffix(" s"))
+        });
+        field(ui, "Mouse", |ui| {
+            for (value, name) in inputs.mouse.iter_mut().zip(["Mouse x", "Mouse y"]) {
+                ui.add(DragValue::new(value).max_decimals(0))
+                    .accessible_name(name);
+            }
+            let tools = &mut self.panels.views.tools;
+            tools.button(
+                ui,
+                Tool::Mouse,
+                "Point",
+                "Drag on a picture to move the shader's mouse",
+            );
+        });
+
+        let is_read = self
+            .document
+            .shader
+            .as_ref()
+            .map(|shader| shader.module().channels());
+        let mut wanted = None;
+        for (index, channel) in inputs.channels.iter_mut().enumerate() {
+            if channel.is_none() && !is_read.unwrap_or_default()[index] {
+                continue;
+            }
+            let name = format!("iChannel{index}");
+            field(ui, &name, |ui| {
+                if channel.is_some()
+                    && ui
+                        .button("×")
+                        .accessible_name(format!("Empty {name}"))
+                        .clicked()
+                {
+                    *channel = None;
+                }
+                let file = channel
+                    .as_ref()
+                    .map_or("Choose a picture…", |file| &file.picture.name);
+                if ui.add(Button::new(file).truncate()).clicked() {
+                    wanted = Some(index);
+                }
+            });
+            if let Some(file) = channel {
+                ui.push_id(index, |ui| {
+                    choice(ui, "Wrap", &mut file.wrap);
+                    choice(ui, "Filter", &mut file.filter);
+                });
+            }
+        }
+        if let Some(index) = wanted {
+            self.ask(Dialog::channel(index));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! How the fit is going.
+
+use egui::{RichText, Ui};
+use egui_plot::{Line, Plot};
+
+use super::theme::Palette;
+use super::widgets::column;
+use crate::app::App;
+use crate::app::actions::Action;
+use crate::app::state::fitting::{Fitting, Phase};
+use crate::fit::{Ending, psnr};
+
+/// More points than this could not be told apart.
+const MOST_POINTS: usize = 600;
+
+impl App {
+    pub(super) fn plot(&mut self, ui: &mut Ui) {
+        let (fitting, accent) = (&self.fitting, Palette::of(ui).accent);
+        let cpu = self.previews.cpu.as_ref();
+        let decibels = cpu.and_then(|cpu| Some(psnr(cpu.difference.as_ref()?.1)));
+        let state = match self.obstacle(Action::FitOrStop) {
+            Some(obstacle) => obstacle.to_owned(),
+            None => state(fitting),
+        };
+        ui.horizontal_top(|ui| {
+            column(ui, 150.0, |ui| {
+                ui.vertical(|ui| {
+                    ui.spacing_mut().item_spacing.y = 3.0;
+                    super::widgets::title(ui, "Match, PSNR");
+                    let figure = decibels.map_or("–".into(), |decibels| format!("{decibels:.1} dB"));
+                    ui.label(RichText::new(figure).size(28.0)).on_hover_text(
+                        "Over every pixel that counts. Higher is closer; past 40 dB the eye sees no difference.",
+                    );
+                    ui.add(egui::Label::new(state).wrap());
+                    if let Some([seconds, _]) = fitting.trace.last() {
+                        let steps = fitting.progress.as_ref().map(|best| format!(", {} steps", best.steps));
+                        ui.weak(format!("{seconds:.1} s{}", steps.unwrap_or_default()));
+                    }
+                });
+            });
+            let stride = fitting.trace.len() / MOST_POINTS + 1;
+            let points = fitting.trace.iter().step_by(stride).chain(fitting.trace.last());
+            let line = Line::new("PSNR", points.copied().collect::<Vec<_>>());
+            Plot::new("trace")
+                .show_background(false)
+                .grid_color(Palette::of(ui).line)
+                .allow_drag(false)
+                .allow_zoom(false)
+                .allow_scroll(false)
+                .allow_boxed_zoom(false)
+                .include_x(0.0)
+                .include_x(1.0)
+                .include_y(10.0)
+                .include_y(40.0)
+                .y_axis_min_width(44.0)
+                .x_axis_formatter(|mark, _| format!("{} s", mark.value as f32))
+                .y_axis_formatter(|mark, _| format!("{} dB", mark.value))
+                .show(ui, |plot| plot.line(line.color(accent).width(2.0)))
+                .response
+                .accessible_name("PSNR over time");
+        });
+    }
+}
+
+fn state(fitting: &Fitting) -> String {
+    match (fitting.phase, fitting.ending, &fitting.progress) {
+        (Phase::Idle, None, _) => "Ready to fit",
+        (Phase::Idle, Some(Ending::Converged), _) => "Converged",
+        (Phase::Idle, Some(Ending::Budget), _) => "Time is up",
+        (Phase::Idle, Some(Ending::Stopped), _) => "Stopped",
+        (Phase::Paused, ..) => "Paused",
+        (Phase::Stopping, ..) => "Stopping…",
+        (Phase::Running, _, None) => "Preparing…",
+        (Phase::Running, _, Some(best)) => return format!("{:?}…", best.stage),
+    }
+    .to_owned()
+}

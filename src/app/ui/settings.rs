@@ -1,0 +1,143 @@
+//! The choices about a fit, and about which pixels it minds.
+
+use egui::{Button, DragValue, RichText, Sense, Slider, SliderClamping, Ui, vec2};
+
+use super::theme::FAMILY_COLOURS;
+use super::tools::Tool;
+use super::widgets::{at_right, choice, column, describe, field, section, title};
+use crate::app::App;
+use crate::autodiff::Family;
+use crate::fit::Estimator;
+
+/// The time limit that is offered first, in seconds.
+const USUAL_BUDGET: f32 = 10.0;
+
+impl App {
+    pub(super) fn fit_settings(&mut self, ui: &mut Ui) {
+        let settings = &mut self.document.project.settings;
+        title(ui, "Fitting");
+        choice(ui, "Loss", &mut settings.loss);
+        choice(ui, "Optimizer", &mut settings.optimizer);
+        field(ui, "Time limit", |ui| {
+            let mut is_limited = settings.budget.is_some();
+            ui.checkbox(&mut is_limited, ());
+            settings.budget = is_limited.then(|| settings.budget.unwrap_or(USUAL_BUDGET));
+            match &mut settings.budget {
+                Some(seconds) => {
+                    let value = DragValue::new(seconds)
+                        .range(0.1..=86400.0)
+                        .speed(0.1)
+                        .suffix(" s");
+                    ui.add(value).accessible_name("Seconds")
+                }
+                None => ui.weak("until it converges"),
+            }
+        });
+        field(ui, "Seed", |ui| {
+            ui.add(DragValue::new(&mut settings.seed).speed(0.1))
+        });
+
+        section(ui, "Hard edges")
+            .on_hover_text("A temperature says from how far away a jump in the picture is felt.");
+        choice(ui, "Estimator", &mut settings.estimator);
+        for family in Family::ALL {
+            temperature(
+                ui,
+                family,
+                settings.estimator,
+                &mut settings.temperatures[family],
+            );
+        }
+        ui.checkbox(&mut self.overlays.edges, "Show the edges that each sees");
+    }
+
+    pub(super) fn mask_settings(&mut self, ui: &mut Ui) {
+        section(ui, "What counts");
+        let (mask, tools) = (
+            &mut self.document.project.mask,
+            &mut self.panels.views.tools,
+        );
+        ui.add_enabled_ui(self.previews.target.is_some(), |ui| {
+            ui.horizontal(|ui| {
+                tools.button(
+                    ui,
+                    Tool::Crop,
+                    "Crop",
+                    "Drag on a picture to fit only that rectangle",
+                );
+                tools.button(ui, Tool::Brush, "Brush", "Paint what matters");
+                tools.button(ui, Tool::Eraser, "Erase", "Paint what does not matter");
+                let is_masked = mask.crop.is_some() || !mask.strokes.is_empty();
+                if at_right(ui, |ui| ui.add_enabled(is_masked, Button::new("Clear"))).clicked() {
+                    (mask.crop, mask.strokes) = (None, vec![]);
+                }
+            });
+            if matches!(tools.chosen, Tool::Brush | Tool::Eraser) {
+                field(ui, "Brush size", |ui| {
+                    ui.spacing_mut().slider_width = ui.available_width();
+                    ui.add(Slider::new(&mut tools.radius, 3.0..=80.0).show_value(false))
+                });
+            }
+            ui.horizontal(|ui| {
+                let mut is_filled = mask.background.is_some();
+                ui.checkbox(&mut is_filled, "Fill transparent pixels")
+                    .on_hover_text("Otherwise they do not count");
+                mask.background = is_filled.then(|| mask.background.unwrap_or([1.0; 3]));
+                if let Some(colour) = &mut mask.background {
+                    super::widgets::colour(ui, colour, "Background");
+                }
+            });
+        });
+    }
+}
+
+/// A family's switch and slider. `held` is None to follow the schedule, and 0 when switched off.
+fn temperature(ui: &mut Ui, family: Family, estimator: Estimator, held: &mut Option<f32>) {
+    let (name, help) = describe(&family);
+    let usual = estimator.usual_temperature();
+    ui.horizontal(|ui| {
+        let mut is_on = *held != Some(0.0);
+        column(ui, 90.0, |ui| {
+            let (dot, _) = ui.allocate_exact_size(vec2(3.0, 14.0), Sense::hover());
+            ui.painter().rect_filled(dot, 1, FAMILY_COLOURS[family]);
+            if ui
+                .checkbox(&mut is_on, &name)
+                .on_hover_text(help.replace('`', ""))
+                .changed()
+            {
+                *held = (!is_on).then_some(0.0);
+            }
+        });
+        ui.add_enabled_ui(is_on, |ui| {
+            let mut value = held.filter(|_| is_on).unwrap_or(usual);
+            ui.spacing_mut().slider_width = ui.available_width() - 58.0;
+            let slider = Slider::new(&mut value, usual / 30.0..=usual * 30.0).logarithmic(true);
+            let slider = ui.add(slider.show_value(false).clamping(SliderClamping::Edits));
+            if slider
+                .accessible_name(format!("{name} temperature"))
+                .changed()
+            {
+                *held = Some(value);
+            }
+            let unit = if estimator == Estimator::Edges {
+                " px"
+            } else {
+                ""
+            };
+            let text = match *held {
+                None => RichText::new("auto").weak(),
+                Some(0.0) => "off".into(),
+                Some(value) => {
+                    format!("{value:.*}{unit}", (1.0 - value.log10().floor()) as usize).into()
+                }
+            };
+            let button = ui.add(Button::new(text.small()).frame(false));
+            if button
+                .on_hover_text("Click to let the fit choose")
+                .clicked()
+            {
+                *held = None;
+            }
+        });
+    });
+}

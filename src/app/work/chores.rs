@@ -1,0 +1,111 @@
+//! Jobs that are done once: reading files, writing them, and asking the desktop for a path.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::JoinHandle;
+
+use anyhow::{Result, anyhow, bail};
+use egui::Context;
+
+use crate::picture::{Cause, PictureError};
+use crate::project::{PictureFile, Project, Script};
+
+/// What a chore has to tell the window.
+pub enum Event {
+    /// Each with the file that it came from, if any.
+    Opened(Vec<(Item, Option<PathBuf>)>),
+    Channel(usize, PictureFile),
+    Saved(Box<Project>, PathBuf),
+    /// What was chosen in the desktop's file dialog.
+    Browsed(Option<PathBuf>),
+    Copied(egui::OutputCommand),
+    Told(String),
+}
+
+pub enum Item {
+    Project(Box<Project>),
+    /// The unsaved work of a window that crashed.
+    Recovered(Box<Project>),
+    Picture(PictureFile),
+    Shader(Script),
+}
+
+impl Item {
+    /// Whether it takes the place of the whole project.
+    pub fn is_whole(&self) -> bool {
+        matches!(self, Self::Project(_) | Self::Recovered(_))
+    }
+}
+
+pub struct Chores {
+    ctx: Context,
+    outbox: Sender<Result<Event>>,
+    inbox: Receiver<Result<Event>>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Chores {
+    pub fn new(ctx: &Context) -> Self {
+        let (outbox, inbox) = channel();
+        Self {
+            ctx: ctx.clone(),
+            outbox,
+            inbox,
+            threads: vec![],
+        }
+    }
+
+    pub fn start(&mut self, chore: impl FnOnce() -> Result<Event> + Send + 'static) {
+        let (ctx, outbox) = (self.ctx.clone(), self.outbox.clone());
+        self.threads.push(std::thread::spawn(move || {
+            // One thread of its own, as a fit may be filling the global pool.
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+            _ = outbox.send(
+                pool.map_err(Into::into)
+                    .and_then(|pool| pool.install(chore)),
+            );
+            ctx.request_repaint();
+        }));
+    }
+
+    /// Opens something that is in no file of its own.
+    pub fn open(&mut self, make: impl FnOnce() -> Result<Item> + Send + 'static) {
+        self.start(|| Ok(Event::Opened(vec![(make()?, None)])));
+    }
+
+    pub fn open_files(&mut self, paths: Vec<PathBuf>) {
+        self.start(|| {
+            let opened = paths.into_iter().map(|path| {
+                let path = std::path::absolute(path)?;
+                Ok((read(&path)?, Some(path)))
+            });
+            Ok(Event::Opened(opened.collect::<Result<_>>()?))
+        });
+    }
+
+    pub fn events(&mut self) -> Vec<Result<Event>> {
+        self.threads.retain(|thread| !thread.is_finished());
+        self.inbox.try_iter().collect()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.threads.is_empty()
+    }
+}
+
+/// A project by its name, a picture by its content, and anything else that is text as a shader.
+pub fn read(path: &Path) -> Result<Item> {
+    if Project::is_named_by(path) {
+        return Ok(Item::Project(Project::open(path)?.into()));
+    }
+    let bytes = std::fs::read(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+    let script = Script::at(path, &bytes);
+    match PictureFile::new(&script.name, &bytes) {
+        Ok(picture) => Ok(Item::Picture(picture)),
+        Err(PictureError {
+            cause: Cause::UnknownContent,
+            ..
+        }) if !bytes.contains(&0) => Ok(Item::Shader(script)),
+        Err(error) => bail!("{}: {error}", path.display()),
+    }
+}

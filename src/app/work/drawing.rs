@@ -1,0 +1,225 @@
+//! Makes the pictures that the views show.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use egui::{ColorImage, Context, TextureFilter, TextureHandle, TextureOptions};
+
+use super::worker::Same;
+use crate::fit::{Edge, Objective};
+use crate::gpu::{Gpu, GpuError, Native};
+use crate::project::InputChoices;
+use crate::{Error, Picture, Runtime, Scene, Settings, Shader, Size, Target};
+
+/// Every device takes a texture this large. Larger pictures are shrunk for the screen only.
+const LONGEST_TEXTURE: u32 = 2048;
+/// How many times brighter a difference is shown than it is.
+pub const DIFFERENCE_GAIN: f32 = 4.0;
+/// About how many samples are searched for edges.
+const EDGE_SAMPLES: usize = 160 * 160;
+/// The share of its size by which a wire is moved to see where it acts.
+const NUDGE: f32 = 0.05;
+/// The size of a render that has no picture to match.
+pub const LONE_SIZE: Size = Size {
+    width: 640,
+    height: 360,
+};
+
+/// A picture and its texture.
+#[derive(Clone)]
+pub struct Shown {
+    pub picture: Arc<Picture>,
+    pub texture: TextureHandle,
+}
+
+impl Shown {
+    pub fn new(ctx: &Context, picture: Picture) -> Self {
+        let options = TextureOptions {
+            magnification: TextureFilter::Nearest,
+            mipmap_mode: Some(TextureFilter::Linear),
+            ..TextureOptions::LINEAR
+        };
+        let image = image(&picture.resized(picture.size().at_most(LONGEST_TEXTURE)));
+        Self {
+            texture: ctx.load_texture("picture", image, options),
+            picture: Arc::new(picture),
+        }
+    }
+}
+
+pub fn image(picture: &Picture) -> ColorImage {
+    let Size { width, height } = picture.size();
+    ColorImage::from_rgba_unmultiplied([width as usize, height as usize], &picture.to_rgba8())
+}
+
+/// Everything that decides a render.
+#[derive(Clone, PartialEq)]
+pub struct Shot {
+    pub shader: Same<Shader>,
+    pub values: Arc<[f32]>,
+    pub free: Arc<[bool]>,
+    pub inputs: InputChoices,
+    pub target: Option<Same<Picture>>,
+}
+
+impl Shot {
+    pub fn size(&self) -> Size {
+        self.target
+            .as_ref()
+            .map_or(LONE_SIZE, |target| target.size())
+    }
+
+    pub fn target(&self) -> Option<Target> {
+        Some(Target {
+            picture: self.target.as_ref()?.0.clone(),
+            inputs: self.inputs.inputs(),
+        })
+    }
+
+    /// The wires that cannot be compiled in: the free, and any that a fit has moved all the same.
+    fn moving(&self) -> Vec<bool> {
+        let wires = self
+            .shader
+            .wires()
+            .iter()
+            .zip(&*self.values)
+            .zip(&*self.free);
+        wires
+            .map(|((wire, &value), &free)| free || value != wire.value)
+            .collect()
+    }
+
+    /// What a scene compiles in: the code, and the values of the fixed wires.
+    fn scene_key(&self) -> SceneKey {
+        let wires = self.shader.wires().iter().zip(self.moving());
+        let fixed = wires.map(|(wire, free)| (!free).then_some(wire.value));
+        let code = self.shader.module().key();
+        (code, fixed.collect(), self.inputs.clone(), self.size())
+    }
+
+    fn scene(&self, free: &[bool]) -> Result<Scene, Error> {
+        let (inputs, runtime) = (self.inputs.inputs(), Runtime::default());
+        Scene::new(&self.shader, free, &inputs, self.size(), &runtime)
+    }
+}
+
+type SceneKey = (u64, Vec<Option<f32>>, InputChoices, Size);
+
+/// A shot as the CPU drew it.
+pub struct CpuRender {
+    pub shot: Shot,
+    pub render: Shown,
+    /// From the target, with the mean squared error.
+    pub difference: Option<(Shown, f64)>,
+    pub took: Duration,
+}
+
+pub fn on_cpu(ctx: Context) -> impl FnMut(Shot) -> Result<CpuRender, Error> {
+    let mut kept = None;
+    move |shot| {
+        let scene = recall(&mut kept, shot.scene_key(), || shot.scene(&shot.moving()))?;
+        let began = Instant::now();
+        let picture = scene.render(&shot.values, &|| false)?;
+        let difference = shot.target.as_ref().map(|target| {
+            let shown = Shown::new(&ctx, difference(target, &picture));
+            (shown, squared_error(target, &picture))
+        });
+        Ok(CpuRender {
+            render: Shown::new(&ctx, picture),
+            difference,
+            shot,
+            took: began.elapsed(),
+        })
+    }
+}
+
+/// The same shot as wgpu drew it.
+pub struct GpuRender {
+    pub code: u64,
+    pub adapter: String,
+    pub render: Shown,
+    /// The mean squared difference from the CPU's render.
+    pub disagreement: f64,
+    pub took: Duration,
+}
+
+pub fn on_gpu(ctx: Context) -> impl FnMut(Same<CpuRender>) -> Result<GpuRender, GpuError> {
+    // Not the window's device, whose frames would wait behind a slow shader.
+    let (mut gpu, mut native) = (None, None);
+    move |cpu| {
+        let (shot, module) = (&cpu.shot, cpu.shot.shader.module());
+        let gpu = recall(&mut gpu, (), || Gpu::open(None))?;
+        let native = recall(&mut native, module.key(), || Native::new(gpu, module))?;
+        let began = Instant::now();
+        let picture = native.render(&shot.values, &shot.inputs.inputs(), shot.size())?;
+        Ok(GpuRender {
+            code: module.key(),
+            adapter: gpu.name(),
+            disagreement: squared_error(&cpu.render.picture, &picture),
+            render: Shown::new(&ctx, picture),
+            took: began.elapsed(),
+        })
+    }
+}
+
+/// The edges that the free wires move.
+pub fn edges(shot: Shot) -> Result<Vec<Edge>, Error> {
+    let (targets, settings) = (Vec::from_iter(shot.target()), Settings::default());
+    let objective = Objective::new(&shot.shader, &shot.moving(), &targets, &settings, &|| false)?;
+    Ok(objective.edges(&shot.values, EDGE_SAMPLES)?)
+}
+
+/// A dark veil that is clear where a small change to `wire` changes the picture most.
+pub fn influence(shot: &Shot, wire: usize) -> Result<Picture, Error> {
+    let (mut free, mut moved) = (shot.moving(), shot.values.to_vec());
+    free[wire] = shot.shader.wires()[wire].lifted;
+    moved[wire] += NUDGE * moved[wire].abs().max(0.1);
+    let scene = shot.scene(&free)?;
+    let before = scene.render(&shot.values, &|| false)?;
+    let after = scene.render(&moved, &|| false)?;
+    let change = |x, y| squared_distance(before.pixel(x, y), after.pixel(x, y)).sqrt();
+    let Size { width, height } = shot.size();
+    let changes = (0..height).flat_map(|y| (0..width).map(move |x| change(x, y)));
+    let most = changes.fold(f32::MIN_POSITIVE, f32::max);
+    Ok(Picture::from_fn(shot.size(), |x, y| {
+        let share = (change(x, y) / most).sqrt();
+        [share, 0.75 * share, 0.15 * share, 0.75]
+    }))
+}
+
+fn difference(target: &Picture, render: &Picture) -> Picture {
+    Picture::from_fn(target.size(), |x, y| {
+        let (wanted, drawn) = (target.pixel(x, y), render.pixel(x, y));
+        let gap = |channel: usize| (wanted[channel] - drawn[channel]).abs() * DIFFERENCE_GAIN;
+        [gap(0), gap(1), gap(2), wanted[3]]
+    })
+}
+
+/// The mean over pixels and channels, weighted by the target's alpha.
+fn squared_error(target: &Picture, render: &Picture) -> f64 {
+    let (mut error, mut weight) = (0.0, f64::MIN_POSITIVE);
+    for (&wanted, &drawn) in target.pixels().iter().zip(render.pixels()) {
+        error += f64::from(wanted[3] * squared_distance(wanted, drawn));
+        weight += f64::from(3.0 * wanted[3]);
+    }
+    error / weight
+}
+
+fn squared_distance(one: [f32; 4], other: [f32; 4]) -> f32 {
+    (0..3)
+        .map(|channel| (one[channel] - other[channel]).powi(2))
+        .sum()
+}
+
+/// The kept value if it was made for `key`, and otherwise a new one.
+fn recall<K: PartialEq, T, E>(
+    kept: &mut Option<(K, T)>,
+    key: K,
+    make: impl FnOnce() -> Result<T, E>,
+) -> Result<&T, E> {
+    let entry = match kept.take() {
+        Some(entry) if entry.0 == key => entry,
+        _ => (key, make()?),
+    };
+    Ok(&kept.insert(entry).1)
+}

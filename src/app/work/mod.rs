@@ -1,0 +1,7 @@
+//! What happens off the UI thread.
+
+pub mod chores;
+pub mod drawing;
+pub mod recovery;
+pub mod watch;
+pub mod worker;

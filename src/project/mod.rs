@@ -1,0 +1,184 @@
+//! Everything that a fit needs, in one value and one file: the window edits it, and `fit` runs it.
+
+mod embedded;
+mod file;
+mod mask;
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::embedded::{PictureFile, Script};
+pub use self::file::{EXTENSION, ProjectError, VERSION};
+pub use self::mask::{Mask, Stroke};
+use crate::fit::{Estimator, Loss, Optimizer, Temperatures, choose_wires};
+use crate::front::bindings::CHANNELS;
+use crate::gallery::Example;
+use crate::picture::{Channel, Filter, PictureError, Wrap};
+use crate::source::Wire;
+use crate::{Error, Inputs, Settings, Shader, Target};
+
+/// Clones share their text and pictures, so they are cheap enough to undo with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Project {
+    pub settings: FitChoices,
+    /// By name, the wires that a person has locked, freed or bounded.
+    pub wires: BTreeMap<String, WireChoice>,
+    pub mask: Mask,
+    pub inputs: InputChoices,
+    pub shader: Script,
+    pub picture: Option<PictureFile>,
+}
+
+/// The part of [`Settings`] that is worth keeping.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FitChoices {
+    pub estimator: Estimator,
+    pub temperatures: Temperatures,
+    pub optimizer: Optimizer,
+    pub loss: Loss,
+    /// In seconds.
+    pub budget: Option<f32>,
+    pub seed: u64,
+}
+
+/// What is left out is as the shader's text has it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WireChoice {
+    pub free: Option<bool>,
+    pub range: Option<[f32; 2]>,
+}
+
+/// The part of [`Inputs`] that a person sets.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct InputChoices {
+    pub time: f32,
+    /// In pixels from the bottom left.
+    pub mouse: [f32; 2],
+    pub channels: [Option<ChannelFile>; CHANNELS],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChannelFile {
+    pub wrap: Wrap,
+    pub filter: Filter,
+    pub picture: PictureFile,
+}
+
+impl Project {
+    pub fn of_example(example: &Example) -> Result<Self, PictureError> {
+        let name = example.name;
+        let mut project = Self {
+            shader: Script::new(&format!("{name}.glsl"), example.shader.as_bytes()),
+            picture: Some(PictureFile::new(&format!("{name}.png"), example.target)?),
+            ..Self::default()
+        };
+        if let Some(bytes) = example.channel {
+            project.inputs.channels[0] = Some(PictureFile::new("before.png", bytes)?.into());
+        }
+        Ok(project)
+    }
+
+    /// The shader, with the ranges chosen here.
+    pub fn compile(&self) -> Result<Shader, Error> {
+        Shader::new(self.shader.source()?.with_ranges(|wire| self.range(wire)))
+    }
+
+    pub fn target(&self) -> Option<Target> {
+        Some(Target {
+            picture: Arc::new(self.mask.apply(self.picture.as_ref()?.picture())),
+            inputs: self.inputs.inputs(),
+        })
+    }
+
+    pub fn choice(&self, wire: &Wire) -> WireChoice {
+        self.wires.get(&wire.name).copied().unwrap_or_default()
+    }
+
+    pub fn choose(&mut self, wire: &Wire, choice: WireChoice) {
+        if choice == WireChoice::default() {
+            self.wires.remove(&wire.name);
+        } else {
+            self.wires.insert(wire.name.clone(), choice);
+        }
+    }
+
+    pub fn range(&self, wire: &Wire) -> Option<RangeInclusive<f32>> {
+        let chosen = self.choice(wire).range.filter(|[low, high]| low < high);
+        chosen.map(|[low, high]| low..=high).or(wire.range.clone())
+    }
+
+    /// Whether a fit may move `wire`, given whether it would if nobody had chosen.
+    pub fn is_free(&self, wire: &Wire, by_default: bool) -> bool {
+        wire.lifted && self.choice(wire).free.unwrap_or(by_default)
+    }
+
+    /// What [`Settings::free`] should be. Where there are locks, this tries the other wires out.
+    pub fn free_wires(
+        &self,
+        shader: &Shader,
+        target: &Target,
+        settings: &Settings,
+    ) -> Result<Option<Vec<bool>>, Error> {
+        if self.wires.values().all(|choice| choice.free.is_none()) {
+            return Ok(None);
+        }
+        let reasons = choose_wires(shader, target, &settings.runtime)?;
+        let wires = shader.wires().iter().zip(reasons);
+        let free = wires.map(|(wire, reason)| self.is_free(wire, reason.is_none()));
+        Ok(Some(free.collect()))
+    }
+}
+
+impl FitChoices {
+    pub fn settings(&self) -> Settings {
+        Settings {
+            budget: self
+                .budget
+                .and_then(|seconds| Duration::try_from_secs_f32(seconds).ok()),
+            seed: self.seed,
+            estimator: self.estimator,
+            temperatures: self.temperatures,
+            optimizer: self.optimizer,
+            loss: self.loss,
+            ..Settings::default()
+        }
+    }
+}
+
+impl InputChoices {
+    pub fn inputs(&self) -> Inputs {
+        let [x, y] = self.mouse;
+        let channel = |file: &ChannelFile| Channel {
+            picture: file.picture.picture().clone(),
+            wrap: file.wrap,
+            filter: file.filter,
+        };
+        Inputs {
+            time: self.time,
+            mouse: [x, y, x, y],
+            channels: self
+                .channels
+                .each_ref()
+                .map(|file| file.as_ref().map(channel)),
+            ..Inputs::default()
+        }
+    }
+}
+
+impl From<PictureFile> for ChannelFile {
+    fn from(picture: PictureFile) -> Self {
+        Self {
+            wrap: Wrap::default(),
+            filter: Filter::default(),
+            picture,
+        }
+    }
+}
