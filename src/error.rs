@@ -25,4 +25,8 @@ pub enum Error {
     Write(#[from] WriteError),
     #[error("the picture has nothing to fit: every pixel is transparent or masked")]
     EmptyTarget,
+    #[error(
+        "a starter copies a picture's positions: the texture loss needs a shader of a material"
+    )]
+    TextureWithoutShader,
 }

@@ -28,14 +28,23 @@ pub fn choose_wires(
 /// Wires that are not yet tried when time is up stay free.
 pub(super) fn free_wires(
     shader: &Shader,
-    target: &Target,
+    targets: &[Target],
     runtime: &Runtime,
     out_of_time: &(dyn Fn() -> bool + Sync),
 ) -> Result<Vec<bool>, Error> {
-    Ok(reasons(shader, target, runtime, out_of_time)?
-        .iter()
-        .map(Option::is_none)
-        .collect())
+    // The first target on which a wire shows decides: a speed has no effect at time 0.
+    let mut known = vec![Some(Reason::NoEffect); shader.wires().len()];
+    for target in targets {
+        if known.contains(&Some(Reason::NoEffect)) {
+            let found = known
+                .iter_mut()
+                .zip(reasons(shader, target, runtime, out_of_time)?);
+            found
+                .filter(|(known, _)| **known == Some(Reason::NoEffect))
+                .for_each(|(known, reason)| *known = reason);
+        }
+    }
+    Ok(known.iter().map(Option::is_none).collect())
 }
 
 fn reasons(

@@ -12,6 +12,7 @@ mod objective;
 mod parameters;
 mod search;
 mod settings;
+mod texture;
 mod tidy;
 
 use std::time::{Duration, Instant};
@@ -49,6 +50,9 @@ pub struct Fitted {
     /// Mean squared errors of the exact render, with the numbers as they stand in the text.
     pub error_before: f64,
     pub error_after: f64,
+    /// The loss that was made small, which for `l2` is that error.
+    pub loss_before: f64,
+    pub loss_after: f64,
     /// Whether those are over every pixel. They are over a sample if there was no time for more.
     pub every_pixel: bool,
     pub steps: usize,
@@ -89,9 +93,7 @@ fn fit_within_pool(
             .zip(shader.wires())
             .map(|(&free, wire)| free && wire.lifted)
             .collect(),
-        None => choice::free_wires(shader, &targets[0], &settings.runtime, &|| {
-            session.is_past(0.3)
-        })?,
+        None => choice::free_wires(shader, targets, &settings.runtime, &|| session.is_past(0.3))?,
     };
     let interrupted = || session.is_over();
     let objective = Objective::new(shader, &free, targets, settings, &interrupted)?;
@@ -99,14 +101,21 @@ fn fit_within_pool(
     let mut best = start.clone();
     let mut parameters = Parameters::new(shader, &free);
 
+    let is_texture = settings.loss == Loss::Texture;
+    let most_for_lm = if is_texture {
+        texture::MOST_WIRES
+    } else {
+        MOST_DENSE_WIRES
+    };
     let mut optimise = || {
         session.reserve(objective.time_to_judge(&start)?);
         match settings.optimizer {
             _ if parameters.is_empty() => Ok(()),
             Optimizer::Adam => adam::run(&objective, &parameters, &session, &mut best),
-            Optimizer::Auto if parameters.len() > MOST_DENSE_WIRES => {
+            Optimizer::Auto if parameters.len() > most_for_lm => {
                 adam::run(&objective, &parameters, &session, &mut best)
             }
+            _ if is_texture => texture::run(&objective, &parameters, &session, &mut best),
             Optimizer::Auto | Optimizer::Lm => {
                 search::run(&objective, &mut parameters, &session, &mut best)
             }
@@ -127,7 +136,8 @@ fn fit_within_pool(
     )?;
     session.finish();
     let verdict = objective.judge([&start, &values], session.time_left())?;
-    let [before, after] = verdict.scores;
+    let before = objective.with_texture(verdict.scores[0], &start)?;
+    let after = objective.with_texture(verdict.scores[1], &values)?;
     let (shader, after) = if after.loss < before.loss {
         (shader.with_values(&values)?, after)
     } else {
@@ -139,6 +149,8 @@ fn fit_within_pool(
         free,
         error_before,
         error_after,
+        loss_before: before.loss,
+        loss_after: after.loss,
         every_pixel,
         steps: session.steps(),
         elapsed: session.elapsed(),

@@ -70,4 +70,6 @@ pub enum Loss {
     Robust,
     /// The squared distance in Oklab, where equal steps look about equal.
     Perceptual,
+    /// Matches the statistics of colour and grain, not positions: for materials.
+    Texture,
 }

@@ -16,7 +16,7 @@ use std::time::Instant;
 
 pub use starter::Starter;
 
-use crate::fit::{Ending, Objective, Session};
+use crate::fit::{Ending, Loss, Objective, Session};
 use crate::{Control, Error, Fitted, Picture, Settings, Target};
 use drawing::{Drawing, Wiring};
 use growth::{Attempt, Canvas};
@@ -55,6 +55,9 @@ pub fn fit(
     settings: &Settings,
     control: &Control,
 ) -> Result<Fitted, Error> {
+    if settings.loss == Loss::Texture {
+        return Err(Error::TextureWithoutShader);
+    }
     let usual_steps = settings.budget.map_or(USUAL_STEPS, |_| MOST_STEPS);
     let limited = Settings {
         steps: settings.steps.or(Some(usual_steps)),
@@ -163,6 +166,8 @@ fn write(
         shader,
         error_before: before.error,
         error_after: after.error,
+        loss_before: before.loss,
+        loss_after: after.loss,
         every_pixel: verdict.every_pixel,
         steps: session.steps(),
         elapsed: session.elapsed(),

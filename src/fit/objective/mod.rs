@@ -10,6 +10,7 @@ mod level;
 mod normal;
 mod residual;
 mod sampling;
+mod texture;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,7 +20,7 @@ pub(crate) use level::{Detail, Level};
 pub(crate) use normal::Normal;
 pub(crate) use sampling::Sampling;
 
-use super::{Estimator, Settings, Temperatures};
+use super::{Estimator, Loss, Settings, Temperatures};
 use crate::autodiff::PerFamily;
 use crate::engine::{Batch, RunError};
 use crate::front::Inputs;
@@ -29,6 +30,7 @@ use crate::{Error, Scene, Shader};
 use kernels::{Kernels, Sweep};
 use residual::{COLOUR, Clamping};
 use sampling::Window;
+use texture::Texture;
 
 /// The samples on which the errors before and after are measured, if there is no time for all.
 const FEWEST_JUDGED: usize = 32 * 32;
@@ -77,6 +79,8 @@ pub fn psnr(error: f64) -> f64 {
 pub struct Objective<'a> {
     views: Vec<View<'a>>,
     estimator: Estimator,
+    /// With the texture loss, it stands in for the pixels' own loss on every level.
+    texture: Option<Texture>,
     every_pixel: std::sync::OnceLock<Level>,
 }
 
@@ -118,6 +122,7 @@ impl<'a> Objective<'a> {
             .collect::<Result<Vec<_>, Error>>()?;
         views.first().ok_or(Error::EmptyTarget)?;
         Ok(Objective {
+            texture: (settings.loss == Loss::Texture).then(|| Texture::new(&views)),
             views,
             estimator: settings.estimator,
             every_pixel: Default::default(),
@@ -207,6 +212,19 @@ impl<'a> Objective<'a> {
         temperatures: PerFamily<f32>,
         clamping: Clamping,
     ) -> Result<Gradient, RunError> {
+        match &self.texture {
+            Some(texture) => texture.gradient(self, values, temperatures, clamping),
+            None => self.pixel_gradient(level, values, temperatures, clamping),
+        }
+    }
+
+    fn pixel_gradient(
+        &self,
+        level: &Level,
+        values: &[f32],
+        temperatures: PerFamily<f32>,
+        clamping: Clamping,
+    ) -> Result<Gradient, RunError> {
         let mut total = Gradient {
             loss: 0.0,
             by_wire: vec![0.0; values.len()],
@@ -260,6 +278,18 @@ impl<'a> Objective<'a> {
 
     /// The level's own loss, pooled and blurred as it is, and the plain error of its samples.
     pub(crate) fn score(&self, level: &Level, values: &[f32]) -> Result<Score, RunError> {
+        self.with_texture(self.pixel_score(level, values)?, values)
+    }
+
+    /// A score of pixels, with the texture loss in place of theirs if that is the one in use.
+    pub(crate) fn with_texture(&self, mut score: Score, values: &[f32]) -> Result<Score, RunError> {
+        if let Some(texture) = &self.texture {
+            score.loss = texture.loss(self, values)?;
+        }
+        Ok(score)
+    }
+
+    fn pixel_score(&self, level: &Level, values: &[f32]) -> Result<Score, RunError> {
         let mut score = Score::default();
         for (index, view) in self.views.iter().enumerate() {
             let outputs = view
@@ -284,9 +314,9 @@ impl<'a> Objective<'a> {
     /// About how long [`Self::judge`] takes on every pixel.
     pub(crate) fn time_to_judge(&self, values: &[f32]) -> Result<Duration, RunError> {
         let level = self.level(Detail::sharp(FEWEST_JUDGED), 0);
-        self.score(&level, values)?;
+        self.pixel_score(&level, values)?;
         let began = Instant::now();
-        self.score(&level, values)?;
+        self.pixel_score(&level, values)?;
         Ok(began
             .elapsed()
             .mul_f64(2.0 * self.pixels() as f64 / FEWEST_JUDGED as f64))
@@ -314,8 +344,8 @@ impl<'a> Objective<'a> {
             );
             return Ok(Verdict {
                 scores: [
-                    self.score(&level, contenders[0])?,
-                    self.score(&level, contenders[1])?,
+                    self.pixel_score(&level, contenders[0])?,
+                    self.pixel_score(&level, contenders[1])?,
                 ],
                 every_pixel: false,
             });

@@ -28,6 +28,9 @@ impl Objective<'_> {
         parameters: &[Parameter],
         temperatures: PerFamily<f32>,
     ) -> Result<Normal, RunError> {
+        if let Some(texture) = &self.texture {
+            return texture.normal(self, level.detail, values, parameters);
+        }
         // Each row holds a residual's derivatives and then the residual, so one product gives all.
         let (count, width) = (parameters.len(), parameters.len() + 1);
         let mut places = vec![None; values.len()];

@@ -39,7 +39,9 @@ pub fn with_residuals(
     let target = [0, 1, 2].map(|channel| column(TARGET + channel));
     let colour = [0, 1, 2].map(|channel| displayed(raw[channel], target[channel], clamping));
     let differences = match loss {
-        Loss::L2 | Loss::Robust => [0, 1, 2].map(|channel| colour[channel] - target[channel]),
+        Loss::L2 | Loss::Robust | Loss::Texture => {
+            [0, 1, 2].map(|channel| colour[channel] - target[channel])
+        }
         Loss::Perceptual => {
             let (colour, target) = (oklab(colour), oklab(target));
             [0, 1, 2].map(|axis| colour[axis] - target[axis])

@@ -1,0 +1,195 @@
+//! The texture loss: a sliced Wasserstein distance between the statistics of render and target.
+//!
+//! Its value is the same on every level. It looks at each target on a lattice, and if that has to skip
+//! pixels, also at every pixel of the middle, where the finest grain shows.
+
+mod quantiles;
+mod statistics;
+
+use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
+
+use super::residual::{COLOUR, Clamping, TARGET, WEIGHT};
+use super::{Detail, Gradient, Level, Normal, Objective, Sampling, View, Window};
+use crate::autodiff::PerFamily;
+use crate::engine::{Batch, RunError};
+use crate::fit::parameters::Parameter;
+use statistics::{Colour, Statistics};
+
+/// The side of a lattice, were it square.
+const SIDE: usize = 256;
+/// Half the span of a finite difference, in the wire's scale: on a sharp level, and on a blurred
+/// one for each sample along a cell's side.
+const SHARP_REACH: f32 = 0.003;
+const BLURRED_REACH: f32 = 0.06;
+
+pub struct Texture {
+    /// Each with the statistics of each target.
+    lattices: Vec<(Level, Vec<Statistics>)>,
+}
+
+impl Texture {
+    pub fn new(views: &[View]) -> Texture {
+        let whole = views.iter().map(|view| lattice(view, &view.window, None));
+        let (samplings, statistics): (Vec<_>, _) = whole.unzip();
+        // The octaves that are finer than each lattice.
+        let missed =
+            |sampling: &Sampling| sampling.stride[0].max(sampling.stride[1]).log2().ceil() as usize;
+        let close_up = samplings
+            .iter()
+            .any(|sampling| missed(sampling) > 0)
+            .then(|| {
+                let views = views.iter().zip(&samplings);
+                views
+                    .map(|(view, whole)| lattice(view, &middle(&view.window), Some(missed(whole))))
+                    .unzip()
+            });
+        let lattices = [(samplings, statistics)].into_iter().chain(close_up);
+        let level = |samplings| Level::new(Detail::sharp(SIDE * SIDE), samplings);
+        Texture {
+            lattices: lattices
+                .map(|(samplings, statistics)| (level(samplings), statistics))
+                .collect(),
+        }
+    }
+
+    pub fn loss(&self, objective: &Objective, values: &[f32]) -> Result<f64, RunError> {
+        Ok(self.residuals(objective, values)?.norm_squared())
+    }
+
+    /// Slopes are finite differences, and on a blurred level wide ones. A noise's scale shifts its far
+    /// cells so fast that the true derivative tells where single blobs go, not how the statistics change.
+    pub fn normal(
+        &self,
+        objective: &Objective,
+        detail: Detail,
+        values: &[f32],
+        parameters: &[Parameter],
+    ) -> Result<Normal, RunError> {
+        let here = self.residuals(objective, values)?;
+        let reach = if detail.blurred {
+            BLURRED_REACH * detail.pool as f32
+        } else {
+            SHARP_REACH
+        };
+        let slopes = |parameter: &Parameter| {
+            let (value, mut moved) = (values[parameter.wire], values.to_vec());
+            let scale = parameter.scale_at(value);
+            let ends = [-reach, reach].map(|reach| parameter.clamp(value + reach * scale));
+            let [low, high] = ends.map(|end| {
+                moved[parameter.wire] = end;
+                match self.residuals(objective, &moved) {
+                    Err(RunError::Endless) => Ok(here.clone()),
+                    residuals => residuals,
+                }
+            });
+            Ok((high? - low?) / f64::from((ends[1] - ends[0]) / scale).max(1e-12))
+        };
+        let columns: Vec<DVector<f64>> = parameters
+            .par_iter()
+            .map(slopes)
+            .collect::<Result<_, RunError>>()?;
+        let jacobian = DMatrix::from_fn(here.len(), columns.len(), |row, column| {
+            columns[column][row]
+        });
+        Ok(Normal {
+            loss: here.norm_squared(),
+            gradient: jacobian.tr_mul(&here),
+            curvature: jacobian.tr_mul(&jacobian),
+        })
+    }
+
+    /// The squared error against a picture of colour less adjoint has the gradient of this loss.
+    pub fn gradient(
+        &self,
+        objective: &Objective,
+        values: &[f32],
+        temperatures: PerFamily<f32>,
+        clamping: Clamping,
+    ) -> Result<Gradient, RunError> {
+        let mut total = Gradient {
+            loss: self.loss(objective, values)?,
+            by_wire: vec![0.0; values.len()],
+        };
+        for (level, statistics) in &self.lattices {
+            let pull = (0.5 * level.weight() / objective.views.len() as f64) as f32;
+            let stand_in = |((view, sampling), statistics): ((&View, &Sampling), &Statistics)| {
+                let drawn = draw(view, sampling, values)?;
+                let (adjoint, grid) = (statistics.adjoint(&drawn), sampling.grid.clone());
+                let batch = grid.batch(|column, row, real| {
+                    let [x, y] = sampling.batch.read(grid.sample(column, row), 0);
+                    let cell = row * grid.width + column;
+                    let target = drawn[cell] - pull * adjoint[cell];
+                    [x, y, target[0], target[1], target[2], f32::from(real)]
+                });
+                Ok(Sampling {
+                    grid,
+                    batch,
+                    ..*sampling
+                })
+            };
+            let stand_ins = objective
+                .views
+                .iter()
+                .zip(&level.samplings)
+                .zip(statistics)
+                .map(stand_in);
+            let level = Level::new(level.detail, stand_ins.collect::<Result<_, RunError>>()?);
+            let part = objective.pixel_gradient(&level, values, temperatures, clamping)?;
+            total
+                .by_wire
+                .iter_mut()
+                .zip(part.by_wire)
+                .for_each(|(sum, slope)| *sum += slope);
+        }
+        Ok(total)
+    }
+
+    fn residuals(&self, objective: &Objective, values: &[f32]) -> Result<DVector<f64>, RunError> {
+        let mut residuals = vec![];
+        for (level, statistics) in &self.lattices {
+            for ((view, sampling), statistics) in
+                objective.views.iter().zip(&level.samplings).zip(statistics)
+            {
+                residuals.extend(statistics.residuals(&draw(view, sampling, values)?));
+            }
+        }
+        Ok(DVector::from_vec(residuals).cast() / (objective.views.len() as f64).sqrt())
+    }
+}
+
+fn lattice(view: &View, window: &Window, finest: Option<usize>) -> (Sampling, Statistics) {
+    let sampling = Sampling::new(&view.picture, window, SIDE * SIDE, None);
+    let weights = rows(&sampling).map(|sample| sampling.batch.get(sample, WEIGHT).powi(2));
+    let wanted = colours(&sampling, &sampling.batch, TARGET);
+    let statistics = Statistics::new(&wanted, weights.collect(), sampling.grid.width, finest);
+    (sampling, statistics)
+}
+
+fn middle(window: &Window) -> Window {
+    let [columns, rows] = [&window.columns, &window.rows].map(|side| {
+        let margin = side.len().saturating_sub(SIDE) / 2;
+        side.start + margin..side.end - margin
+    });
+    Window { columns, rows }
+}
+
+fn draw(view: &View, sampling: &Sampling, values: &[f32]) -> Result<Vec<Colour>, RunError> {
+    Ok(colours(
+        sampling,
+        &view.kernels.residuals(values, &sampling.batch)?,
+        COLOUR,
+    ))
+}
+
+/// Three columns of a batch, from `first` on, row by row.
+fn colours(sampling: &Sampling, batch: &Batch, first: usize) -> Vec<Colour> {
+    let mut colours = Vec::with_capacity(sampling.grid.width * sampling.grid.height);
+    rows(sampling).for_each(|sample| colours.push(batch.read::<3>(sample, first).into()));
+    colours
+}
+
+/// The samples, row by row.
+fn rows(Sampling { grid, .. }: &Sampling) -> impl Iterator<Item = usize> {
+    (0..grid.height).flat_map(move |y| (0..grid.width).map(move |x| grid.sample(x, y)))
+}
