@@ -1,26 +1,28 @@
 use std::path::PathBuf;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
-use indicatif::{ProgressBar, ProgressStyle};
 use shaderfit::export::too_large_to_paste;
-use shaderfit::fit::{Optimizer, Progress, psnr};
+use shaderfit::fit::{Loss, Optimizer, Progress, psnr};
 use shaderfit::starters::{self, Starter};
-use shaderfit::{Control, Fitted, Settings, Shader, files};
+use shaderfit::{Control, Fitted, Settings, Shader, Target, files};
 
 use super::options::{DeviceOptions, GradientOptions, InputOptions, PictureOptions};
-use super::{number, print};
+use super::watch::{Recording, watched};
+use super::{misuse, number, print};
 
 /// Fits a shader's numbers to a picture, and writes the shader. Ctrl-C writes the best so far
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  shaderfit fit photo.jpg -o photo.glsl\n  shaderfit fit photo.jpg --starter triangles --count 200 -o photo.glsl\n  shaderfit fit logo.png --shader logo.glsl -o fitted.glsl --budget 5"
+    after_help = "Examples:\n  shaderfit fit photo.jpg -o photo.glsl\n  shaderfit fit photo.jpg --starter triangles --count 200 -o photo.glsl\n  shaderfit fit logo.png --shader logo.glsl -o fitted.glsl --budget 5\n  shaderfit fit a.png b.png --time 0,0.5 --shader waves.glsl -o fitted.glsl"
 )]
 pub struct Fit {
-    picture: PathBuf,
+    /// The picture to match. Several are matched at once, each with its own `--time` or `--channel`
+    #[arg(required = true, value_name = "PICTURE")]
+    pictures: Vec<PathBuf>,
     /// The shader to fit. Without one, a starter draws the picture
     #[arg(long, value_name = "FILE")]
     shader: Option<PathBuf>,
@@ -45,6 +47,9 @@ pub struct Fit {
     /// How to go downhill
     #[arg(long, value_enum, default_value_t)]
     optimizer: Optimizer,
+    /// Also writes the fit's progress as a looping GIF, once the shader is written
+    #[arg(long, value_name = "FILE.gif", value_parser = gif)]
+    record: Option<PathBuf>,
     /// Prints one JSON object
     #[arg(long)]
     json: bool,
@@ -61,21 +66,27 @@ pub struct Fit {
 impl Fit {
     pub fn run(self) -> Result<()> {
         let began = Instant::now();
+        if self.shader.is_none() && self.pictures.len() > 1 {
+            return Err(misuse(
+                "a starter draws one picture: give --shader to fit several",
+            ));
+        }
         files::check_writable(&self.output)?;
+        self.record.iter().try_for_each(files::check_writable)?;
         let control = Arc::new(Control::default());
         let stopper = control.clone();
         ctrlc::set_handler(move || stopper.stop())?;
-        let (shader, target) = rayon::join(
+        let (shader, targets) = rayon::join(
             || {
                 self.shader
                     .as_ref()
                     .map(|path| self.inputs.shader(path))
                     .transpose()
             },
-            || self.target.target(&self.picture, self.inputs.inputs()?),
+            || self.targets(),
         );
         let deadline = self.budget.and_then(|budget| began.checked_add(budget));
-        let (shader, targets, runtime) = (shader?, [target?], self.device.runtime_until(deadline)?);
+        let (shader, targets, runtime) = (shader?, targets?, self.device.runtime_until(deadline)?);
         let settings = Settings {
             budget: self
                 .budget
@@ -89,7 +100,17 @@ impl Fit {
             free: None,
             runtime,
         };
-        let fitted = watched(&control, &settings, || match &shader {
+        let mut recording = self.record.as_ref().map(|_| Recording::new(&targets[0]));
+        if let (Some(recording), Some(shader)) = (&mut recording, &shader) {
+            recording.add(shader)?;
+        }
+        let watch = |progress: &Progress| {
+            if let Some(recording) = &mut recording {
+                // A frame that cannot be drawn is no reason to lose the fit.
+                _ = recording.add_progress(progress, shader.as_ref());
+            }
+        };
+        let fitted = watched(&control, &settings, watch, || match &shader {
             Some(shader) => shaderfit::fit(shader, &targets, &settings, &control),
             None => starters::fit(&targets[0], self.starter, self.count, &settings, &control),
         })?;
@@ -100,6 +121,10 @@ impl Fit {
                 fitted.shader.source().text()
             )
         })?;
+        if let Some((mut recording, path)) = recording.zip(self.record.as_ref()) {
+            recording.add(&fitted.shader)?;
+            recording.animation.save(path)?;
+        }
         if let Some(warning) = too_large_to_paste(fitted.shader.source().bytes()) {
             eprintln!("warning: {warning}");
         }
@@ -107,6 +132,14 @@ impl Fit {
             Some(shader) => self.report(shader, &fitted, began.elapsed()),
             None => self.report_starter(&fitted, began.elapsed()),
         }
+    }
+
+    fn targets(&self) -> Result<Vec<Target>> {
+        let count = self.pictures.len();
+        let target = |(nth, path): (usize, &PathBuf)| {
+            self.target.target(path, self.inputs.inputs_of(nth, count)?)
+        };
+        self.pictures.iter().enumerate().map(target).collect()
     }
 
     fn report_starter(&self, fitted: &Fitted, elapsed: Duration) -> Result<()> {
@@ -151,8 +184,16 @@ impl Fit {
     ) -> Result<()> {
         let [before, after] = [fitted.error_before, fitted.error_after].map(psnr);
         if !self.json {
+            // Decibels compare pixels, which the texture loss does not try to line up.
+            let gain = match self.gradient.loss {
+                Loss::Texture => format!(
+                    "texture loss {:.4} to {:.4}",
+                    fitted.loss_before, fitted.loss_after
+                ),
+                _ => format!("{before:.1} dB to {after:.1} dB"),
+            };
             return print(format!(
-                "{before:.1} dB to {after:.1} dB in {:.2} s; {words}; wrote {}",
+                "{gain} in {:.2} s; {words}; wrote {}",
                 elapsed.as_secs_f64(),
                 self.output.display()
             ));
@@ -160,6 +201,8 @@ impl Fit {
         print(serde_json::json!({
             "loss_before": fitted.error_before,
             "loss": fitted.error_after,
+            "objective_before": fitted.loss_before,
+            "objective": fitted.loss_after,
             "psnr_before": before,
             "psnr": after,
             "every_pixel": fitted.every_pixel,
@@ -171,59 +214,16 @@ impl Fit {
     }
 }
 
-/// Does the work with a progress bar on a terminal.
-fn watched<T>(control: &Control, settings: &Settings, work: impl FnOnce() -> T) -> T {
-    let is_limited = settings.budget.is_some() || settings.steps.is_some();
-    let template = if is_limited {
-        "{bar:30} {elapsed} {msg}"
-    } else {
-        "{spinner} {elapsed} {msg}"
-    };
-    let bar = ProgressBar::new(1000)
-        .with_style(ProgressStyle::with_template(template).expect("the template is valid"));
-    let show = |Progress {
-                    error,
-                    stage,
-                    steps,
-                    elapsed,
-                    ..
-                }| {
-        let by_time = settings
-            .budget
-            .map_or(0.0, |budget| Duration::div_duration_f64(elapsed, budget));
-        bar.set_position(
-            (1000.0
-                * by_time.max(
-                    settings
-                        .steps
-                        .map_or(0.0, |most| steps as f64 / most as f64),
-                )) as u64,
-        );
-        bar.set_message(format!(
-            "{:.1} dB, {steps} steps, {}",
-            psnr(error),
-            format!("{stage:?}").to_lowercase()
-        ));
-    };
-    let (working, done) = mpsc::channel::<()>();
-    let result = std::thread::scope(|scope| {
-        scope.spawn(move || {
-            while done.recv_timeout(Duration::from_millis(100))
-                == Err(mpsc::RecvTimeoutError::Timeout)
-            {
-                control.progress().into_iter().for_each(show);
-            }
-        });
-        let _working = working;
-        work()
-    });
-    bar.finish_and_clear();
-    result
-}
-
 fn seconds(text: &str) -> Result<Duration, String> {
     text.parse()
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .ok_or_else(|| format!("`{text}` is not a number of seconds"))
+}
+
+fn gif(text: &str) -> Result<PathBuf, &'static str> {
+    let is_gif = text.to_lowercase().ends_with(".gif");
+    is_gif
+        .then(|| text.into())
+        .ok_or("the name must end in .gif")
 }

@@ -6,6 +6,7 @@ mod fit;
 mod grad;
 mod options;
 mod render;
+mod watch;
 mod wires;
 
 use std::io::Write;
@@ -58,6 +59,9 @@ pub fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
+            if let Some(misuse) = error.downcast_ref::<clap::Error>() {
+                misuse.exit();
+            }
             eprintln!(
                 "error: {}",
                 error.to_string().trim_start_matches("error: ").trim_end()
@@ -92,6 +96,15 @@ fn open_window(files: Vec<PathBuf>) -> Result<()> {
 #[cfg(not(feature = "window"))]
 fn open_window(_: Vec<PathBuf>) -> Result<()> {
     anyhow::bail!("this build has no window: see `shaderfit --help` for the commands")
+}
+
+/// Bad usage that the parser cannot see by itself.
+fn misuse(message: &str) -> anyhow::Error {
+    clap::Error::raw(
+        clap::error::ErrorKind::ArgumentConflict,
+        format!("{message}\n"),
+    )
+    .into()
 }
 
 /// Unlike `println!`, this does not panic on a closed pipe.

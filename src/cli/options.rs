@@ -14,19 +14,21 @@ use shaderfit::picture::{Channel, Crop, Filter, Wrap};
 use shaderfit::source::Source;
 use shaderfit::{Device, Devices, Inputs, Picture, Runtime, Shader, Size, Target};
 
+use super::misuse;
+
 #[derive(Args)]
 #[command(next_help_heading = "The shader's inputs")]
 pub struct InputOptions {
-    /// The shader's clock, `iTime`
-    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true, value_parser = finite)]
-    time: f32,
+    /// The shader's clock, `iTime`. A fit to several pictures takes one for each, with commas between
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_delimiter = ',', allow_hyphen_values = true, value_parser = finite)]
+    time: Vec<f32>,
     /// `iMouse`, in pixels from the bottom left
     #[arg(long, value_name = "X,Y", value_parser = numbers::<2>)]
     mouse: Option<[f32; 2]>,
     /// `iFrame`
     #[arg(long, value_name = "N", default_value_t = 0)]
     frame: i32,
-    /// Binds `iChannelN`, repeating and filtered unless `,clamp` or `,nearest` follows
+    /// Binds `iChannelN`, repeating and filtered unless `,clamp` or `,nearest` follows. Repeat it for each of several pictures
     #[arg(long, value_name = "N=PICTURE", value_parser = channel)]
     channel: Vec<ChannelOption>,
     /// Takes the wires' values from a file that `export --to json` wrote
@@ -57,25 +59,40 @@ impl InputOptions {
     }
 
     pub fn inputs(&self) -> Result<Inputs> {
+        self.inputs_of(0, 1)
+    }
+
+    /// The inputs of the `nth` of so many pictures.
+    pub fn inputs_of(&self, nth: usize, pictures: usize) -> Result<Inputs> {
+        // What is given once is for all the pictures.
+        let place = |option: &str, given: usize| match given {
+            ..=1 => Ok(0),
+            _ if given == pictures => Ok(nth),
+            _ if pictures == 1 => Err(misuse(&format!("give {option} only once"))),
+            _ => Err(misuse(&format!(
+                "give {option} once, or once for each of the {pictures} pictures"
+            ))),
+        };
         let [x, y] = self.mouse.unwrap_or_default();
         let mut inputs = Inputs {
-            time: self.time,
+            time: self.time[place("--time", self.time.len())?],
             frame: self.frame,
             mouse: [x, y, x, y],
             ..Inputs::default()
         };
-        for &ChannelOption {
-            index,
-            ref path,
-            wrap,
-            filter,
-        } in &self.channel
-        {
-            inputs.channels[index] = Some(Channel {
-                picture: Arc::new(Picture::open(path)?),
-                wrap,
-                filter,
-            });
+        for (index, channel) in inputs.channels.iter_mut().enumerate() {
+            let given: Vec<_> = self
+                .channel
+                .iter()
+                .filter(|given| given.index == index)
+                .collect();
+            if let Some(given) = given.get(place(&format!("--channel {index}"), given.len())?) {
+                *channel = Some(Channel {
+                    picture: Arc::new(Picture::open(&given.path)?),
+                    wrap: given.wrap,
+                    filter: given.filter,
+                });
+            }
         }
         Ok(inputs)
     }
