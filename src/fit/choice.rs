@@ -63,7 +63,11 @@ fn reasons(
         return Ok(from_text.collect());
     }
     let settings = Settings {
-        runtime: runtime.clone(),
+        // The trials are many and small, and their verdict must not depend on the device.
+        runtime: Runtime {
+            passes: runtime.passes,
+            ..Runtime::default()
+        },
         ..Settings::default()
     };
     let objective = Objective::new(
