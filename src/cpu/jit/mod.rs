@@ -12,6 +12,7 @@ mod allocate;
 mod emitter;
 mod flatten;
 mod frame;
+mod neon;
 mod x86;
 
 use dynasmrt::AssemblyOffset;
@@ -29,14 +30,19 @@ pub use frame::Frame;
 pub enum InstructionSet {
     Avx512,
     Avx2,
+    Neon,
 }
 
 impl InstructionSet {
     /// The sets that this processor has, best first.
     pub fn available() -> impl Iterator<Item = InstructionSet> {
-        [InstructionSet::Avx512, InstructionSet::Avx2]
-            .into_iter()
-            .filter(|set| set.is_available())
+        [
+            InstructionSet::Avx512,
+            InstructionSet::Avx2,
+            InstructionSet::Neon,
+        ]
+        .into_iter()
+        .filter(|set| set.is_available())
     }
 
     fn is_available(self) -> bool {
@@ -49,6 +55,7 @@ impl InstructionSet {
             InstructionSet::Avx2 => {
                 is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
             }
+            InstructionSet::Neon => cfg!(all(target_arch = "aarch64", target_feature = "neon")),
             #[cfg(not(target_arch = "x86_64"))]
             _ => false,
         }
@@ -82,6 +89,7 @@ impl Jit {
         match set {
             InstructionSet::Avx512 => Jit::assemble(x86::X86::<16>::new(), code, mode, lanes),
             InstructionSet::Avx2 => Jit::assemble(x86::X86::<8>::new(), code, mode, lanes),
+            InstructionSet::Neon => Jit::assemble(neon::Neon::new(), code, mode, lanes),
         }
     }
 
