@@ -77,10 +77,24 @@ impl Shader {
 
     /// Draws the shader on the CPU, opaque.
     pub fn render(&self, size: Size, inputs: &Inputs) -> Result<Picture, Error> {
-        Ok(
-            Scene::new(self, &self.unfixed(), inputs, size, &Runtime::default())?
-                .render(&self.values(), &|| false)?,
-        )
+        self.render_on(&Runtime::default(), size, inputs)
+    }
+
+    /// Draws the shader with all its numbers compiled in, as a GPU's compiler would have them.
+    pub fn render_on(
+        &self,
+        runtime: &Runtime,
+        size: Size,
+        inputs: &Inputs,
+    ) -> Result<Picture, Error> {
+        Ok(Scene::new(
+            self,
+            &vec![false; self.wires().len()],
+            inputs,
+            size,
+            runtime,
+        )?
+        .render(&[], &|| false)?)
     }
 
     /// For each wire, whether its text leaves it free.

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use shaderfit::gpu::{Gpu, Native};
 use shaderfit::picture::Depth;
-use shaderfit::{Device, Picture, Scene, Size};
+use shaderfit::{Device, Picture, Size};
 
 use super::options::{DeviceOptions, InputOptions};
 
@@ -53,14 +53,7 @@ impl Render {
                 size,
             )?
         } else {
-            Scene::new(
-                &shader,
-                &shader.unfixed(),
-                &inputs,
-                size,
-                &self.device.runtime()?,
-            )?
-            .render(&shader.values(), &|| false)?
+            shader.render_on(&self.device.runtime()?, size, &inputs)?
         };
         if size != self.size {
             picture = picture.resized(self.size);

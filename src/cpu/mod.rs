@@ -23,7 +23,8 @@ use machine::Executable;
 /// always made in the same order.
 const SHARES: usize = 64;
 /// Lanes sum in f32 within a share, which limits its size.
-const MOST_GROUPS_IN_A_SHARE: usize = 16;
+const MOST_TILES_IN_A_SHARE: usize = 256;
+const FEWEST_TILES_IN_A_SHARE: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cpu {
@@ -80,10 +81,15 @@ impl Kernel for CpuKernel {
             .map(|culler| culler.start(job))
             .transpose()?;
 
-        let share = FAN_OUT
-            * tiles
-                .div_ceil(FAN_OUT * SHARES)
-                .clamp(1, MOST_GROUPS_IN_A_SHARE);
+        let unit = if culled.is_some() {
+            FAN_OUT
+        } else {
+            FEWEST_TILES_IN_A_SHARE
+        };
+        let share = tiles
+            .div_ceil(SHARES)
+            .clamp(1, MOST_TILES_IN_A_SHARE)
+            .next_multiple_of(unit);
         let mut outputs = samples.columns_mut().chunks_mut((share * width).max(1));
         let shares: Vec<(usize, &mut [Column])> = (0..tiles)
             .step_by(share)
@@ -99,7 +105,7 @@ impl Kernel for CpuKernel {
                     .as_ref()
                     .map(|culled| culled.group(group / FAN_OUT))
                     .transpose()?;
-                for tile in group..tiles.min(group + FAN_OUT) {
+                for tile in group..tiles.min(group + FAN_OUT).min(first + share) {
                     if let Some(verdicts) = &verdicts {
                         verdicts.install(tile - group, &mut machine.live_turns);
                     }

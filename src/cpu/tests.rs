@@ -1,1 +1,427 @@
+//! Every way of running a program gives the same bits: folded, interpreted or in machine code, with
+//! any pass off, and plain or differentiated.
 
+use clap::ValueEnum;
+
+use super::{Cpu, InstructionSet};
+use crate::autodiff::{PerFamily, Reverse, Slopes};
+use crate::engine::{Batch, Engine, Grid, Job, Outcome, Plan, RunError, SlotMode};
+use crate::ir::{Builder, Def, FALSE, Folding, Func, Op, Outline, Program, TRUE, random};
+use crate::passes::{PassName, Passes, simplify};
+
+const INTERPRETER: Cpu = Cpu { instructions: None };
+const NO_FOLDING: Folding = Folding {
+    identities: false,
+    absorb: false,
+};
+const AWKWARD: [f32; 18] = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.0,
+    0.5,
+    -2.5,
+    3.5,
+    1e-40,
+    f32::MIN_POSITIVE,
+    f32::MAX,
+    f32::INFINITY,
+    f32::NEG_INFINITY,
+    f32::NAN,
+    2_147_483_648.0,
+    -2_147_483_904.0,
+    f32::from_bits(33),
+    f32::from_bits(1),
+    f32::from_bits(u32::MAX),
+];
+
+fn engines() -> impl Iterator<Item = Cpu> {
+    InstructionSet::available()
+        .map(Some)
+        .chain([None])
+        .map(|instructions| Cpu { instructions })
+}
+
+fn try_run(
+    cpu: Cpu,
+    program: &Program,
+    passes: Passes,
+    slots: SlotMode,
+    wires: &[f32],
+    batch: &Batch,
+) -> Result<Outcome, RunError> {
+    let kernel = cpu.load(&Plan {
+        program: program.clone(),
+        culling: None,
+        slots,
+        passes,
+    })?;
+    kernel.run(&Job {
+        wires,
+        inputs: &[0.3f32.to_bits()],
+        texels: &Default::default(),
+        batch,
+        interrupted: &|| false,
+    })
+}
+
+/// Every output and slot of every sample, with all NaNs alike.
+fn bits(cpu: Cpu, program: &Program, passes: Passes) -> Vec<u32> {
+    let outcome = try_run(
+        cpu,
+        program,
+        passes,
+        SlotMode::PerSample,
+        &random::WIRES,
+        &pixels(),
+    )
+    .unwrap();
+    outcome
+        .samples
+        .columns()
+        .iter()
+        .flat_map(|column| column.0)
+        .map(canonical)
+        .collect()
+}
+
+fn canonical(value: f32) -> u32 {
+    if value.is_nan() { f32::NAN } else { value }.to_bits()
+}
+
+fn pixels() -> Batch {
+    Grid::new(16, 8).batch(|x, y, _| [x as f32 + 0.5, y as f32 + 0.5])
+}
+
+fn exact() -> Passes {
+    Passes::default().without(PassName::Absorb)
+}
+
+/// The outputs, and their derivatives in one row each.
+fn differentiated(program: &Program, slopes: Slopes, folding: Folding) -> Program {
+    let (outline, builder) = (
+        Outline::new(program),
+        Builder::after(&program.graph, folding),
+    );
+    let reverse = Reverse::new(&outline, &builder, slopes);
+    let outputs = reverse.outputs.clone();
+    reverse.sweep(&[0, 1, 2].map(|output| vec![(output, builder.float(1.0))]));
+    builder.finish(outputs)
+}
+
+#[test]
+fn every_op_agrees_with_its_meaning_in_every_operand_form() {
+    for op in Op::ALL {
+        let takes_truth =
+            |place| matches!(op, Op::And | Op::Or | Op::Not) || (op, place) == (Op::Select, 0);
+        let values = |place| {
+            if takes_truth(place) {
+                vec![FALSE, TRUE]
+            } else {
+                AWKWARD.map(f32::to_bits).to_vec()
+            }
+        };
+        let cases: Vec<[u32; 3]> = values(0)
+            .into_iter()
+            .flat_map(|a| {
+                values(1)
+                    .into_iter()
+                    .flat_map(move |b| values(2).into_iter().map(move |c| [a, b, c]))
+            })
+            .collect();
+        let batch = Batch::of_points(
+            &cases
+                .iter()
+                .map(|case| case.map(f32::from_bits))
+                .collect::<Vec<_>>(),
+            0.0,
+        );
+        let is_arithmetic = matches!(
+            op,
+            Op::Add
+                | Op::Sub
+                | Op::Mul
+                | Op::Div
+                | Op::Fma
+                | Op::Fnma
+                | Op::Sqrt
+                | Op::Floor
+                | Op::Ceil
+                | Op::Round
+                | Op::Trunc
+        );
+        let seen = |bits: u32| {
+            if is_arithmetic {
+                canonical(f32::from_bits(bits))
+            } else {
+                bits
+            }
+        };
+
+        // A wire is an operand in memory, and a column one in a register.
+        for (form, cpu) in
+            (0..1 << op.arity()).flat_map(|form| engines().map(move |cpu| (form, cpu)))
+        {
+            let builder = Builder::new(NO_FOLDING);
+            let is_wire = |place: usize| form >> place & 1 == 1;
+            let place_of = |place: usize| if place < op.arity() { place } else { 0 };
+            let operands = [0, 1, 2].map(place_of).map(|place| {
+                builder
+                    .add(if is_wire(place) {
+                        Def::Wire(place as u32)
+                    } else {
+                        Def::Column(place as u32)
+                    })
+                    .node
+            });
+            let program = builder.finish([builder.add(Def::Op(op, operands))]);
+            for wires in cases.iter().step_by(cases.len() / 7 + 1) {
+                let outcome = try_run(
+                    cpu,
+                    &program,
+                    exact().without(PassName::Fold),
+                    SlotMode::Summed,
+                    &wires.map(f32::from_bits),
+                    &batch,
+                )
+                .unwrap();
+                for (sample, case) in cases.iter().enumerate() {
+                    let given = [0, 1, 2].map(|place| {
+                        if is_wire(place) {
+                            wires[place]
+                        } else {
+                            case[place]
+                        }
+                    });
+                    assert_eq!(
+                        seen(outcome.samples.get(sample, 0).to_bits()),
+                        seen(op.eval(given)),
+                        "{op:?} of {given:x?} on {cpu:?}, form {form}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn ops_mean_what_is_documented_at_awkward_values() {
+    let (min, minus_one) = (1 << 31, u32::MAX);
+    let float = f32::to_bits;
+    let builder = Builder::new(Folding::default());
+    for (op, a, b, expected) in [
+        (Op::IntAdd, min - 1, 1, min),
+        (Op::IntDiv, 7, 0, 7),
+        (Op::IntDiv, min, minus_one, min),
+        (Op::IntRem, 7, 0, 0),
+        (Op::IntRem, (-7i32).cast_unsigned(), 2, minus_one),
+        (Op::UintDiv, 7, 0, 7),
+        (Op::ShiftLeft, 1, 33, 2),
+        (Op::ShiftRightSigned, min, 31, minus_one),
+        (Op::Min, float(f32::NAN), float(1.0), float(1.0)),
+        (Op::Equal, float(-0.0), float(0.0), TRUE),
+        (Op::Add, float(-0.0), float(0.0), float(0.0)),
+        (Op::LessEq, float(f32::NAN), float(f32::NAN), FALSE),
+    ] {
+        assert_eq!(
+            builder.bits(a).binary(op, b).constant(),
+            Some(expected),
+            "{op:?}"
+        );
+    }
+    for (func, x, expected) in [
+        (Func::ToInt, 3e9, 2_147_483_520),
+        (Func::ToInt, -3e9, min),
+        (Func::ToInt, -1.9, minus_one),
+        (Func::ToUint, -5.0, 0),
+        (Func::ToUint, 3e9, 3_000_000_000),
+    ] {
+        assert_eq!(
+            builder.float(x).call(func).constant(),
+            Some(expected),
+            "{func:?} of {x}"
+        );
+    }
+}
+
+#[test]
+fn elementary_functions_are_good_to_a_few_last_places() {
+    let builder = Builder::new(Folding::default());
+    let random = &mut fastrand::Rng::with_seed(1);
+    for _ in 0..2000 {
+        let (x, y) = ((random.f32() - 0.5) * 200.0, random.f32() - 0.5);
+        let value = |func, a: f32| {
+            f64::from(f32::from_bits(
+                builder
+                    .float(a)
+                    .call_with(func, if func == Func::Atan2 { y } else { a })
+                    .constant()
+                    .unwrap(),
+            ))
+        };
+        let (a, b) = (f64::from(x), f64::from(y));
+        for (func, error) in [
+            (Func::Sin, value(Func::Sin, x) - a.sin()),
+            (Func::Cos, value(Func::Cos, x) - a.cos()),
+            (Func::Exp2, value(Func::Exp2, x) / a.exp2() - 1.0),
+            (
+                Func::Log2,
+                (value(Func::Log2, x.abs()) - a.abs().log2()) / a.abs().log2().abs().max(1.0),
+            ),
+            (
+                Func::Atan2,
+                value(Func::Atan2, x / 100.0) - f64::from(x / 100.0).atan2(b),
+            ),
+        ] {
+            assert!(error.abs() < 5e-7, "{func:?} at {x}, {y} is off by {error}");
+        }
+    }
+}
+
+#[test]
+fn machine_code_agrees_with_the_interpreter_on_random_programs_and_their_derivatives() {
+    for seed in 0..150 {
+        let program = differentiated(
+            &random::program(seed),
+            Slopes {
+                careful: true,
+                ..Slopes::default()
+            },
+            Folding::default(),
+        );
+        let expected = bits(INTERPRETER, &program, Passes::default());
+        engines().for_each(|cpu| {
+            assert!(
+                bits(cpu, &program, Passes::default()) == expected,
+                "seed {seed} on {cpu:?}"
+            )
+        });
+    }
+}
+
+#[test]
+fn summed_slots_are_the_sums_of_the_samples() {
+    for (seed, cpu) in (0..30).flat_map(|seed| engines().map(move |cpu| (seed, cpu))) {
+        let program = differentiated(
+            &random::program(seed),
+            Slopes {
+                careful: true,
+                ..Slopes::default()
+            },
+            Folding::default(),
+        );
+        let [each, summed] = [SlotMode::PerSample, SlotMode::Summed].map(|mode| {
+            try_run(
+                cpu,
+                &program,
+                Passes::default(),
+                mode,
+                &random::WIRES,
+                &pixels(),
+            )
+            .unwrap()
+        });
+        for (slot, sum) in summed.sums.iter().enumerate() {
+            let terms = (0..128).map(|sample| f64::from(each.samples.get(sample, 3 + slot)));
+            let (expected, size) = (terms.clone().sum::<f64>(), terms.map(f64::abs).sum::<f64>());
+            assert!(
+                size > 1e30 || (sum - expected).abs() <= 1e-3 * size + 1e-4,
+                "seed {seed}, slot {slot}: {sum} is not {expected}"
+            );
+        }
+    }
+}
+
+#[test]
+fn no_pass_changes_a_bit_of_a_random_program() {
+    let all_off = PassName::value_variants()
+        .iter()
+        .copied()
+        .fold(Passes::default(), Passes::without);
+    for seed in 0..150 {
+        let program = random::program(seed);
+        let expected = bits(INTERPRETER, &program, all_off);
+        for passes in PassName::value_variants()
+            .iter()
+            .map(|&pass| exact().without(pass))
+        {
+            assert!(
+                bits(Cpu::default(), &simplify(&program, passes), passes) == expected,
+                "seed {seed} with {passes:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn skipping_branches_changes_no_derivative() {
+    for seed in 0..100 {
+        let program = differentiated(
+            &random::program(seed),
+            Slopes {
+                careful: true,
+                ..Slopes::default()
+            },
+            Folding::default(),
+        );
+        assert!(
+            bits(Cpu::default(), &program, Passes::default())
+                == bits(
+                    Cpu::default(),
+                    &program,
+                    Passes::default().without(PassName::Branch)
+                ),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn differentiating_changes_no_bit_of_the_picture_at_any_temperature() {
+    for seed in 0..60 {
+        let program = random::program(seed);
+        let expected = bits(Cpu::default(), &program, exact());
+        for kernels in [[None; 4], [Some(0); 4], [None, None, Some(0), None]] {
+            let swept = differentiated(
+                &program,
+                Slopes {
+                    kernels: PerFamily(kernels),
+                    careful: false,
+                },
+                exact().folding(),
+            );
+            let got = bits(Cpu::default(), &swept, exact());
+            let outputs: Vec<u32> = got
+                .chunks(got.len() / 2)
+                .flat_map(|tile| &tile[..expected.len() / 2])
+                .copied()
+                .collect();
+            assert!(outputs == expected, "seed {seed} with {kernels:?}");
+        }
+    }
+}
+
+#[test]
+fn an_endless_loop_is_reported() {
+    let builder = Builder::new(Folding::default());
+    let region = builder.open_loop();
+    let x = builder.carry(region, builder.add(Def::Column(0)));
+    x.then(x * 0.5);
+    let program = builder.finish([builder
+        .close_loop(builder.truth(true), x.greater(-1.0))
+        .result(x)]);
+    for cpu in engines() {
+        assert_eq!(
+            try_run(
+                cpu,
+                &program,
+                Passes::default(),
+                SlotMode::Summed,
+                &[],
+                &pixels()
+            )
+            .err(),
+            Some(RunError::Endless)
+        );
+    }
+}

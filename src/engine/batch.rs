@@ -96,13 +96,16 @@ impl Batch {
             .expect("the key holds the type")
     }
 
+    #[inline]
     pub fn get(&self, sample: usize, column: usize) -> f32 {
         self.columns[sample / TILE * self.width + column].0[sample % TILE]
     }
 
     /// `N` of a sample's columns, from `first` on.
+    #[inline]
     pub fn read<const N: usize>(&self, sample: usize, first: usize) -> [f32; N] {
-        std::array::from_fn(|column| self.get(sample, first + column))
+        let columns = &self.columns[sample / TILE * self.width + first..][..N];
+        std::array::from_fn(|column| columns[column].0[sample % TILE])
     }
 
     /// A box around each tile, then around each [`FAN_OUT`] of those, and so on up to a single one.

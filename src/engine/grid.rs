@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::{Batch, TILE};
 
-const SIDE: usize = TILE.isqrt();
+/// The samples along the side of a tile.
+pub const SIDE: usize = TILE.isqrt();
 
 /// Where each sample of a rectangle lies in a [`Batch`]. Tiles go in Z order, so runs are compact.
 #[derive(Clone, Debug)]
@@ -52,11 +53,9 @@ impl Grid {
             + x % SIDE
     }
 
-    /// The column and row of a sample, unless it only pads its tile.
-    pub fn position(&self, sample: usize) -> Option<[usize; 2]> {
-        let [left, bottom] = self.corners[sample / TILE];
-        let [x, y] = [left + sample % SIDE, bottom + sample % TILE / SIDE];
-        (x < self.width && y < self.height).then_some([x, y])
+    /// Each tile's first column and row, in the batch's order.
+    pub fn corners(&self) -> &[[usize; 2]] {
+        &self.corners
     }
 
     /// A batch whose columns `fill` gives from a column and a row. Samples that pad a tile get the

@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
 
 pub use batch::{Batch, Column, FAN_OUT, Rect, TILE};
-pub use grid::Grid;
+pub use grid::{Grid, SIDE};
 
 use crate::ir::Program;
 use crate::passes::{Code, Culling, Passes, Uniform};

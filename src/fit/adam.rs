@@ -57,7 +57,7 @@ pub fn run(
             .used()
             .unwrap_or(session.steps() as f64 / USUAL_STEPS as f64) as f32
     };
-    while used() < 1.0 && best_score.error > super::search::FLOOR {
+    while used() < 1.0 && best_score.error > super::search::GOOD_ENOUGH {
         session.report(Stage::Descending, best, best_score.error);
         let level = objective.level(
             Detail::sharp(samples),

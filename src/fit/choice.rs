@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 
 use super::Settings;
-use super::objective::{Detail, Objective, Target};
+use super::objective::{Detail, Level, Objective, Target};
 use crate::engine::RunError;
 use crate::source::Reason;
 use crate::{Error, Runtime, Shader};
 
-const SAMPLES: usize = 48 * 48;
+const SAMPLES: [usize; 3] = [8 * 8, 16 * 16, 48 * 48];
 /// Each wire costs some renders. A shader with more than this is a table of shapes, all wanted.
 const MOST_TRIED: usize = 1500;
 /// Relative changes: one too small to see unless the wire feeds a hash, and one that should show.
@@ -53,14 +53,12 @@ fn reasons(
     runtime: &Runtime,
     out_of_time: &(dyn Fn() -> bool + Sync),
 ) -> Result<Vec<Option<Reason>>, Error> {
-    let (from_text, free) = (
-        shader.wires().iter().map(|wire| wire.fixed),
-        shader.unfixed(),
-    );
-    if shader.source().has_marks()
-        || !(1..=MOST_TRIED).contains(&free.iter().filter(|&&free| free).count())
-    {
-        return Ok(from_text.collect());
+    let mut reasons: Vec<_> = shader.wires().iter().map(|wire| wire.fixed).collect();
+    let mut unseen: Vec<usize> = (0..reasons.len())
+        .filter(|&wire| reasons[wire].is_none())
+        .collect();
+    if shader.source().has_marks() || !(1..=MOST_TRIED).contains(&unseen.len()) {
+        return Ok(reasons);
     }
     let settings = Settings {
         // The trials are many and small, and their verdict must not depend on the device.
@@ -72,43 +70,102 @@ fn reasons(
     };
     let objective = Objective::new(
         shader,
-        &free,
+        &shader.unfixed(),
         std::slice::from_ref(target),
         &settings,
         out_of_time,
     )?;
-    let (level, start) = (objective.level(Detail::sharp(SAMPLES), 0), shader.values());
-    let base = match objective.colours(&level, &start) {
-        Err(RunError::Interrupted) => return Ok(from_text.collect()),
-        base => base?,
-    };
-    // The mean change of the samples, and how many changed visibly.
-    let change = |wire: usize, share: f32| {
-        let mut values = start.clone();
-        values[wire] += share * if start[wire] == 0.0 { 0.1 } else { start[wire] };
-        let changed = objective.colours(&level, &values).ok()?;
-        let changes = changed.iter().zip(&base).map(|(new, old)| {
-            (0..3)
-                .map(|channel| (new[channel] - old[channel]).abs())
-                .sum::<f32>()
-        });
-        Some(changes.fold((0.0, 0), |(sum, visible), change| {
-            (sum + change, visible + usize::from(change > 0.01))
-        }))
-    };
-    let by_trial = |wire: usize| {
-        let (small, _) = change(wire, SMALL)?;
-        if small == 0.0 {
-            return (change(wire, 1.0)?.0 == 0.0 && change(wire, -0.9)?.0 == 0.0)
-                .then_some(Reason::NoEffect);
+    let start = shader.values();
+    // Most wires show in a few samples, and only the others are tried on more.
+    for samples in SAMPLES {
+        let level = objective.level(Detail::sharp(samples), 0);
+        let trial = match objective.colours(&level, &start) {
+            Err(RunError::Interrupted) => return Ok(reasons),
+            base => Trial {
+                objective: &objective,
+                level,
+                start: &start,
+                base: base?,
+            },
+        };
+        let idle = trial.idle(&unseen, samples == SAMPLES[0]);
+        let seen = unseen.par_iter().filter(|wire| !idle.contains(wire));
+        for wire in seen
+            .filter(|&&wire| samples < SAMPLES[2] && trial.is_chaotic(wire))
+            .collect::<Vec<_>>()
+        {
+            reasons[*wire] = Some(Reason::Chaotic);
         }
-        let (tiny, visible) = change(wire, TINY)?;
-        (visible >= 8 && tiny > 0.5 * small).then_some(Reason::Chaotic)
-    };
-    Ok(from_text
-        .collect::<Vec<_>>()
-        .into_par_iter()
-        .enumerate()
-        .map(|(wire, reason)| reason.or_else(|| by_trial(wire)))
-        .collect())
+        unseen = idle;
+    }
+    unseen
+        .into_iter()
+        .for_each(|wire| reasons[wire] = Some(Reason::NoEffect));
+    Ok(reasons)
+}
+
+struct Trial<'a> {
+    objective: &'a Objective<'a>,
+    level: Level,
+    start: &'a [f32],
+    base: Vec<[f32; 3]>,
+}
+
+impl Trial<'_> {
+    /// How much each sample changes when wires move by about a share of their size.
+    fn changes(&self, wires: &[usize], share: f32) -> Option<Vec<f32>> {
+        let mut values = self.start.to_vec();
+        // Unevenly, or two might cancel.
+        for (index, &wire) in wires.iter().enumerate() {
+            values[wire] += share
+                * (1.0 - 0.3 * (index as f32 * 0.618).fract())
+                * if values[wire] == 0.0 {
+                    0.1
+                } else {
+                    values[wire]
+                };
+        }
+        let changed = self.objective.colours(&self.level, &values).ok()?;
+        Some(
+            changed
+                .iter()
+                .zip(&self.base)
+                .map(|(new, old)| {
+                    (0..3)
+                        .map(|channel| (new[channel] - old[channel]).abs())
+                        .sum()
+                })
+                .collect(),
+        )
+    }
+
+    /// The wires that change no sample. Unless they are tried `singly`, many are ruled out at once.
+    fn idle(&self, wires: &[usize], singly: bool) -> Vec<usize> {
+        let is_idle = |share| {
+            self.changes(wires, share)
+                .is_some_and(|changes| changes.iter().all(|&change| change == 0.0))
+        };
+        let is_one = wires.len() == 1;
+        if wires.is_empty() || (is_one || !singly) && is_idle(1.0) && is_idle(-0.9) {
+            return wires.to_vec();
+        }
+        if is_one {
+            return vec![];
+        }
+        wires
+            .par_chunks(wires.len().div_ceil(4))
+            .flat_map_iter(|part| self.idle(part, singly))
+            .collect()
+    }
+
+    fn is_chaotic(&self, wire: usize) -> bool {
+        let Some(tiny) = self.changes(&[wire], TINY) else {
+            return false;
+        };
+        let total = |changes: &[f32]| changes.iter().sum::<f32>();
+        tiny.iter().filter(|&&change| change > 0.01).count() >= 4
+            && self
+                .changes(&[wire], SMALL)
+                .is_some_and(|small| total(&tiny) > 0.5 * total(&small))
+    }
 }

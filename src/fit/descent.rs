@@ -12,7 +12,7 @@ use crate::engine::RunError;
 const LONGEST_STEP: f64 = 0.25;
 const LEAST_DAMPING: f64 = 0.01;
 /// Tries at one step, each more damped than the last.
-const TRIES: usize = 4;
+const TRIES: i32 = 4;
 
 pub struct Descent<'a> {
     pub objective: &'a Objective<'a>,
@@ -21,11 +21,39 @@ pub struct Descent<'a> {
     /// One for each wire.
     pub values: Vec<f32>,
     pub steps_left: usize,
+    /// How hard wires are held to their starts, so that few of them move. 0 is not at all.
+    pub thrift: f64,
 }
 
-impl Descent<'_> {
+impl<'a> Descent<'a> {
+    pub fn new(
+        objective: &'a Objective<'a>,
+        session: &'a Session<'a>,
+        parameters: &'a [Parameter],
+        values: Vec<f32>,
+    ) -> Self {
+        Descent {
+            objective,
+            session,
+            parameters,
+            values,
+            steps_left: session.steps_left(),
+            thrift: tune("THRIFT0", 0.0),
+        }
+    }
+
     /// Takes up to `steps` steps, and ends early after two that gain less than the share `enough`.
     pub fn run(&mut self, level: &Level, steps: usize, enough: f64) -> Result<(), RunError> {
+        self.run_and_tell(level, steps, enough, |_| Ok(()))
+    }
+
+    pub fn run_and_tell(
+        &mut self,
+        level: &Level,
+        steps: usize,
+        enough: f64,
+        mut tell: impl FnMut(&[f32]) -> Result<(), RunError>,
+    ) -> Result<(), RunError> {
         let (mut damping, mut slow) = (tune("D0", 1.0), 0);
         for _ in 0..steps.min(self.steps_left) {
             self.steps_left -= 1;
@@ -34,12 +62,24 @@ impl Descent<'_> {
             let Some(loss) = self.step(level, &normal, &mut damping)? else {
                 break;
             };
+            tell(&self.values)?;
             slow += usize::from(loss > (1.0 - enough) * normal.loss);
             if slow == 2 {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// For each parameter, the root mean square change of the picture for a step of one scale.
+    pub fn effects(&self, level: &Level) -> Result<Vec<f64>, RunError> {
+        Ok(self
+            .normal(level)?
+            .curvature
+            .diagonal()
+            .iter()
+            .map(|squared| squared.sqrt())
+            .collect())
     }
 
     pub fn normal(&self, level: &Level) -> Result<Normal, RunError> {
@@ -59,16 +99,25 @@ impl Descent<'_> {
         normal: &Normal,
         damping: &mut f64,
     ) -> Result<Option<f64>, RunError> {
-        for _ in 0..TRIES {
+        for tried in 0..TRIES {
             let Some(step) = self.solve(normal, damping) else {
                 break;
             };
-            let mut values = self.values.clone();
+            // Damping alone does not shorten a step along a steep direction.
+            let (step, mut values) = (step * tune("BACK", 0.5).powi(tried), self.values.clone());
             for (parameter, step) in self.parameters.iter().zip(&step) {
                 let value = &mut values[parameter.wire];
                 *value = parameter.clamp(*value + *step as f32 * parameter.scale_at(*value));
             }
             let loss = loss_or_infinity(self.objective, level, &values)?;
+            if tune("V", 0.0) > 1.0 {
+                eprintln!(
+                    "  {:?} {:.2} -> {:.2} damping {damping}",
+                    level.detail,
+                    super::psnr(normal.loss),
+                    super::psnr(loss)
+                );
+            }
             if loss < normal.loss {
                 self.values = values;
                 *damping = (*damping / 4.0).max(tune("DMIN", LEAST_DAMPING));
@@ -83,6 +132,11 @@ impl Descent<'_> {
     fn solve(&self, normal: &Normal, damping: &mut f64) -> Option<DVector<f64>> {
         let (mut curvature, mut downhill) = (normal.curvature.clone(), -&normal.gradient);
         for (place, parameter) in self.parameters.iter().enumerate() {
+            let moved =
+                f64::from((self.values[parameter.wire] - parameter.start) / parameter.scale);
+            let hold = self.thrift * normal.loss / (moved.abs() + tune("EPS", 0.01));
+            curvature[(place, place)] += hold;
+            downhill[place] -= hold * moved;
             let limit = if downhill[place] < 0.0 {
                 parameter.range.start()
             } else {

@@ -8,6 +8,7 @@ mod adam;
 mod choice;
 mod control;
 mod descent;
+mod hops;
 mod objective;
 mod parameters;
 mod search;

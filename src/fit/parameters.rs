@@ -23,10 +23,18 @@ impl Parameter {
         value.max(*self.range.start()).min(*self.range.end())
     }
 
+    /// The start, changed by about `amount` times its scale.
+    pub fn near_start(&self, amount: f32) -> f32 {
+        self.clamp(if self.scale == self.start.abs() {
+            self.start * amount.exp()
+        } else {
+            self.start + amount * self.scale
+        })
+    }
+
     /// The scale grows with a wire that does, so that it can cross orders of magnitude.
     pub fn scale_at(&self, value: f32) -> f32 {
-        self.scale
-            .max(0.5 * value.abs())
+        (self.scale * (0.5 * value.abs() / self.scale.max(self.start.abs())).max(1.0))
             .min(self.range.end() - self.range.start())
             .max(f32::MIN_POSITIVE)
     }
@@ -61,7 +69,7 @@ impl Parameters {
 
     /// Gives a small wire, which may only happen to lie near zero, a scale at which it shows.
     /// `effects` are the root mean square changes of the picture for a step of one scale.
-    pub fn rescale(&mut self, effects: impl Iterator<Item = f64>) {
+    pub fn rescale(&mut self, effects: Vec<f64>) {
         for (parameter, effect) in self
             .0
             .iter_mut()
@@ -72,7 +80,10 @@ impl Parameters {
             parameter.scale = if parameter.start == 0.0 {
                 visible.clamp(1e-4, 10.0)
             } else {
-                parameter.scale.max(visible.min(SIZE_OF_ZERO))
+                parameter
+                    .scale
+                    .max(visible.min(SIZE_OF_ZERO))
+                    .min(visible * super::tune("SMAX", 1e9) as f32)
             };
         }
     }

@@ -9,44 +9,28 @@ use rayon::prelude::*;
 
 use super::control::{Session, Stage};
 use super::descent::{Descent, loss_or_infinity};
-use super::objective::{Detail, Level, Objective};
-use super::parameters::{Parameter, Parameters};
+use super::hops::Hops;
+use super::objective::{Detail, Level, Objective, Score};
+use super::parameters::Parameters;
 use super::tune;
 use crate::engine::RunError;
 
 const BATCH: usize = 8;
-/// Rounding to 8 bits alone leaves an error of 1.3e-6.
-pub const FLOOR: f64 = 2e-6;
+/// An error of 50 dB, below which no hop could show. Rounding to 8 bits alone leaves 59 dB.
+pub const GOOD_ENOUGH: f64 = 1e-5;
+/// Hops without a gain before the best is polished, before the search starts afresh, and before it ends.
+const POLISH_AFTER: usize = 16;
+const RESTART_AFTER: usize = 150;
+const GIVE_UP_AFTER: usize = 3000;
+/// With no limit, the search also ends after this long without a gain, plus as long as it took to get there.
+const PATIENCE: Duration = Duration::from_secs(2);
 /// The most numbers in a Jacobian, which bounds the memory of a fit.
 const LARGEST_JACOBIAN: usize = 12 << 20;
 
-/// Levels from coarse to fine.
-pub struct Pyramid {
-    probes: Vec<Level>,
-    refine: Vec<Level>,
-    polish: Vec<Level>,
-}
-
-/// The finest level that a Jacobian against so many parameters has room for.
+/// The finest level that a Jacobian against so many parameters has room for. An edge is placed
+/// as well by these samples of a large picture as by all those of a small one.
 pub fn finest(parameters: usize) -> Detail {
-    Detail::sharp((LARGEST_JACOBIAN / (3 * (parameters + 1))).min(320 * 320))
-}
-
-#[derive(Clone)]
-struct Candidate {
-    values: Vec<f32>,
-    /// On the last probe level, and on the last refining one.
-    probed: f64,
-    refined: f64,
-}
-
-struct Search<'a> {
-    objective: &'a Objective<'a>,
-    session: &'a Session<'a>,
-    parameters: &'a Parameters,
-    pyramid: Pyramid,
-    start: Vec<f32>,
-    groups: Vec<Vec<&'a Parameter>>,
+    Detail::sharp((LARGEST_JACOBIAN / (3 * (parameters + 1))).min(288 * 288))
 }
 
 /// Leaves the best values found in `best`, also when it is interrupted.
@@ -56,245 +40,250 @@ pub fn run(
     session: &Session,
     best: &mut Vec<f32>,
 ) -> Result<(), RunError> {
-    let levels = |details: &[Detail]| {
-        details
-            .iter()
-            .map(|&detail| objective.level(detail, session.settings.seed))
-            .collect::<Vec<_>>()
-    };
-    let probe = tune("PROBE", 32.0).powi(2) as usize;
+    let level = |detail| objective.level(detail, session.settings.seed);
+    let side = tune("PROBE", 32.0) as usize;
     let finest = finest(parameters.len());
     let pyramid = Pyramid {
-        probes: levels(&[
-            Detail::blurred(probe, 4),
-            Detail::blurred(probe, 2),
-            Detail::blurred(probe, 1),
-        ]),
-        refine: levels(&[Detail::blurred(4 * probe, 2), Detail::blurred(4 * probe, 1)]),
-        polish: levels(&[Detail::sharp(finest.samples.min(128 * 128)), finest]),
+        probe: [4, 2, 1].map(|pool| level(Detail::blurred(side * side, pool))),
+        refine: [2, 1].map(|pool| level(Detail::blurred(4 * side * side, pool))),
+        sharp: level(Detail::sharp(finest.samples.min(128 * 128))),
+        finest: level(finest),
     };
-    let temperatures = objective.temperatures(&pyramid.refine[0], session.temperatures());
-    let effects = objective
-        .normal(&pyramid.refine[0], best, parameters, temperatures)?
-        .curvature
-        .diagonal();
-    parameters.rescale(effects.iter().map(|squared| squared.sqrt()));
-    let mut groups = std::collections::BTreeMap::<usize, Vec<&Parameter>>::new();
-    parameters
-        .iter()
-        .for_each(|parameter| groups.entry(parameter.group).or_default().push(parameter));
-    Search {
+    let (start, score) = (best.clone(), objective.score(&pyramid.finest, best)?);
+    session.report(Stage::Descending, best, score.error);
+    parameters.rescale(
+        Descent::new(objective, session, parameters, start.clone()).effects(&pyramid.refine[0])?,
+    );
+    let search = Search {
         objective,
         session,
         parameters,
+        hops: Hops::new(parameters, start),
         pyramid,
-        start: best.clone(),
-        groups: groups.into_values().collect(),
-    }
-    .run(best)
+    };
+    search.run(&mut Best {
+        values: best,
+        score,
+        last_gain: (0, Duration::ZERO),
+    })
 }
 
-impl Search<'_> {
-    fn run(&self, best: &mut Vec<f32>) -> Result<(), RunError> {
-        let judge = self.pyramid.polish.first().expect("a level");
-        let mut best_score = self.objective.score(judge, best)?;
-        self.session
-            .report(Stage::Descending, best, best_score.error);
-        let mut current = self.candidate(self.start.clone())?;
-        let (mut hops, mut fruitless, mut since_restart, mut polished) = (0, 0, 0, f64::INFINITY);
-        let mut last_gain = Duration::ZERO;
-        let mut dead = vec![];
-        while self.session.steps_left() > 0 {
-            let (batch, share) = if hops == 0 { (2, 2) } else { (BATCH, BATCH) };
-            let steps = self.session.steps_left().div_ceil(share);
-            let hop = |index: usize| match self.hop(hops + index, &current, &dead, steps) {
-                Err(RunError::Endless | RunError::TapeFull) if hops > 0 => Ok(None),
-                outcome => outcome,
-            };
-            let found: Vec<_> = (0..batch)
-                .into_par_iter()
-                .with_max_len(1)
-                .map(hop)
-                .collect::<Result<_, _>>()?;
-            hops += batch;
-            (fruitless, since_restart) = (fruitless + batch, since_restart + batch);
-            if let Some(winner) = found
-                .into_iter()
-                .flatten()
-                .filter(|found| found.refined < current.refined)
+/// Levels from coarse to fine.
+struct Pyramid {
+    probe: [Level; 3],
+    refine: [Level; 2],
+    sharp: Level,
+    finest: Level,
+}
+
+struct Search<'a> {
+    objective: &'a Objective<'a>,
+    session: &'a Session<'a>,
+    parameters: &'a Parameters,
+    hops: Hops<'a>,
+    pyramid: Pyramid,
+}
+
+/// The bottom of a basin, with its losses on the last probing and refining levels.
+struct Basin {
+    values: Vec<f32>,
+    probed: f64,
+    refined: f64,
+}
+
+struct Best<'a> {
+    values: &'a mut Vec<f32>,
+    /// On the finest level.
+    score: Score,
+    /// The hop and the time of the last gain worth having.
+    last_gain: (usize, Duration),
+}
+
+impl<'a> Search<'a> {
+    fn run(&self, best: &mut Best) -> Result<(), RunError> {
+        let Pyramid {
+            probe,
+            refine,
+            sharp,
+            finest,
+        } = &self.pyramid;
+        // The first descent is kept level by level, in case it is all that there is time for.
+        let mut descent = self.descent(self.hops.start.clone());
+        for level in probe.iter().chain(refine) {
+            descent.run(level, 10, 0.02)?;
+            self.offer(best, &descent.values, 0, Stage::Descending)?;
+        }
+        let mut basin = self.basin(descent.values)?;
+        let (mut hops, mut moved_at, mut idle) = (0, 0, None);
+        // The refined loss of the last basin that was polished, and what waits for the finest level.
+        let (mut polished, mut sharpest, mut unfinished) = (f64::INFINITY, f64::INFINITY, None);
+        loop {
+            let (used, fruitless) = (self.session.used(), hops - best.last_gain.0);
+            let is_late = used.map_or(
+                self.session.elapsed() > 2 * best.last_gain.1 + PATIENCE,
+                |used| used > 0.85,
+            ) || fruitless > GIVE_UP_AFTER;
+            let has_settled = is_late || hops - moved_at >= POLISH_AFTER;
+            if basin.refined < polished * if has_settled { 0.95 } else { 0.5 } {
+                polished = basin.refined;
+                let mut descent = self.descent(basin.values.clone());
+                descent.run(sharp, 10, 0.03)?;
+                let loss = self.objective.score(sharp, &descent.values)?.loss;
+                self.offer(best, &descent.values, hops, Stage::Searching)?;
+                if loss < sharpest {
+                    (sharpest, unfinished) = (loss, Some(descent.values));
+                }
+            }
+            if let Some(values) =
+                unfinished.take_if(|_| has_settled || sharpest < 10.0 * GOOD_ENOUGH)
+            {
+                self.polish(best, values, finest, hops)?;
+            }
+            if is_late || best.score.error < GOOD_ENOUGH || self.session.steps_left() == 0 {
+                return self.polish(best, best.values.clone(), finest, hops);
+            }
+            if hops - moved_at > tune("RESTART", RESTART_AFTER as f64) as usize {
+                (basin, moved_at, idle, polished) = (
+                    self.basin(self.hops.start.clone())?,
+                    hops,
+                    None,
+                    2.0 * polished,
+                );
+            }
+
+            let idle_now = idle.take().map_or_else(|| self.idle(&basin), Ok)?;
+            let steps = self.session.steps_left().div_ceil(BATCH);
+            let found =
+                (hops..hops + BATCH)
+                    .into_par_iter()
+                    .with_max_len(1)
+                    .map(|number| match self.hop(number, &basin, &idle_now, steps) {
+                        Err(RunError::Endless | RunError::TapeFull) => Ok(None),
+                        outcome => outcome,
+                    });
+            let found = found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+            hops += BATCH;
+            match found
+                .filter(|found| found.refined < basin.refined)
                 .min_by(|a, b| a.refined.total_cmp(&b.refined))
             {
-                if winner.refined < 0.95 * current.refined {
-                    since_restart = 0;
-                }
-                current = winner;
-                let mut descent = self.descent(current.values.clone(), self.session.steps_left());
-                let effects = descent
-                    .normal(&self.pyramid.refine[0])?
-                    .curvature
-                    .diagonal();
-                dead = self
-                    .parameters
-                    .iter()
-                    .zip(&effects)
-                    .filter(|(_, effect)| **effect == 0.0)
-                    .map(|(parameter, _)| parameter)
-                    .collect();
-                let mut keep = |values: &[f32], stage| {
-                    let score = self.objective.score(judge, values)?;
-                    if score.loss < 0.97 * best_score.loss {
-                        (fruitless, last_gain) = (0, self.session.elapsed());
+                Some(better) => {
+                    if better.refined < 0.9 * basin.refined {
+                        moved_at = hops;
                     }
-                    if score.loss < best_score.loss {
-                        (*best, best_score) = (values.to_vec(), score);
+                    basin = better;
+                    if tune("V", 0.0) > 0.0 {
+                        eprintln!(
+                            "{:.3} hops {hops} steps {} refined {:.1} best {:.1}",
+                            self.session.elapsed().as_secs_f64(),
+                            self.session.steps(),
+                            super::psnr(basin.refined),
+                            super::psnr(best.score.error)
+                        );
                     }
-                    self.session.report(stage, best, best_score.error);
-                    Ok::<_, RunError>(score)
-                };
-                keep(&current.values, Stage::Searching)?;
-                if current.refined < 0.7 * polished {
-                    polished = current.refined;
-                    descent.run(judge, 10, 0.02)?;
-                    keep(&descent.values, Stage::Polishing)?;
                 }
-                if tune("V", 0.0) > 0.0 {
-                    eprintln!(
-                        "{:.3} hops {hops} steps {} refined {:.1} best {:.1}",
-                        self.session.elapsed().as_secs_f64(),
-                        self.session.steps(),
-                        super::psnr(current.refined),
-                        super::psnr(best_score.error)
-                    );
-                }
+                None => idle = Some(idle_now),
             }
             self.session
-                .report(Stage::Searching, best, best_score.error);
-            let limited = self.session.used();
-            let bored = limited.is_none()
-                && self.session.elapsed() > 2 * last_gain + Duration::from_secs(2);
-            // What is left is noise if blurring takes nearly all of it away.
-            let only_noise = current.refined < 0.1 * best_score.loss && fruitless > 50 && false;
-            if best_score.error < FLOOR * 10.0
-                || bored
-                || only_noise
-                || fruitless > 3000
-                || limited.is_some_and(|used| used > 0.9)
-            {
-                break;
-            }
-            if since_restart > tune("RESTART", 150.0) as usize {
-                (current, since_restart) = (self.candidate(self.start.clone())?, 0);
-            }
-        }
-        let mut descent = self.descent(best.clone(), self.session.steps_left());
-        let outcome = self
-            .pyramid
-            .polish
-            .iter()
-            .try_for_each(|level| descent.run(level, 12, 0.01));
-        *best = descent.values;
-        outcome
-    }
-
-    fn descent(&self, values: Vec<f32>, steps_left: usize) -> Descent<'_> {
-        Descent {
-            objective: self.objective,
-            session: self.session,
-            parameters: self.parameters,
-            values,
-            steps_left,
+                .report(Stage::Searching, best.values, best.score.error);
         }
     }
 
-    fn candidate(&self, values: Vec<f32>) -> Result<Candidate, RunError> {
-        let [probed, refined] = [&self.pyramid.probes, &self.pyramid.refine].map(|levels| {
-            loss_or_infinity(self.objective, levels.last().expect("a level"), &values)
-        });
-        Ok(Candidate {
-            probed: probed?,
-            refined: refined?,
+    /// Keeps each step, as these are the slow ones.
+    fn polish(
+        &self,
+        best: &mut Best,
+        values: Vec<f32>,
+        level: &Level,
+        hops: usize,
+    ) -> Result<(), RunError> {
+        let mut descent = self.descent(values);
+        descent.run_and_tell(level, 20, 0.02, |values| {
+            self.offer(best, values, hops, Stage::Polishing)
+        })
+    }
+
+    fn offer(
+        &self,
+        best: &mut Best,
+        values: &[f32],
+        hops: usize,
+        stage: Stage,
+    ) -> Result<(), RunError> {
+        let score = self.objective.score(&self.pyramid.finest, values)?;
+        if score.loss < 0.97 * best.score.loss {
+            best.last_gain = (hops, self.session.elapsed());
+        }
+        if score.loss < best.score.loss {
+            (*best.values, best.score) = (values.to_vec(), score);
+        }
+        self.session.report(stage, best.values, best.score.error);
+        Ok(())
+    }
+
+    fn descent(&self, values: Vec<f32>) -> Descent<'a> {
+        Descent::new(self.objective, self.session, self.parameters, values)
+    }
+
+    fn basin(&self, values: Vec<f32>) -> Result<Basin, RunError> {
+        let loss = |level| loss_or_infinity(self.objective, level, &values);
+        Ok(Basin {
+            probed: loss(&self.pyramid.probe[2])?,
+            refined: loss(&self.pyramid.refine[1])?,
             values,
         })
+    }
+
+    /// The parameters that have lost their effect, such as those of a shape that has left the frame.
+    fn idle(&self, basin: &Basin) -> Result<Vec<usize>, RunError> {
+        let effects = self
+            .descent(basin.values.clone())
+            .effects(&self.pyramid.refine[0])?;
+        Ok((0..effects.len())
+            .filter(|&parameter| effects[parameter] == 0.0)
+            .collect())
     }
 
     fn hop(
         &self,
         number: usize,
-        current: &Candidate,
-        dead: &[&Parameter],
-        steps: usize,
-    ) -> Result<Option<Candidate>, RunError> {
+        from: &Basin,
+        idle: &[usize],
+        steps_left: usize,
+    ) -> Result<Option<Basin>, RunError> {
+        let Pyramid { probe, refine, .. } = &self.pyramid;
         let mut random = Rng::with_seed(self.session.settings.seed << 32 ^ number as u64);
-        let (values, skipped) = match number {
-            0 | 1 => (self.start.clone(), 2 * number),
-            _ => (
-                self.changed(&current.values, dead, &mut random),
-                random
-                    .usize(0..3)
-                    .saturating_sub(tune("SKIP", 0.0) as usize),
-            ),
+        // A fine pattern blurs away on coarse levels, so the start also gets descents that skip them.
+        let is_from_start = number < probe.len();
+        let (values, skipped) = if is_from_start {
+            (self.hops.start.clone(), number + 1)
+        } else {
+            (
+                self.hops.change(&from.values, idle, &mut random),
+                random.usize(..probe.len()),
+            )
         };
-        let mut descent = self.descent(values, steps);
-        for level in &self.pyramid.probes[skipped..] {
-            descent.run(level, tune("PSTEPS", 6.0) as usize, tune("PEN", 0.02))?;
-        }
-        let probed = loss_or_infinity(
-            self.objective,
-            self.pyramid.probes.last().expect("a level"),
-            &descent.values,
-        )?;
-        if number > 1 && probed > tune("GATE", 1.0) * current.probed {
+        let mut descent = Descent {
+            steps_left,
+            ..self.descent(values)
+        };
+        descent.thrift = if random.f64() < tune("THRIFTP", 0.0) {
+            tune("THRIFT", 0.0)
+        } else {
+            0.0
+        };
+        probe[skipped..].iter().try_for_each(|level| {
+            descent.run(level, tune("PSTEPS", 6.0) as usize, tune("PEN", 0.02))
+        })?;
+        if !is_from_start
+            && loss_or_infinity(self.objective, &probe[2], &descent.values)?
+                > tune("GATE", 1.0) * from.probed
+        {
             return Ok(None);
         }
-        self.pyramid
-            .refine
+        refine
             .iter()
             .try_for_each(|level| descent.run(level, 10, 0.02))?;
-        self.candidate(descent.values).map(Some)
-    }
-
-    fn changed(&self, current: &[f32], dead: &[&Parameter], random: &mut Rng) -> Vec<f32> {
-        let mut values = current.to_vec();
-        let spread = 0.15 + 0.55 * random.f32();
-        let redraw = |values: &mut [f32], parameter: &Parameter, random: &mut Rng| {
-            let amount = spread * (2.0 * random.f32() - 1.0);
-            let drawn = if parameter.scale > parameter.start.abs() {
-                parameter.start + amount * parameter.scale
-            } else {
-                parameter.start * amount.exp()
-            };
-            values[parameter.wire] = parameter.clamp(drawn);
-        };
-        let group = |random: &mut Rng| &self.groups[random.usize(..self.groups.len())];
-        let kind = random.f64();
-        if kind < tune("ALL", 0.2) {
-            self.parameters
-                .iter()
-                .for_each(|parameter| redraw(&mut values, parameter, random));
-            return values;
-        }
-        if kind < tune("ALL", 0.2) + tune("SWAP", 0.15) {
-            let first = group(random);
-            let alike: Vec<_> = self
-                .groups
-                .iter()
-                .filter(|other| other.len() == first.len() && other[0].wire != first[0].wire)
-                .collect();
-            if let Some(second) = random.choice(alike) {
-                for (a, b) in first.iter().zip(second) {
-                    (values[a.wire], values[b.wire]) =
-                        (a.clamp(values[b.wire]), b.clamp(values[a.wire]));
-                }
-                return values;
-            }
-        }
-        for _ in 0..random.usize(1..=3) {
-            group(random)
-                .iter()
-                .for_each(|parameter| redraw(&mut values, parameter, random));
-        }
-        dead.iter()
-            .for_each(|parameter| redraw(&mut values, parameter, random));
-        values
+        self.basin(descent.values).map(Some)
     }
 }

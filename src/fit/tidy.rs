@@ -62,13 +62,7 @@ impl Tidy<'_> {
     }
 
     fn descent<'d>(&'d self, parameters: &'d [Parameter], values: Vec<f32>) -> Descent<'d> {
-        Descent {
-            objective: self.objective,
-            session: self.session,
-            parameters,
-            values,
-            steps_left: self.session.steps_left(),
-        }
+        Descent::new(self.objective, self.session, parameters, values)
     }
 
     /// Takes the first proposal that does not hurt. Each is made for a smaller allowance of loss.

@@ -11,6 +11,8 @@ use super::{
 
 pub struct Builder {
     pub(super) folding: Folding,
+    /// Whether each function is replaced by its operations as it is added.
+    pub(super) expands: bool,
     state: RefCell<State>,
 }
 
@@ -42,6 +44,7 @@ impl Builder {
         };
         Builder {
             folding,
+            expands: false,
             state: RefCell::new(state),
         }
     }
@@ -56,6 +59,14 @@ impl Builder {
             .tables
             .clone_from(&graph.tables);
         builder
+    }
+
+    /// The builder for a program with no [`Def::Call`] in it.
+    pub fn expanding(self) -> Builder {
+        Builder {
+            expands: true,
+            ..self
+        }
     }
 
     pub fn finish<'b>(&'b self, outputs: impl IntoIterator<Item = Value<'b>>) -> Program {
@@ -337,8 +348,9 @@ impl<'b> Value<'b> {
         self.call(Func::Log2) * std::f32::consts::LN_2
     }
 
+    /// Zero in place of a NaN, or of a number so large that a sum of many would overflow.
     pub fn finite_or_zero(self) -> Self {
-        self.abs().less(f32::INFINITY).binary(Op::BitAnd, self)
+        self.abs().less(1e30).binary(Op::BitAnd, self)
     }
 
     /// Sets what this carried value is on the next turn.

@@ -11,7 +11,7 @@ const SIGN: u32 = 1 << 31;
 const ROUNDER: f32 = 12_582_912.0;
 
 impl Func {
-    pub fn expand<'b>(self, a: Value<'b>, b: Value<'b>) -> Value<'b> {
+    pub(super) fn expand<'b>(self, a: Value<'b>, b: Value<'b>) -> Value<'b> {
         match self {
             Func::Neg => a.binary(Op::BitXor, SIGN),
             Func::Abs => abs(a),

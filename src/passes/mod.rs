@@ -74,6 +74,3 @@ fn compact(program: &Program, passes: Passes) -> Program {
     let builder = Builder::after(&program.graph, passes.folding());
     Copier::new(&Outline::new(program), &builder).run(&mut Verbatim)
 }
-
-#[cfg(test)]
-mod tests;

@@ -19,10 +19,16 @@ pub struct Shape {
 impl Shape {
     pub fn choose(code: &Code, mode: SlotMode, vector_lanes: usize, most_lanes: usize) -> Shape {
         // More vectors hide more latency, until the code outgrows the instruction caches.
-        let vectors = std::env::var("K")
-            .map_or(if code.varying.len() < 40_000 { 2 } else { 1 }, |k| {
-                k.parse().unwrap()
-            });
+        let vectors = std::env::var("K").map_or(
+            if code.varying.len() < 1500 {
+                4
+            } else if code.varying.len() < 40_000 {
+                2
+            } else {
+                1
+            },
+            |k| k.parse().unwrap(),
+        );
         Shape {
             mode,
             vector_lanes,

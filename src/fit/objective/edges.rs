@@ -6,9 +6,10 @@
 
 use super::Sampling;
 use super::kernels::{Kernels, Meanings};
+use super::level::{Cells, Detail};
 use super::residual::{COLOUR, RESIDUAL, TARGET, WEIGHT};
 use crate::autodiff::{Blame, Family, PerFamily};
-use crate::engine::{Batch, RunError, TILE};
+use crate::engine::{Batch, Grid, RunError, SIDE, TILE};
 
 /// Smaller steps in colour are not followed.
 const FAINTEST: f32 = 0.01;
@@ -48,13 +49,14 @@ struct Span {
     colours: [[f32; 3]; 2],
 }
 
-impl Span {
-    fn step(&self) -> f32 {
-        (0..3)
-            .map(|channel| (self.colours[1][channel] - self.colours[0][channel]).abs())
-            .fold(0.0, f32::max)
-    }
+fn step(a: [f32; 3], b: [f32; 3]) -> f32 {
+    (a[0] - b[0])
+        .abs()
+        .max((a[1] - b[1]).abs())
+        .max((a[2] - b[2]).abs())
+}
 
+impl Span {
     fn middle(&self) -> [f32; 2] {
         [0, 1].map(|axis| 0.5 * (self.ends[0][axis] + self.ends[1][axis]))
     }
@@ -119,7 +121,7 @@ pub fn find(
             *Family::ALL.get(family.to_bits() as usize)?,
             span.before.map(|at| at as usize),
         );
-        (past * past < 2.0 * length * steepness && speed.is_finite()).then(|| Edge {
+        (past * past < 2.0 * length * steepness && speed.abs() < 1e20).then(|| Edge {
             point: span.middle(),
             family,
             before,
@@ -138,31 +140,39 @@ pub fn find(
 
 /// The neighbours whose colours differ, tile by tile.
 fn steps(sampling: &Sampling, outputs: &Batch) -> Vec<Span> {
-    let (grid, mut spans) = (&sampling.grid, vec![]);
-    for (sample, [x, y]) in
-        (0..outputs.tiles() * TILE).filter_map(|sample| Some((sample, grid.position(sample)?)))
-    {
-        let colour = outputs.read(sample, COLOUR);
-        for (axis, next) in [
-            (x + 1 < grid.width).then(|| grid.sample(x + 1, y)),
-            (y + 1 < grid.height).then(|| grid.sample(x, y + 1)),
-        ]
-        .into_iter()
-        .enumerate()
-        {
-            let Some(next) = next else { continue };
-            let span = Span {
-                before: [x as u32, y as u32],
-                axis: axis as u8,
-                was_even: false,
-                ends: [[0.0; 2]; 2],
-                colours: [colour, outputs.read(next, COLOUR)],
-            };
-            if span.step() > FAINTEST {
-                spans.push(Span {
-                    ends: [sample, next].map(|sample| sampling.batch.read(sample, 0)),
-                    ..span
-                });
+    let Grid { width, height, .. } = sampling.grid;
+    let cells = Cells::new(&sampling.grid, Detail::sharp(0));
+    let colours = [0, 1, 2].map(|channel| cells.plane(outputs, COLOUR + channel));
+    let points = [0, 1].map(|axis| cells.plane(&sampling.batch, axis));
+    let differs = [1, width].map(|next| {
+        let mut differs = vec![false; cells.count];
+        for plane in &colours {
+            differs
+                .iter_mut()
+                .zip(plane.iter().zip(&plane[next..]))
+                .for_each(|(differs, (a, b))| *differs |= (a - b).abs() > FAINTEST);
+        }
+        differs
+    });
+    let mut spans = vec![];
+    for &[left, bottom] in sampling.grid.corners() {
+        for y in bottom..height.min(bottom + SIDE) {
+            for x in left..width.min(left + SIDE) {
+                let cell = y * width + x;
+                for (axis, next) in [(0, cell + 1), (1, cell + width)] {
+                    if differs[axis][cell] && (axis == 1 || x + 1 < width) {
+                        let ends = [cell, next].map(|cell| [points[0][cell], points[1][cell]]);
+                        let colours = [cell, next]
+                            .map(|cell| [colours[0][cell], colours[1][cell], colours[2][cell]]);
+                        spans.push(Span {
+                            before: [x as u32, y as u32],
+                            axis: axis as u8,
+                            was_even: false,
+                            ends,
+                            colours,
+                        });
+                    }
+                }
             }
         }
     }
@@ -178,26 +188,24 @@ fn halve(kernels: &Kernels, values: &[f32], spans: &[Span]) -> Result<Vec<Span>,
     let outputs = kernels.residuals(values, &Batch::of_points(&middles, 0.0))?;
     let mut halves = Vec::with_capacity(spans.len());
     for (index, span) in spans.iter().enumerate() {
-        let mut both = [*span; 2];
-        for (half, end) in both.iter_mut().zip([1, 0]) {
-            (half.ends[end], half.colours[end]) = (span.middle(), outputs.read(index, COLOUR));
-        }
-        let steps = both.map(|half| half.step());
+        let colour = outputs.read(index, COLOUR);
+        let steps = [step(span.colours[0], colour), step(colour, span.colours[1])];
         let larger = usize::from(steps[1] > steps[0]);
         // An even split may be two edges, once. Twice in a row, it is a slope.
         let was_even = steps[larger] < LOPSIDED * (steps[0] + steps[1]);
-        let followed = (0..2).filter(|&half| {
-            steps[half] > FAINTEST
+        for kept in [0, 1] {
+            if steps[kept] > FAINTEST
                 && if was_even {
                     !span.was_even
                 } else {
-                    half == larger
+                    kept == larger
                 }
-        });
-        halves.extend(followed.map(|half| Span {
-            was_even,
-            ..both[half]
-        }));
+            {
+                let mut half = Span { was_even, ..*span };
+                (half.ends[1 - kept], half.colours[1 - kept]) = (span.middle(), colour);
+                halves.push(half);
+            }
+        }
     }
     Ok(halves)
 }
@@ -213,7 +221,7 @@ impl Edge {
         let (temperature, axis) = (temperatures[self.family], self.axis);
         let side = [sampling.grid.width, sampling.grid.height][axis];
         let reach = if temperature > 0.0 {
-            ((temperature / sampling.stride[axis]).round() as usize).clamp(1, side)
+            ((temperature / sampling.stride[axis] + 0.5) as usize).clamp(1, side)
         } else {
             0
         };

@@ -5,7 +5,7 @@
 use super::Sampling;
 use super::residual::RESIDUAL;
 use super::sampling::dot;
-use crate::engine::{Batch, TILE};
+use crate::engine::{Batch, Grid, SIDE, TILE};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detail {
@@ -39,13 +39,14 @@ pub struct Level {
     pub samplings: Vec<Sampling>,
 }
 
-/// Some numbers for each cell of a sampling, row by row.
+/// The cells of one sampling. A plane has a number for each, row by row.
+#[derive(Clone, Copy)]
 pub struct Cells<'l> {
-    level: &'l Level,
-    sampling: &'l Sampling,
+    grid: &'l Grid,
+    pool: usize,
+    blurred: bool,
     across: usize,
-    pub depth: usize,
-    pub values: Vec<f32>,
+    pub count: usize,
 }
 
 impl Level {
@@ -67,34 +68,21 @@ impl Level {
         self.detail.pool as f32 / ((grid.width * grid.height) as f32).sqrt()
     }
 
-    pub fn cells(&self, target: usize, depth: usize) -> Cells<'_> {
-        let sampling = &self.samplings[target];
-        let [across, up] =
-            [sampling.grid.width, sampling.grid.height].map(|side| side.div_ceil(self.detail.pool));
-        Cells {
-            level: self,
-            sampling,
-            across,
-            depth,
-            values: vec![0.0; across * up * depth],
-        }
+    pub fn cells(&self, target: usize) -> Cells<'_> {
+        Cells::new(&self.samplings[target].grid, self.detail)
     }
 
     pub fn squared_residual(&self, target: usize, outputs: &Batch) -> f64 {
         if !self.detail.blurred {
             return sum_of_squares(outputs);
         }
-        let mut cells = self.cells(target, 3);
-        cells.gather(
-            outputs,
-            &[0, 1, 2].map(|channel| (RESIDUAL + channel, channel, 1.0)),
-        );
-        cells.blur();
-        cells
-            .values
-            .chunks(TILE)
-            .map(|values| f64::from(values.iter().map(|value| value * value).sum::<f32>()))
-            .sum()
+        let cells = self.cells(target);
+        let of_channel = |channel: usize| {
+            let mut plane = cells.plane(outputs, RESIDUAL + channel);
+            cells.blur(&mut plane);
+            f64::from(dot(&plane, &plane))
+        };
+        (0..3).map(of_channel).sum()
     }
 }
 
@@ -105,85 +93,100 @@ pub fn sum_of_squares(outputs: &Batch) -> f64 {
         .sum()
 }
 
-impl Cells<'_> {
-    /// Where the numbers of the cell of the sample at a column and row start.
-    pub fn start(&self, [x, y]: [usize; 2]) -> usize {
-        let shift = self.level.detail.pool.ilog2();
-        ((y >> shift) * self.across + (x >> shift)) * self.depth
+impl<'l> Cells<'l> {
+    pub fn new(grid: &'l Grid, Detail { pool, blurred, .. }: Detail) -> Self {
+        let across = grid.width.div_ceil(pool);
+        Cells {
+            grid,
+            pool,
+            blurred,
+            across,
+            count: across * grid.height.div_ceil(pool),
+        }
+    }
+
+    /// The cell of the sample at a column and row.
+    pub fn of(&self, [x, y]: [usize; 2]) -> usize {
+        let shift = self.pool.trailing_zeros();
+        (y >> shift) * self.across + (x >> shift)
     }
 
     /// What a sample counts for in its cell, so that a flat residual has one loss at every level.
     pub fn share(&self) -> f32 {
-        1.0 / self.level.detail.pool as f32
+        1.0 / self.pool as f32
     }
 
-    /// Adds columns of a batch, each given with its place in a cell and a factor.
-    pub fn gather(&mut self, batch: &Batch, columns: &[(usize, usize, f32)]) {
-        for tile in 0..batch.tiles() {
-            // Samples that pad a tile have no weight, so any cell will do for them.
-            let starts: [usize; TILE] = std::array::from_fn(|lane| {
-                self.sampling
-                    .grid
-                    .position(tile * TILE + lane)
-                    .map_or(0, |position| self.start(position))
-            });
-            for &(column, place, factor) in columns {
-                let (column, factor) = (&batch.tile(tile)[column].0, factor * self.share());
-                if column
-                    .iter()
-                    .fold(false, |any, &value| any | (value != 0.0))
-                {
-                    starts
+    pub fn plane(&self, batch: &Batch, column: usize) -> Vec<f32> {
+        let mut plane = vec![0.0; self.count];
+        self.add(&mut plane, batch, column, |value| value);
+        plane
+    }
+
+    /// Adds a function of one column of a batch to a plane. The function must keep 0.
+    pub fn add(&self, plane: &mut [f32], batch: &Batch, column: usize, f: impl Fn(f32) -> f32) {
+        for (tile, &[left, bottom]) in self.grid.corners().iter().enumerate() {
+            let values = &batch.tile(tile)[column].0;
+            if is_zero(values) {
+                continue;
+            }
+            let width = SIDE.min(self.grid.width - left);
+            for (y, row) in (bottom..self.grid.height).zip(values.as_chunks::<SIDE>().0) {
+                let (cells, row) = (
+                    &mut plane[self.of([left, y])..],
+                    row.map(|value| f(value) * self.share()),
+                );
+                match (self.pool, width) {
+                    (1, SIDE) => cells[..SIDE]
+                        .iter_mut()
+                        .zip(row)
+                        .for_each(|(cell, value)| *cell += value),
+                    _ => row[..width]
                         .iter()
-                        .zip(column)
-                        .for_each(|(start, value)| self.values[start + place] += value * factor);
+                        .enumerate()
+                        .for_each(|(x, value)| cells[self.of([x, 0])] += value),
                 }
             }
         }
     }
 
-    /// By 1 4 6 4 1 each way, if the level is blurred.
-    pub fn blur(&mut self) {
-        if self.level.detail.blurred {
-            let row = self.across * self.depth;
-            let mut other = vec![0.0; self.values.len()];
-            self.values
-                .chunks(row)
-                .zip(other.chunks_mut(row))
-                .for_each(|(from, to)| blur_line(from, to, self.depth));
-            blur_line(&other, &mut self.values, row);
+    /// By 1 4 6 4 1 each way, with nothing beyond the border, if the level is blurred.
+    pub fn blur(&self, plane: &mut [f32]) {
+        if !self.blurred || is_zero(plane) {
+            return;
         }
+        // With a margin of zeros, each direction is one pass over the whole.
+        let (across, pitch) = (self.across, self.across + 2);
+        let mut padded = vec![0.0; (self.count / across + 4) * pitch + 4];
+        padded[2 * pitch + 2..]
+            .chunks_mut(pitch)
+            .zip(plane.chunks(across))
+            .for_each(|(to, from)| to[..across].copy_from_slice(from));
+        let blurred = blur_by(&blur_by(&padded, 1), pitch);
+        plane
+            .chunks_mut(across)
+            .zip(blurred.chunks(pitch))
+            .for_each(|(to, from)| to.copy_from_slice(&from[..across]));
     }
 }
 
-/// Blurs along a line whose items are `depth` numbers each, mirrored at its ends.
-fn blur_line(from: &[f32], to: &mut [f32], depth: usize) {
-    let (len, last) = (from.len(), (from.len() / depth - 1) as isize);
-    let mut blur = |first: usize, count: usize| {
-        let tap = |offset: isize| {
-            let item = first as isize + offset;
-            let item = if item < 0 {
-                -1 - item
-            } else {
-                item.min(2 * last + 1 - item)
-            };
-            &from[item.clamp(0, last) as usize * depth..][..count * depth]
-        };
-        let taps = tap(-2)
+pub fn is_zero(values: &[f32]) -> bool {
+    values.chunks(TILE).all(|values| {
+        values
             .iter()
-            .zip(tap(-1))
-            .zip(tap(0))
-            .zip(tap(1))
-            .zip(tap(2));
-        for (out, ((((a, b), c), d), e)) in to[first * depth..].iter_mut().zip(taps) {
-            *out = (a + e) * 0.0625 + (b + d) * 0.25 + c * 0.375;
-        }
-    };
-    let inner = (len / depth).saturating_sub(4);
-    (0..len / depth)
-        .filter(|item| !(2..2 + inner).contains(item))
-        .for_each(|item| blur(item, 1));
-    if inner > 0 {
-        blur(2, inner);
-    }
+            .fold(0, |any, value| any | value.to_bits() << 1)
+            == 0
+    })
+}
+
+/// The result starts two steps in.
+fn blur_by(values: &[f32], step: usize) -> Vec<f32> {
+    let tap = |index: usize| &values[index * step..];
+    let taps = tap(0)
+        .iter()
+        .zip(tap(1))
+        .zip(tap(2))
+        .zip(tap(3))
+        .zip(tap(4));
+    taps.map(|((((a, b), c), d), e)| (a + e) * 0.0625 + (b + d) * 0.25 + c * 0.375)
+        .collect()
 }

@@ -1,17 +1,22 @@
 //! The normal equations: a quadratic model of the loss around some values.
 
-use nalgebra::{DMatrix, DMatrixView, DVector};
+use nalgebra::{DMatrix, DMatrixView, DVector, Dyn, MatrixView};
 use rayon::prelude::*;
 
 use super::kernels::Sweep;
+use super::level::is_zero;
 use super::residual::{Clamping, OUTPUTS, RESIDUAL};
 use super::{Level, Objective, edges};
-use crate::autodiff::PerFamily;
+use crate::autodiff::{PerFamily, Slot};
 use crate::engine::RunError;
 use crate::fit::parameters::Parameter;
 
-/// Rows are multiplied in blocks of this many, in f32, and the blocks summed in order in f64.
-const BLOCK_ROWS: usize = 3 * 2048;
+/// Cells are multiplied in blocks of this many, in f32, and the blocks summed in order in f64.
+const BLOCK: usize = 2048;
+/// The fewest numbers that are worth handing to another thread.
+const SHARE: usize = 1 << 16;
+/// The largest smooth slope, for a step of one scale, as a share of the samples across the picture.
+const STEEPEST: f64 = 0.7;
 
 /// For a step `d`, in the parameters' scales, the loss is about `loss + 2 gradient·d + d·curvature·d`.
 pub struct Normal {
@@ -31,7 +36,7 @@ impl Objective<'_> {
         if let Some(texture) = &self.texture {
             return texture.normal(self, level.detail, values, parameters);
         }
-        // Each row holds a residual's derivatives and then the residual, so one product gives all.
+        // A channel has a plane for each parameter and one for the residual, so one product gives all.
         let (count, width) = (parameters.len(), parameters.len() + 1);
         let mut places = vec![None; values.len()];
         for (place, parameter) in parameters.iter().enumerate() {
@@ -48,39 +53,80 @@ impl Objective<'_> {
             let (outcome, meanings) =
                 view.kernels
                     .sweep(sweep, values, temperatures, &sampling.batch)?;
-            let slopes = meanings.iter().enumerate().filter_map(|(column, &slot)| {
-                let (place, scale) = places[slot?.wire as usize]?;
-                Some((OUTPUTS + column, slot?.row * width + place, scale))
-            });
-            let residuals = (0..3).map(|row| (RESIDUAL + row, row * width + count, 1.0));
-            let mut cells = level.cells(index, 3 * width);
-            cells.gather(
-                &outcome.samples,
-                &slopes.chain(residuals).collect::<Vec<_>>(),
-            );
+            let cells = level.cells(index);
+            let mut sources = vec![vec![]; 3 * width];
+            for (column, slot) in meanings.iter().enumerate() {
+                if let Some(Slot { wire, row }) = *slot
+                    && let Some((place, scale)) = places[wire as usize]
+                {
+                    sources[row * width + place].push((OUTPUTS + column, scale));
+                }
+            }
+            (0..3).for_each(|row| sources[row * width + count].push((RESIDUAL + row, 1.0)));
+            // A sample says nothing of what lies beyond its neighbours, however steep it is.
+            let steepest = crate::fit::tune("CAP", STEEPEST) as f32
+                * (sampling.grid.width.max(sampling.grid.height).max(8)) as f32;
+            let planes_in_a_share = SHARE / cells.count + 1;
+            let mut planes = vec![0.0; 3 * width * cells.count];
+            planes
+                .par_chunks_mut(cells.count)
+                .zip(&sources)
+                .with_min_len(planes_in_a_share)
+                .for_each(|(plane, sources)| {
+                    for &(column, scale) in sources {
+                        cells.add(plane, &outcome.samples, column, |slope| {
+                            (slope * scale).clamp(-steepest, steepest)
+                        });
+                    }
+                });
 
             if self.has_edges(view, temperatures) {
                 edges::find(&view.kernels, sampling, values, &outcome.samples)?
                     .for_each_derivative(sampling, temperatures, |position, wire, derivatives| {
                         if let Some((place, scale)) = places[wire] {
-                            let (start, factor) =
-                                (cells.start(position) + place, scale * cells.share());
+                            let (cell, factor) = (
+                                place * cells.count + cells.of(position),
+                                scale * cells.share(),
+                            );
                             (0..3).for_each(|row| {
-                                cells.values[start + row * width] += derivatives[row] * factor
+                                planes[cell + row * width * cells.count] +=
+                                    derivatives[row] * factor
                             });
                         }
                     });
             }
             drop(outcome);
-            cells.blur();
-            let blocks: Vec<DMatrix<f32>> = cells
-                .values
-                .par_chunks(BLOCK_ROWS * width)
-                .map(|rows| gram(rows, width))
+            planes
+                .par_chunks_mut(cells.count)
+                .with_min_len(planes_in_a_share)
+                .for_each(|plane| cells.blur(plane));
+            let blocks: Vec<_> = planes
+                .chunks(width * cells.count)
+                .flat_map(|planes| {
+                    (0..cells.count)
+                        .step_by(BLOCK)
+                        .map(move |first| (planes, first))
+                })
                 .collect();
-            blocks
-                .into_iter()
-                .for_each(|block| product += block.cast::<f64>());
+            let products: Vec<_> = blocks
+                .into_par_iter()
+                .with_min_len(SHARE / (width * cells.count.min(BLOCK)) + 1)
+                .map(|(planes, first)| {
+                    gram(
+                        planes
+                            .chunks(cells.count)
+                            .map(|plane| &plane[first..cells.count.min(first + BLOCK)]),
+                    )
+                })
+                .collect();
+            for (places, block) in products {
+                for (column, &j) in block.column_iter().zip(&places) {
+                    column
+                        .iter()
+                        .zip(&places)
+                        .for_each(|(&entry, &i)| product[(i, j)] += f64::from(entry));
+                }
+            }
         }
         product /= level.weight();
         // A wire whose slopes overflow is left where it is.
@@ -99,14 +145,27 @@ impl Objective<'_> {
     }
 }
 
-fn gram(rows: &[f32], width: usize) -> DMatrix<f32> {
-    let count = rows.len() / width;
-    DMatrixView::<f32>::from_slice(rows, width, count)
-        * nalgebra::MatrixView::from_slice_with_strides_generic(
-            rows,
-            nalgebra::Dyn(count),
-            nalgebra::Dyn(width),
-            nalgebra::Dyn(width),
-            nalgebra::Dyn(1),
-        )
+/// The places of the columns that are not all zero, and their products with each other.
+fn gram<'p>(columns: impl Iterator<Item = &'p [f32]>) -> (Vec<usize>, DMatrix<f32>) {
+    let (places, columns): (Vec<usize>, Vec<&[f32]>) = columns
+        .enumerate()
+        .filter(|(_, column)| !is_zero(column))
+        .unzip();
+    let (values, len) = (
+        columns.concat(),
+        columns.first().map_or(1, |column| column.len()),
+    );
+    let transposed = MatrixView::from_slice_with_strides_generic(
+        &values,
+        Dyn(places.len()),
+        Dyn(len),
+        Dyn(len),
+        Dyn(1),
+    );
+    let product = if places.is_empty() {
+        DMatrix::zeros(0, 0)
+    } else {
+        transposed * DMatrixView::<f32>::from_slice(&values, len, places.len())
+    };
+    (places, product)
 }

@@ -118,10 +118,14 @@ impl Sampling {
 }
 
 /// Summed in lanes, so that it vectorises.
-pub fn dot(a: &[f32; TILE], b: &[f32; TILE]) -> f32 {
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, rest_of_a), (b, rest_of_b)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
     let mut lanes = [0.0; 8];
-    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+    for (a, b) in a.iter().zip(b) {
         lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
     }
-    lanes.iter().sum()
+    lanes
+        .into_iter()
+        .chain(rest_of_a.iter().zip(rest_of_b).map(|(a, b)| a * b))
+        .sum()
 }

@@ -8,7 +8,7 @@ use naga::{MathFunction, UnaryOperator};
 use super::data::{Data, Kind};
 use super::expression::{less, operator, unary};
 use super::packing;
-use crate::ir::{Func, Op, Region, Value};
+use crate::ir::{Def, Func, Op, Region, Value};
 
 /// None for a function that is not supported.
 pub fn call<'b>(fun: MathFunction, all @ [a, b, c]: [&Data<'b>; 3]) -> Option<Data<'b>> {
@@ -115,11 +115,23 @@ fn scalar<'b>(fun: MathFunction, [x, y, z]: [Value<'b>; 3], kind: Kind) -> Optio
     })
 }
 
-/// GPUs ignore a NaN on either side. The IR ignores one, so that goes to the likelier side.
+/// GPUs ignore a NaN on either side. The IR ignores one in the first, so the second is kept clear of it.
 fn extreme<'b>(op: Op, x: Value<'b>, y: Value<'b>, kind: Kind) -> Value<'b> {
     match kind {
         Kind::Float if y.owner() == Region::SETUP => x.binary(op, y),
-        Kind::Float => y.binary(op, x),
+        Kind::Float
+            if x.owner() == Region::SETUP || matches!(x.def(), Def::Op(Op::Min | Op::Max, _)) =>
+        {
+            y.binary(op, x)
+        }
+        Kind::Float => {
+            let loser = if op == Op::Min {
+                f32::INFINITY
+            } else {
+                f32::NEG_INFINITY
+            };
+            y.binary(op, x.binary(op, loser).call_with(Func::Surrogate, x))
+        }
         _ if op == Op::Min => less(y, x, kind).select(y, x),
         _ => less(x, y, kind).select(y, x),
     }
@@ -137,6 +149,10 @@ fn power<'b>(base: Value<'b>, exponent: Value<'b>) -> Value<'b> {
     match exponent.constant().map(f32::from_bits) {
         Some(0.5) => base.sqrt(),
         Some(whole @ (1.0 | 2.0 | 3.0 | 4.0)) => multiplied(base, whole as u32),
+        // A wire of 2 or 4 must draw what the same constant does.
+        None if exponent.owner() == Region::SETUP => (exponent.equals(2.0) | exponent.equals(4.0))
+            .select(base.abs(), base)
+            .call_with(Func::Pow, exponent),
         _ => base.call_with(Func::Pow, exponent),
     }
 }

@@ -305,6 +305,10 @@ fn func_range<'b>(func: Func, a: Range<'b>, b: Range<'b>) -> Option<Range<'b>> {
     };
     Some(match func {
         Func::Detach => a,
+        Func::Surrogate => Range {
+            flat: all.flat,
+            ..a
+        },
         Func::Neg => a.between(-a.high, -a.low),
         Func::Abs => a.magnitude(),
         Func::Sign => a.rising(|end| end.call(func)).jump(),

@@ -11,27 +11,15 @@ mod scopes;
 pub use code::{Code, Memory, Source, Step, Uniform, Var};
 
 use super::{PassName, Passes};
-use crate::ir::{Builder, Copier, Def, Node, Outline, Pass, Program, Value};
+use crate::ir::{Builder, Copier, Outline, Program, Verbatim};
 
 pub fn schedule(program: &Program, passes: Passes) -> Code {
-    let builder = Builder::after(&program.graph, passes.folding());
-    let expanded = Copier::new(&Outline::new(program), &builder).run(&mut Expand);
+    let builder = Builder::after(&program.graph, passes.folding()).expanding();
+    let expanded = Copier::new(&Outline::new(program), &builder).run(&mut Verbatim);
     let outline = Outline::new(&expanded);
     emit::emit(
         &outline,
         &scopes::Scopes::find(&outline),
         passes.has(PassName::Branch),
     )
-}
-
-/// Replaces each function by the operations that compute it.
-struct Expand;
-
-impl<'b> Pass<'b> for Expand {
-    fn rewrite(&mut self, copier: &mut Copier<'b>, node: Node) -> Value<'b> {
-        match copier.from.graph[node] {
-            Def::Call(func, [a, b]) => func.expand(copier.get(a), copier.get(b)),
-            _ => copier.copy(self, node),
-        }
-    }
 }
