@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::Error;
 use crate::cpu::Cpu;
 use crate::engine::{Batch, Engine, Grid, Job, Kernel, Outcome, Plan, RunError, SlotMode};
-use crate::front::{self, Inputs, Module};
+use crate::front::{self, Inputs, LowerError, Module};
 use crate::ir::{Entry, Program};
 use crate::passes::{self, Culling, Passes};
 use crate::picture::{Picture, Size, shown};
@@ -97,6 +97,26 @@ impl Shader {
         .render(&[], &|| false)?)
     }
 
+    /// Refuses inputs that leave a channel which the shader reads without a picture.
+    pub fn check_channels(&self, inputs: &Inputs) -> Result<(), Error> {
+        let unbound = self
+            .module
+            .channels()
+            .iter()
+            .zip(&inputs.channels)
+            .position(|(&read, channel)| read && channel.is_none());
+        unbound.map_or(Ok(()), |channel| {
+            Err(self.refusal(LowerError::Unbound(channel)))
+        })
+    }
+
+    fn refusal(&self, cause: LowerError) -> Error {
+        Error::Lower {
+            file: self.source.name().to_owned(),
+            cause,
+        }
+    }
+
     /// For each wire, whether its text leaves it free.
     pub fn unfixed(&self) -> Vec<bool> {
         self.wires()
@@ -166,10 +186,7 @@ impl Scene {
             }
         };
         let entries: Vec<Entry> = (0..).zip(shader.wires()).zip(free).map(entry).collect();
-        front::lower(shader.module(), &entries, inputs).map_err(|cause| Error::Lower {
-            file: shader.source().name().to_owned(),
-            cause,
-        })
+        front::lower(shader.module(), &entries, inputs).map_err(|cause| shader.refusal(cause))
     }
 
     /// The program to derive others from, and the plan for one so derived. Culling keeps values,

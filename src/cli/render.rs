@@ -47,6 +47,7 @@ impl Render {
             self.size.height.saturating_mul(self.supersample),
         )?;
         let mut picture = if self.device.device == Device::Gpu {
+            shader.check_channels(&inputs)?;
             Native::new(&Gpu::open(self.device.adapter.as_deref())?, shader.module())?.render(
                 &shader.values(),
                 &inputs,

@@ -132,19 +132,20 @@ impl<'a> Session<'a> {
         time.into_iter().chain(steps).reduce(f64::max)
     }
 
-    /// Keeps back time for tidying and for measuring the result, which takes `judging`.
-    pub fn reserve(&self, judging: Duration) {
+    /// Keeps back some time to finish in, and some more for `work` that is still to come.
+    pub fn reserve(&self, work: Duration) {
         if let Some(budget) = self.settings.budget {
-            let kept = (budget / 25 + 2 * judging).min(budget / 3);
+            let kept = (budget / 25 + 2 * work).min(budget / 3);
             self.deadline.store(microseconds(budget - kept), Relaxed);
         }
     }
 
-    pub fn begin_tidying(&self) {
+    /// Tidying ends in time for the result to be measured, which takes `judging`.
+    pub fn begin_tidying(&self, judging: Duration) {
         let share = self
             .settings
             .budget
-            .map(|budget| budget.saturating_sub(self.elapsed()) / 2);
+            .map(|budget| budget.saturating_sub(self.elapsed() + budget / 50 + judging));
         let time = share
             .into_iter()
             .chain(self.control.is_stopped().then_some(GRACE / 2))

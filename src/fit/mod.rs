@@ -108,8 +108,11 @@ fn fit_within_pool(
     } else {
         MOST_DENSE_WIRES
     };
+    let (sparse, mut judging) = (!shader.source().has_marks(), Duration::ZERO);
     let mut optimise = || {
-        session.reserve(objective.time_to_judge(&start)?);
+        // Scattered samples are slower than neighbours, so the estimate is high.
+        judging = objective.time_to_judge(&start)? / 2;
+        session.reserve(judging + settings.budget.filter(|_| sparse).unwrap_or_default() / 16);
         match settings.optimizer {
             _ if parameters.is_empty() => Ok(()),
             Optimizer::Adam => adam::run(&objective, &parameters, &session, &mut best),
@@ -127,14 +130,8 @@ fn fit_within_pool(
         Err(error) => return Err(error.into()),
     };
 
-    session.begin_tidying();
-    let values = tidy::tidy(
-        &objective,
-        &parameters,
-        &session,
-        &best,
-        !shader.source().has_marks(),
-    )?;
+    session.begin_tidying(judging);
+    let values = tidy::tidy(&objective, &parameters, &session, &best, sparse)?;
     session.finish();
     let verdict = objective.judge([&start, &values], session.time_left())?;
     let before = objective.with_texture(verdict.scores[0], &start)?;

@@ -39,13 +39,7 @@ pub fn run(
     let (mut random, mut fruitless) = (Rng::with_seed(seed), 0);
     while session.steps_left() > 0 && fruitless < PATIENCE {
         let steps_left = session.steps_left();
-        let mut descent = Descent {
-            objective,
-            session,
-            parameters,
-            values,
-            steps_left,
-        };
+        let mut descent = Descent::new(objective, session, parameters, values);
         let (before, mut last) = (best_score.loss, f64::INFINITY);
         let mut levels = levels.iter().peekable();
         // One step at a time, so that each is reported and none is lost to an interruption.

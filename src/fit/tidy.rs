@@ -10,10 +10,15 @@ use super::parameters::{Parameter, Parameters};
 use super::{MOST_DENSE_WIRES, search};
 use crate::engine::RunError;
 
-/// The share by which each of the two may raise the loss: 0.04 dB.
+/// The share by which each stage may raise the loss: 0.04 dB.
 const TOLERANCE: f64 = 0.01;
 /// A loss far below that of rounding to 8 bits is not worth digits.
 const NEGLIGIBLE: f64 = 1e-8;
+
+const MOST_SHORTENED_SINGLY: usize = 64;
+/// The model overrates small moves of hard edges, which may change no pixel at all, so the first
+/// proposal allows at least this much.
+const BOLDEST: f64 = 1e-5;
 
 /// `sparse` asks for as few wires as will do to be moved. When time runs out, less is tidied.
 pub fn tidy(
@@ -58,7 +63,30 @@ impl Tidy<'_> {
         if sparse && parameters.len() <= MOST_DENSE_WIRES {
             self.put_back(&moved(&self.values), &model, &judge)?;
         }
-        self.shorten(&moved(&self.values), &model, &judge)
+        self.shorten(&moved(&self.values), &model, &judge)?;
+        self.shorten_singly(&moved(&self.values), &judge)
+    }
+
+    /// A wire at a time, by measurement alone: slower, but not held back by the most delicate wire.
+    fn shorten_singly(&mut self, moved: &[Parameter], judge: &Level) -> Result<(), RunError> {
+        let limit =
+            (1.0 + TOLERANCE) * self.objective.score(judge, &self.values)?.loss + NEGLIGIBLE;
+        for parameter in moved
+            .iter()
+            .filter(|_| moved.len() <= MOST_SHORTENED_SINGLY)
+        {
+            let (mut values, value) = (self.values.clone(), self.values[parameter.wire]);
+            let near = shorter(parameter, value)
+                .filter(|short| (short - value).abs() < 0.01 * parameter.scale_at(value));
+            for short in near.take_while(|&short| short != value) {
+                values[parameter.wire] = short;
+                if loss_or_infinity(self.objective, judge, &values)? <= limit {
+                    self.values = values;
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn descent<'d>(&'d self, parameters: &'d [Parameter], values: Vec<f32>) -> Descent<'d> {
@@ -74,7 +102,7 @@ impl Tidy<'_> {
         let loss = self.objective.score(judge, &self.values)?.loss;
         let allowed = TOLERANCE * loss + NEGLIGIBLE;
         for caution in 0..8 {
-            let values = propose(self, 4.0 * allowed / 8f64.powi(caution))?;
+            let values = propose(self, (4.0 * allowed).max(BOLDEST) / 8f64.powi(caution))?;
             if loss_or_infinity(self.objective, judge, &values)? <= loss + allowed {
                 self.values = values;
                 break;
@@ -106,9 +134,8 @@ impl Tidy<'_> {
                 kept.extend((*needed != 0.0).then(|| parameter.clone()));
             }
             let mut descent = tidy.descent(&kept, values);
-            [model, judge]
-                .into_iter()
-                .try_for_each(|level| descent.run(level, 6, 0.02))?;
+            descent.run(model, 5, 0.05)?;
+            descent.run(judge, 3, 0.1)?;
             Ok(descent.values)
         })
     }
@@ -135,18 +162,22 @@ impl Tidy<'_> {
                     .sqrt()
                     .min(0.05) as f32
                     * parameter.scale_at(*value);
-                let rounded =
-                    (0..8).filter_map(|decimals| format!("{value:.decimals$e}").parse().ok());
-                let mut candidates = [parameter.start, 0.0].into_iter().chain(rounded);
-                *value = candidates
-                    .find(|short| {
-                        (short - *value).abs() <= slack && parameter.range.contains(short)
-                    })
+                *value = shorter(parameter, *value)
+                    .find(|short| (short - *value).abs() <= slack)
                     .unwrap_or(*value);
             }
             Ok(values)
         })
     }
+}
+
+/// What might be written in place of `value`, best first: what was typed, then ever more digits.
+fn shorter(parameter: &Parameter, value: f32) -> impl Iterator<Item = f32> + use<'_> {
+    let rounded = (0..8).filter_map(move |decimals| format!("{value:.decimals$e}").parse().ok());
+    [parameter.start, 0.0]
+        .into_iter()
+        .chain(rounded)
+        .filter(|short| parameter.range.contains(short))
 }
 
 /// Moves of few parameters that change the picture as `moves` does, to within `allowance`.

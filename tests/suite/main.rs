@@ -1,8 +1,12 @@
 //! Every integration test, in one binary so that it links once.
 
+mod commands;
+mod compiler;
+mod derivatives;
 mod export_command;
 mod exports;
 mod files;
+mod fitting;
 mod gallery;
 mod glsl;
 mod losses;

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use shaderfit::Shader;
 use shaderfit::front::{self, Inputs};
 use shaderfit::gpu::{Gpu, Native};
 use shaderfit::picture::{Picture, Size};
@@ -19,12 +20,66 @@ pub fn source(text: &str) -> Source {
     Source::new("test", text).unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// The native picture, which the CPU's must match.
 pub fn draw(source: &Source, inputs: &Inputs, width: u32, height: u32) -> Picture {
     let module = front::compile(source).unwrap_or_else(|error| panic!("{error}"));
     let native = Native::new(&GPU, &module).unwrap();
-    native
-        .render(&source.values(), inputs, Size { width, height })
+    let size = Size { width, height };
+    let picture = native.render(&source.values(), inputs, size).unwrap();
+    let on_cpu = match Shader::new(source.clone()).unwrap().render(size, inputs) {
+        Err(shaderfit::Error::Lower {
+            cause: front::LowerError::Unbound(_),
+            ..
+        }) => return picture,
+        on_cpu => on_cpu.unwrap(),
+    };
+    for (cpu, native) in on_cpu.pixels().iter().zip(picture.pixels()) {
+        let agree = cpu
+            .iter()
+            .zip(native)
+            .all(|(cpu, native)| (cpu - native).abs() < 0.01);
+        assert!(
+            agree,
+            "{}: the CPU draws {cpu:?} and wgpu {native:?}",
+            source.text()
+        );
+    }
+    picture
+}
+
+pub fn shader(text: &str) -> Shader {
+    Shader::from_text("test", text).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn square(side: u32) -> Size {
+    Size {
+        width: side,
+        height: side,
+    }
+}
+
+/// The shaders in a folder of `tests/shaders`.
+pub fn shaders_in(folder: &str) -> Vec<Shader> {
+    let files = std::fs::read_dir(format!(
+        "{}/tests/shaders/{folder}",
+        env!("CARGO_MANIFEST_DIR")
+    ));
+    let shaders: Vec<_> = files
         .unwrap()
+        .map(|file| Shader::open(file.unwrap().path()).unwrap())
+        .collect();
+    assert!(!shaders.is_empty());
+    shaders
+}
+
+/// The mean squared difference of two pictures of one size.
+pub fn mean_error(a: &Picture, b: &Picture) -> f64 {
+    let pairs = a
+        .pixels()
+        .iter()
+        .zip(b.pixels())
+        .flat_map(|(a, b)| (0..3).map(|channel| f64::from(a[channel] - b[channel])));
+    pairs.map(|difference| difference * difference).sum::<f64>() / (3 * a.size().area()) as f64
 }
 
 #[track_caller]

@@ -1,6 +1,7 @@
 //! The normal equations: a quadratic model of the loss around some values.
 
-use nalgebra::{DMatrix, DMatrixView, DVector, Dyn, MatrixView};
+use nalgebra::{DMatrix, DVector};
+use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::kernels::Sweep;
@@ -120,7 +121,7 @@ impl Objective<'_> {
                 })
                 .collect();
             for (places, block) in products {
-                for (column, &j) in block.column_iter().zip(&places) {
+                for (column, &j) in block.outer_iter().zip(&places) {
                     column
                         .iter()
                         .zip(&places)
@@ -145,27 +146,14 @@ impl Objective<'_> {
     }
 }
 
-/// The places of the columns that are not all zero, and their products with each other.
-fn gram<'p>(columns: impl Iterator<Item = &'p [f32]>) -> (Vec<usize>, DMatrix<f32>) {
-    let (places, columns): (Vec<usize>, Vec<&[f32]>) = columns
+/// The places of the planes that are not all zero, and their products with each other.
+fn gram<'p>(planes: impl Iterator<Item = &'p [f32]>) -> (Vec<usize>, Array2<f32>) {
+    let (places, planes): (Vec<usize>, Vec<&[f32]>) = planes
         .enumerate()
-        .filter(|(_, column)| !is_zero(column))
+        .filter(|(_, plane)| !is_zero(plane))
         .unzip();
-    let (values, len) = (
-        columns.concat(),
-        columns.first().map_or(1, |column| column.len()),
-    );
-    let transposed = MatrixView::from_slice_with_strides_generic(
-        &values,
-        Dyn(places.len()),
-        Dyn(len),
-        Dyn(len),
-        Dyn(1),
-    );
-    let product = if places.is_empty() {
-        DMatrix::zeros(0, 0)
-    } else {
-        transposed * DMatrixView::<f32>::from_slice(&values, len, places.len())
-    };
-    (places, product)
+    let shape = (planes.len(), planes.first().map_or(0, |plane| plane.len()));
+    // Not with nalgebra, whose product of a small strided view writes out of bounds.
+    let rows = Array2::from_shape_vec(shape, planes.concat()).expect("the planes are equally long");
+    (places, rows.dot(&rows.t()))
 }
