@@ -3,6 +3,11 @@
 //! The code needs no prologue: it leaves alone v8 to v15, which a function must restore, and of the
 //! scalar registers it uses only x0 to x11. So it also keeps off x18, which Apple and Windows reserve.
 
+#![allow(
+    clippy::useless_conversion,
+    reason = "dynasm converts every register's number"
+)]
+
 use dynasmrt::aarch64::Aarch64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
