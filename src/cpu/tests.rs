@@ -425,3 +425,25 @@ fn an_endless_loop_is_reported() {
         );
     }
 }
+
+#[test]
+fn a_loop_of_megabytes_of_code_and_far_spills_runs_right() {
+    let builder = Builder::new(Folding::default());
+    let region = builder.open_loop();
+    let x = builder.carry(region, builder.add(Def::Column(0)));
+    // Each term is read twice, in opposite orders, so all of them are alive at once.
+    let terms: Vec<_> = (0..20_000).map(|term| x * (1.0 + term as f32)).collect();
+    let sum = terms.iter().fold(x, |sum, &term| sum + term);
+    let rest = terms.iter().rfold(sum, |rest, &term| rest - term * 0.999);
+    x.then(x + 5.0);
+    let program = builder.finish([builder
+        .close_loop(builder.truth(true), x.less(12.0))
+        .result(rest)]);
+    let expected = bits(INTERPRETER, &program, Passes::default());
+    engines().for_each(|cpu| {
+        assert!(
+            bits(cpu, &program, Passes::default()) == expected,
+            "{cpu:?}"
+        )
+    });
+}

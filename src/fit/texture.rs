@@ -38,7 +38,6 @@ pub fn run(
     let (mut values, mut stage) = (best.clone(), Stage::Descending);
     let (mut random, mut fruitless) = (Rng::with_seed(seed), 0);
     while session.steps_left() > 0 && fruitless < PATIENCE {
-        let steps_left = session.steps_left();
         let mut descent = Descent::new(objective, session, parameters, values);
         let (before, mut last) = (best_score.loss, f64::INFINITY);
         let mut levels = levels.iter().peekable();
