@@ -2,8 +2,6 @@
 const int COUNT = 2;
 // Lengths are in pixels of a picture this size, from its bottom left.
 const vec2 SIZE = vec2(300.0, 200.0);
-// Blurs every edge.
-const float SOFTNESS = 0.0;
 // Farther than this from every site, the background shows.
 const float REACH = 200.0;
 const vec3 BACKGROUND = vec3(0.9, 0.88, 0.82); // @fit 0..1
@@ -21,7 +19,7 @@ const vec3 COLOR[COUNT] = vec3[COUNT](
 void mainImage(out vec4 fragColor, in vec2 fragCoord) {
     float pixel = max(SIZE.x / iResolution.x, SIZE.y / iResolution.y);
     vec2 p = (fragCoord - 0.5 * iResolution.xy) * pixel + 0.5 * SIZE;
-    float sharpness = 1.0 / (pixel + SOFTNESS);
+    float sharpness = 1.0 / pixel;
     vec2 nearest = vec2(REACH, 0.0);
     vec3 color = BACKGROUND;
     for (int i = 0; i < COUNT; i++) {

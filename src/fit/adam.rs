@@ -11,6 +11,8 @@ const MEMORY: f32 = 0.99;
 const USUAL_STEPS: usize = 2000;
 /// The first step's length, in the wires' scales.
 const FIRST_RATE: f32 = 0.02;
+/// With many wires, the share of the loss by which a first step of them all may disturb the picture.
+const UPSET: f64 = 0.3;
 /// Steps between looks at the loss.
 const ROUND: usize = 25;
 
@@ -52,6 +54,13 @@ pub fn run(
     let judge = objective.level(Detail::sharp(4 * samples), session.settings.seed);
     let mut best_score = objective.score(&judge, best)?;
     let (mut moments, mut values) = (vec![Moments::default(); parameters.len()], best.clone());
+    // A few wires can afford bold steps, but thousands would wreck a fit that is already close.
+    let curvatures = if parameters.len() > super::MOST_DENSE_WIRES {
+        let temperatures = objective.temperatures(&judge, session.temperatures());
+        objective.curvatures(&judge, best, temperatures, session.settings.seed)?
+    } else {
+        vec![0.0; best.len()]
+    };
     let used = || {
         session
             .used()
@@ -63,6 +72,13 @@ pub fn run(
             Detail::sharp(samples),
             session.settings.seed + session.steps() as u64,
         );
+        let allowance = UPSET * best_score.loss / parameters.len() as f64;
+        let longest: Vec<f32> = (parameters.iter())
+            .map(|parameter| {
+                let bearable = (allowance / curvatures[parameter.wire]).sqrt();
+                (FIRST_RATE * parameter.scale).min(bearable as f32)
+            })
+            .collect();
         for _ in 0..ROUND.min(session.steps_left()) {
             let left = (1.0 - used()).max(0.0);
             // Jumps start out wide, and are as sharp as the samples allow by half way.
@@ -77,11 +93,12 @@ pub fn run(
                 *temperature = temperature.max(width);
             }
             let gradient = objective.steering_gradient(&level, &values, temperatures)?;
-            let rate = FIRST_RATE * (left * left + 0.002);
-            for (parameter, moments) in parameters.iter().zip(&mut moments) {
+            let rate = left * left + 0.002;
+            for ((parameter, moments), longest) in parameters.iter().zip(&mut moments).zip(&longest)
+            {
                 let (wire, scale) = (parameter.wire, parameter.scale);
                 let direction = moments.direction(gradient.by_wire[wire] as f32 * scale);
-                values[wire] = parameter.clamp(values[wire] - rate * scale * direction);
+                values[wire] = parameter.clamp(values[wire] - rate * longest * direction);
             }
             session.count_steps(1);
         }

@@ -9,8 +9,11 @@ use nalgebra::{Complex, Matrix2, Vector2, Vector3};
 use rayon::prelude::*;
 
 /// A gain below this, as a sum of squares over pixels and channels, is not worth a shape.
-const LEAST_GAIN: f32 = 0.003;
-/// Candidates are tried in so many batches, whatever the number of threads.
+pub const LEAST_GAIN: f32 = 0.003;
+/// The candidates for each blob that is wanted, and the fewest in all.
+const TRIES_FOR_EACH: usize = 8;
+const FEWEST_TRIES: usize = 200;
+/// They are tried in so many batches, whatever the number of threads.
 const BATCHES: usize = 8;
 
 #[derive(Clone, Copy, Default)]
@@ -82,12 +85,15 @@ impl Errors {
                 Some(*sum)
             })
             .collect();
-        let tries = (8 * wanted).max(200).div_ceil(BATCHES);
+        let tries = (TRIES_FOR_EACH * wanted)
+            .max(FEWEST_TRIES)
+            .div_ceil(BATCHES);
         let batch = |mut random: fastrand::Rng| {
             let mut flooded = vec![false; running.len()];
             let candidate = |_| {
                 let share = random.f64() * running[running.len() - 1];
                 let seed = running.partition_point(|&sum| sum < share);
+                // Small patches are tried as often as large ones, and loose matches as close ones.
                 let most = 8.0 * (largest as f32 / 8.0).powf(random.f32());
                 let strictness = 0.5 * random.f32();
                 self.blob(&self.flood(seed, most as usize, strictness, &mut flooded))

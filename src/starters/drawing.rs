@@ -14,9 +14,8 @@ const OPENING: &str = "[COUNT](";
 #[derive(Clone)]
 pub struct Drawing {
     pub starter: Starter,
-    /// The shader's `SIZE`, `SOFTNESS` and `REACH`. Not every starter has the last two.
     pub size: Vector2<f32>,
-    pub softness: f32,
+    /// How far a shape reaches, where it has no size of its own.
     pub reach: f32,
     pub background: [f32; 3],
     /// From the bottom layer up.
@@ -37,7 +36,6 @@ impl Drawing {
                 "SIZE",
                 format!("vec2({:?}, {:?})", self.size.x, self.size.y),
             ),
-            ("SOFTNESS", format!("{:.2}", self.softness)),
             ("REACH", format!("{:.2}", self.reach)),
             (
                 "BACKGROUND",
@@ -112,7 +110,6 @@ fn tables(starter: Starter) -> Vec<Table> {
 /// Where a drawing's numbers lie among the wires of its shader.
 pub struct Wiring {
     start: Vec<f32>,
-    softness: Option<usize>,
     background: usize,
     count: usize,
     /// For each of a shape's numbers, the wire of the first shape and the wires to the next.
@@ -139,24 +136,15 @@ impl Wiring {
             });
         Wiring {
             start: shader.values(),
-            softness: (shader.wires().iter()).position(|wire| wire.name == "SOFTNESS"),
             background: background[0],
             count,
             columns: columns.collect(),
         }
     }
 
-    /// The wire that blurs every edge, if the starter has one.
-    pub fn softness(&self) -> Option<usize> {
-        self.softness
-    }
-
     pub fn values(&self, drawing: &Drawing) -> Vec<f32> {
         let mut values = self.start.clone();
         values[self.background..][..3].copy_from_slice(&drawing.background);
-        if let Some(wire) = self.softness {
-            values[wire] = drawing.softness;
-        }
         for (row, numbers) in drawing.rows().take(self.count).enumerate() {
             for (&(first, stride), number) in self.columns.iter().zip(numbers) {
                 values[first + row * stride] = number;
@@ -177,5 +165,66 @@ impl Wiring {
             *number = by_wire[first + row * stride] as f32;
         }
         numbers
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+
+    use super::super::starter::Field;
+    use super::*;
+    use crate::export::too_large_to_paste;
+
+    /// The usual count of shapes, all different, with as many digits as they ever have.
+    fn crowded(starter: Starter) -> Drawing {
+        let shape = |row: usize| {
+            let mut numbers = Numbers::default();
+            for (field, first) in starter.fields() {
+                for (place, number) in numbers.iter_mut().enumerate().skip(first).take(field.len())
+                {
+                    *number = match field {
+                        Field::Colour | Field::Opacity => (place % 8) as f32 / 8.0,
+                        Field::Tint => -0.125 * place as f32,
+                        _ => -100.25 - (row + place) as f32,
+                    };
+                }
+            }
+            numbers
+        };
+        Drawing {
+            starter,
+            size: Vector2::new(424.5, 283.0),
+            reach: 50.0,
+            background: [0.125, 0.25, 0.5],
+            shapes: (0..starter.usual_count()).map(shape).collect(),
+        }
+    }
+
+    #[test]
+    fn the_usual_count_can_be_pasted() {
+        for &starter in Starter::value_variants() {
+            let text = crowded(starter).text(starter.usual_count());
+            assert_eq!(too_large_to_paste(text.as_bytes()), None, "{starter}");
+        }
+    }
+
+    #[test]
+    fn the_wires_and_the_text_say_the_same() {
+        for &starter in Starter::value_variants() {
+            let mut drawing = crowded(starter);
+            drawing.shapes.truncate(3);
+            let empty = Drawing {
+                shapes: vec![],
+                background: [0.0; 3],
+                ..drawing.clone()
+            };
+            let wiring = Wiring::new(&empty.shader(3).unwrap(), starter);
+            assert_eq!(
+                wiring.values(&drawing),
+                drawing.shader(3).unwrap().values(),
+                "{starter}"
+            );
+        }
     }
 }

@@ -1,106 +1,74 @@
 //! Grows a drawing: adds shapes where the error is, moves the useless ones, and optimises all
 //! together. The shader is compiled once, for the full count.
 
-use std::sync::Arc;
-
-use nalgebra::{Vector2, Vector3};
+use nalgebra::Vector3;
 use rayon::prelude::*;
 
-use super::blobs::Errors;
+use super::blobs::{Errors, LEAST_GAIN};
+use super::canvas::Canvas;
 use super::drawing::{Drawing, Wiring};
-use super::shape::{self, COLOUR_STEP, Momentum, Stride};
+use super::shape::{self, Momentum, Stride};
 use super::starter::{Field, Starter};
 use crate::autodiff::PerFamily;
 use crate::engine::RunError;
 use crate::fit::{Detail, Level, Moments, Objective, Session, Stage};
-use crate::{Error, Picture, Shader, Size, Target};
+use crate::{Error, Shader};
 
 /// Edges are antialiased in the shader, so no jump needs a gradient.
 const PLAIN: PerFamily<f32> = PerFamily([0.0; 4]);
-/// An error below that of rounding to 8 bits ends the fit.
+/// An error like that of rounding to 8 bits ends the fit.
 const FLOOR: f64 = 1.5e-6;
 
-/// The picture at the size at which it is fitted.
-pub struct Canvas {
-    pub picture: Arc<Picture>,
-    /// That size before rounding, which has the true aspect.
-    size: Vector2<f32>,
-}
-
-impl Canvas {
-    /// Scales the picture down to about so many pixels.
-    pub fn new(picture: &Picture, pixels: usize) -> Canvas {
-        let Size { width, height } = picture.size();
-        let full = Vector2::new(width as f32, height as f32);
-        let scale = (pixels as f32 / full.product()).sqrt().min(1.0);
-        let size = full * (full.min() * scale).ceil() / full.min();
-        let [width, height] = [size.x, size.y].map(|side| side.round() as u32);
-        Canvas {
-            picture: Arc::new(picture.resized(Size { width, height })),
-            size,
-        }
-    }
-}
-
-/// The mean colour, by weight, and the mean weight.
-pub fn mean(picture: &Picture) -> [f32; 4] {
-    picture
-        .resized(Size {
-            width: 1,
-            height: 1,
-        })
-        .pixel(0, 0)
-}
-
-pub fn flat_colour(picture: &Picture) -> [f32; 3] {
-    let [red, green, blue, _] = mean(picture);
-    [red, green, blue]
-}
+/// Shares of a fit: by when it has all its shapes, when it has last replaced one, and for how long
+/// before its end the steps shrink.
+const GROWN: f32 = 0.35;
+const SETTLED: f32 = 0.8;
+const SLOWING: f32 = 0.65;
+/// Judging the shapes costs about ten steps.
+const STEPS_BETWEEN_WEEDINGS: usize = 40;
+/// Once it is optimised, a new shape is worth about this many times its first gain.
+const PROMISE: f32 = 3.0;
+/// Every pixel feels the background, so it moves gently.
+const BACKGROUND_STEP: f32 = 0.003;
 
 pub struct Attempt {
     pub drawing: Drawing,
-    /// The loss on the canvas.
-    pub error: f64,
+    /// On the canvas.
+    pub loss: f64,
 }
 
-/// Fits up to `count` shapes, until the session has used the share `until` of its time or steps.
+/// Fits up to `count` shapes, in a `share` of the session's time or steps, or what is left of them.
 pub fn grow(
     canvas: &Canvas,
     starter: Starter,
     count: usize,
     session: &Session,
-    until: f64,
+    share: f64,
 ) -> Result<Attempt, Error> {
     let spacing = (canvas.size.product() / count as f32).sqrt();
     let drawing = Drawing {
         starter,
         size: canvas.size,
-        softness: 0.0,
         reach: (3.0 * spacing).ceil(),
-        background: flat_colour(&canvas.picture),
+        background: canvas.mean_colour(),
         shapes: vec![],
     };
     let mut best = Attempt {
         drawing: drawing.clone(),
-        error: f64::INFINITY,
+        loss: f64::INFINITY,
     };
     if session.is_over() {
         return Ok(best);
     }
-    let (began, used_before) = (session.elapsed(), session.used().unwrap_or(0.0));
+    let (began, interrupted) = (session.elapsed(), || session.is_over());
     let shader = drawing.shader(count)?;
-    let wiring = Wiring::new(&shader, starter);
-    let mut free = shader.unfixed();
-    wiring
-        .softness()
-        .into_iter()
-        .for_each(|wire| free[wire] = true);
-    let target = Target {
-        picture: canvas.picture.clone(),
-        inputs: Default::default(),
-    };
-    let interrupted = || session.is_over();
-    let objective = Objective::new(&shader, &free, &[target], session.settings, &interrupted)?;
+    let objective = Objective::new(
+        &shader,
+        &shader.unfixed(),
+        &[canvas.target()],
+        session.settings,
+        &interrupted,
+    )?;
     // Writing the result compiles as much again.
     session.reserve(session.elapsed() - began);
     let mut growth = Growth {
@@ -108,16 +76,16 @@ pub fn grow(
         canvas,
         level: objective.level(Detail::sharp(usize::MAX), 0),
         objective,
+        wiring: Wiring::new(&shader, starter),
         shader,
-        wiring,
         count,
-        spacing,
+        usual_radius: spacing / 2.0,
         drawing,
         momenta: vec![],
         background_momentum: Default::default(),
         random: fastrand::Rng::with_seed(session.settings.seed),
     };
-    match growth.run(until - used_before, &mut best) {
+    match growth.run(share, &mut best) {
         Ok(()) | Err(RunError::Interrupted) => Ok(best),
         Err(error) => Err(error.into()),
     }
@@ -131,8 +99,8 @@ struct Growth<'a> {
     shader: Shader,
     wiring: Wiring,
     count: usize,
-    /// Between shapes, were they spread evenly.
-    spacing: f32,
+    /// That of shapes which share the picture evenly.
+    usual_radius: f32,
     drawing: Drawing,
     /// One for each shape.
     momenta: Vec<Momentum>,
@@ -141,47 +109,52 @@ struct Growth<'a> {
 }
 
 impl Growth<'_> {
-    /// Takes a `share` of the session's time or steps. Leaves its result in `best`, also when it is interrupted.
+    /// Leaves its result in `best`, also when it is interrupted.
     fn run(&mut self, share: f64, best: &mut Attempt) -> Result<(), RunError> {
         let session = self.session;
         let used = || session.used().unwrap_or(0.0);
-        let (start, end) = (used(), (used() + share).min(1.0));
-        let (grown, settled) = (0.4, 0.8);
-        let (mut last_round, mut last_weeding) = (f32::NEG_INFINITY, (0.0, session.steps()));
-        while used() < end && best.error > FLOOR {
-            let progress = ((used() - start) / (end - start)) as f32;
-            if self.wiring.softness().is_some() {
-                self.drawing.softness = 0.1 * self.spacing * (1.0 - progress / settled).max(0.0);
-            }
-            if last_round < settled && progress >= last_round + 0.01 {
-                let weeds = progress > last_weeding.0 && session.steps() >= last_weeding.1 + 40;
-                let share = ((progress + 0.02) / grown).min(1.0).powf(1.5);
-                self.plant((share * self.count as f32).ceil() as usize, weeds)?;
-                last_round = progress;
+        let start = used();
+        let end = (start + share).min(1.0);
+        let (mut planted_at, mut steps_since_planting, mut steps_since_weeding) = (-1.0, 0, 0);
+        while used() < end && best.loss > FLOOR {
+            let progress = (((used() - start) / (end - start)) as f32).min(1.0);
+            // A long fit plants a hundred times, and a short one ten.
+            let pause = if steps_since_planting < 5 {
+                0.08
+            } else {
+                0.008
+            };
+            if planted_at < SETTLED && progress >= planted_at + pause {
+                // Slowly at first, since the first shapes are the largest and have farthest to go.
+                let grown = ((progress + 0.02) / GROWN).min(1.0).powf(1.5);
+                let weeds = steps_since_weeding >= STEPS_BETWEEN_WEEDINGS;
+                self.plant((grown * self.count as f32).ceil() as usize, weeds)?;
+                (planted_at, steps_since_planting) = (progress, 0);
                 if weeds {
-                    last_weeding = (progress, session.steps());
+                    steps_since_weeding = 0;
                 }
             }
             let values = self.wiring.values(&self.drawing);
             let gradient = self
                 .objective
                 .steering_gradient(&self.level, &values, PLAIN)?;
-            // Blurred edges can score better, but are only a means to place crisp ones.
-            if gradient.loss < best.error || self.drawing.softness < best.drawing.softness {
+            session.count_steps(1);
+            if gradient.loss < best.loss {
                 *best = Attempt {
                     drawing: self.drawing.clone(),
-                    error: gradient.loss,
+                    loss: gradient.loss,
                 };
-                let stage = if progress < settled {
+                let stage = if progress < SETTLED {
                     Stage::Growing
                 } else {
                     Stage::Polishing
                 };
-                session.report_on(Some(&self.shader), stage, &values, best.error);
+                session.report_on(Some(&self.shader), stage, &values, best.loss);
             }
             session.wait_while_paused();
-            self.step(&gradient.by_wire, ((1.0 - progress) / 0.7).min(1.0));
-            session.count_steps(1);
+            self.step(&gradient.by_wire, ((1.0 - progress) / SLOWING).min(1.0));
+            steps_since_planting += 1;
+            steps_since_weeding += 1;
         }
         Ok(())
     }
@@ -193,12 +166,8 @@ impl Growth<'_> {
         let stride = Stride {
             starter: drawing.starter,
             size: drawing.size,
-            usual_radius: self.spacing / 2.0,
+            usual_radius: self.usual_radius,
             rate,
-            length_step: 0.04,
-            colour_step: COLOUR_STEP,
-            opacity_step: COLOUR_STEP,
-            power: 0.75,
         };
         let shapes = drawing.shapes.par_iter_mut().zip(&mut self.momenta);
         shapes
@@ -213,14 +182,14 @@ impl Growth<'_> {
             .zip(&mut self.background_momentum);
         for ((channel, moments), slope) in channels.zip(wiring.of_background(gradient)) {
             *channel =
-                (*channel - rate * 0.3 * COLOUR_STEP * moments.direction(slope)).clamp(0.0, 1.0);
+                (*channel - rate * BACKGROUND_STEP * moments.direction(slope)).clamp(0.0, 1.0);
         }
     }
 
-    /// Adds shapes on top until there are `wanted`. If it `weeds`, new ones also replace those that are worth less.
+    /// Adds shapes on top until there are `wanted`. If it `weeds`, it also drops those that do
+    /// nothing, and replaces those that are worth less than a new one.
     fn plant(&mut self, wanted: usize, weeds: bool) -> Result<(), RunError> {
-        let (starter, present) = (self.drawing.starter, self.drawing.shapes.len());
-        let room = wanted.saturating_sub(present);
+        let room = wanted.saturating_sub(self.drawing.shapes.len());
         let values = self.wiring.values(&self.drawing);
         let weakest = if weeds {
             self.weakest(&values)?
@@ -231,29 +200,30 @@ impl Growth<'_> {
             return Ok(());
         }
         let largest = 20 * self.canvas.picture.size().area() / wanted;
-        let mut blobs =
-            self.errors(&values)?
-                .blobs(room + weakest.len(), largest, &mut self.random);
+        let blobs = self
+            .errors(&values)?
+            .blobs(room + weakest.len(), largest, &mut self.random);
         // The best blobs fill the room, and the next challenge the weakest shapes.
-        let mut beaten: Vec<usize> = (weakest.iter().zip(blobs.iter().skip(room)))
-            .take_while(|((_, worth), blob)| *worth < 2.0 * blob.gain)
-            .map(|((row, _), _)| *row)
+        let challenges = blobs.iter().skip(room).map(|blob| PROMISE * blob.gain);
+        let mut beaten: Vec<usize> = (weakest.into_iter())
+            .zip(challenges.chain(std::iter::repeat(LEAST_GAIN)))
+            .map_while(|((row, worth), challenge)| (worth < challenge).then_some(row))
             .collect();
-        blobs.truncate(room + beaten.len());
         beaten.sort_unstable();
         for &row in beaten.iter().rev() {
             self.drawing.shapes.remove(row);
             self.momenta.remove(row);
         }
-        self.drawing
-            .shapes
-            .extend(blobs.iter().map(|blob| shape::from_blob(starter, blob)));
-        self.momenta
-            .resize(self.drawing.shapes.len(), Momentum::default());
+        let Drawing {
+            starter, shapes, ..
+        } = &mut self.drawing;
+        let born = blobs.iter().take(room + beaten.len());
+        shapes.extend(born.map(|blob| shape::from_blob(*starter, blob)));
+        self.momenta.resize(shapes.len(), Momentum::default());
         Ok(())
     }
 
-    /// The rows of the few shapes that do least, the weakest first, and what each is worth.
+    /// The rows of the twentieth of the shapes that do least, the weakest first, each with its worth.
     fn weakest(&mut self, values: &[f32]) -> Result<Vec<(usize, f32)>, RunError> {
         let curvatures =
             self.objective
@@ -264,7 +234,7 @@ impl Growth<'_> {
                 self.drawing.starter,
                 numbers,
                 &curvatures,
-                self.spacing / 2.0,
+                self.usual_radius,
             );
             (row, mean * self.level.weight() as f32)
         };

@@ -2,31 +2,32 @@
 //! `shaders/starters`, which the compiler and the engine treat like any other.
 //!
 //! `starter` says what each shader's numbers mean, and all else is written once for all of them.
-//! `growth` runs the fit: `blobs` finds where a shape would help, `shape` moves one, and `drawing`
-//! turns shapes into text and into wires.
+//! `growth` runs the fit on a `canvas`: `blobs` finds where a shape would help, `shape` moves one,
+//! and `drawing` turns shapes into text and into wires.
 
 mod blobs;
+mod canvas;
 mod drawing;
 mod growth;
 mod shape;
 mod starter;
 
-use std::sync::Arc;
 use std::time::Instant;
 
 pub use starter::Starter;
 
 use crate::fit::{Ending, Loss, Objective, Session};
-use crate::{Control, Error, Fitted, Picture, Settings, Target};
+use crate::{Control, Error, Fitted, Settings, Target};
+use canvas::Canvas;
 use drawing::{Drawing, Wiring};
-use growth::{Attempt, Canvas};
+use growth::Attempt;
 
 /// More shapes than this would pass the limits on a shader's text.
 pub const MOST_SHAPES: usize = 50_000;
 
 /// The steps of a fit that has no limit, and the most that one with a budget takes.
 const USUAL_STEPS: usize = 2500;
-const MOST_STEPS: usize = 20_000;
+const MOST_STEPS: usize = 10_000;
 /// A picture is scaled down to this many pixels for each shape, since they could not draw more.
 const PIXELS_PER_SHAPE: usize = 300;
 const FEWEST_PIXELS: usize = 256 * 256;
@@ -67,92 +68,74 @@ pub fn fit(
     let count = count.map(|count| count.clamp(1, MOST_SHAPES));
     // Within the pool, handing out work is much cheaper.
     rayon::scope(|_| {
-        let picture = on_backdrop(&target.picture)?;
-        let drawing = draw(&picture, starter, count, &session)?;
+        let canvas = Canvas::new(&target.picture)?;
+        let drawing = draw(&canvas, starter, count, &session)?;
         let ending = match session.ending() {
             Ending::Budget if settings.steps.is_none() && session.steps() == usual_steps => {
                 Ending::Converged
             }
             ending => ending,
         };
-        write(&drawing, picture, &session, ending)
+        write(&drawing, &canvas, &session, ending)
     })
 }
 
-fn on_backdrop(picture: &Arc<Picture>) -> Result<Arc<Picture>, Error> {
-    if picture.pixels().iter().all(|pixel| pixel[3] == 1.0) {
-        return Ok(picture.clone());
-    }
-    let [red, green, blue, alpha] = growth::mean(picture);
-    let backdrop = if red + green + blue > 2.1 { 0.0 } else { 1.0 };
-    (alpha > 0.0)
-        .then(|| Arc::new(picture.over([backdrop; 3])))
-        .ok_or(Error::EmptyTarget)
-}
-
 fn draw(
-    picture: &Picture,
+    full: &Canvas,
     starter: Option<Starter>,
     count: Option<usize>,
     session: &Session,
 ) -> Result<Drawing, Error> {
     let count_of = |starter: Starter| count.unwrap_or(starter.usual_count());
-    let pixels = count_of(starter.unwrap_or(CONTENDERS[0])) * PIXELS_PER_SHAPE;
-    let canvas = Canvas::new(picture, pixels.max(FEWEST_PIXELS));
-    let Some(starter) = starter else {
-        let trial = best_trial(picture, &canvas, count_of(CONTENDERS[0]), session)?;
-        let starter = trial.drawing.starter;
-        let full = growth::grow(&canvas, starter, count_of(starter), session, 1.0)?;
-        // A fit that is stopped early may not have caught up with its trial.
-        let is_behind = full.drawing.shapes.len() < trial.drawing.shapes.len()
-            && session.ending() != Ending::Converged
-            && full.error > trial.error;
-        return Ok(if is_behind { trial } else { full }.drawing);
-    };
-    Ok(growth::grow(&canvas, starter, count_of(starter), session, 1.0)?.drawing)
+    let about = count_of(starter.unwrap_or(CONTENDERS[0]));
+    let canvas = full.at_most((about * PIXELS_PER_SHAPE).max(FEWEST_PIXELS));
+    let grow = |starter| growth::grow(&canvas, starter, count_of(starter), session, 1.0);
+    if let Some(starter) = starter {
+        return Ok(grow(starter)?.drawing);
+    }
+    let trial = best_trial(&canvas, about, session)?;
+    let grown = grow(trial.drawing.starter)?;
+    // A fit that is cut short may not have caught up with its trial.
+    let is_behind = session.ending() != Ending::Converged
+        && grown.drawing.shapes.len() < trial.drawing.shapes.len()
+        && grown.loss > trial.loss;
+    Ok(if is_behind { trial } else { grown }.drawing)
 }
 
-/// Fits each contender in miniature: fewer shapes, with as many pixels for each.
-fn best_trial(
-    picture: &Picture,
-    canvas: &Canvas,
-    count: usize,
-    session: &Session,
-) -> Result<Attempt, Error> {
+/// Fits each contender in miniature: fewer shapes, with about as many pixels for each.
+fn best_trial(canvas: &Canvas, count: usize, session: &Session) -> Result<Attempt, Error> {
     let few = count.min(MOST_TRIAL_SHAPES);
     let pixels = canvas.picture.size().area() * few / count;
-    let small = Canvas::new(picture, pixels.clamp(FEWEST_PIXELS / 8, FEWEST_PIXELS / 2));
-    let trials = CONTENDERS.into_iter().map(|starter| {
-        let until = session.used().unwrap_or(0.0) + TRIAL_SHARE;
-        growth::grow(&small, starter, few, session, until)
-    });
-    Ok(trials
-        .collect::<Result<Vec<_>, _>>()?
-        .into_iter()
-        .min_by(|a, b| a.error.total_cmp(&b.error))
-        .expect("there are contenders"))
+    let small = canvas.at_most(pixels.clamp(FEWEST_PIXELS / 8, FEWEST_PIXELS / 2));
+    let trials = (CONTENDERS.into_iter())
+        .map(|starter| growth::grow(&small, starter, few, session, TRIAL_SHARE))
+        .collect::<Result<Vec<_>, _>>()?;
+    let best = trials.into_iter().min_by(|a, b| a.loss.total_cmp(&b.loss));
+    Ok(best.expect("there are contenders"))
 }
 
 /// Writes the shapes that are in use, and measures that text against the picture at its own size.
 fn write(
     drawing: &Drawing,
-    picture: Arc<Picture>,
+    canvas: &Canvas,
     session: &Session,
     ending: Ending,
 ) -> Result<Fitted, Error> {
     session.finish();
     let flat = Drawing {
-        background: growth::flat_colour(&picture),
+        background: canvas.mean_colour(),
         shapes: vec![],
         ..drawing.clone()
     };
     let shader = drawing.shader(drawing.shapes.len())?;
-    let target = Target {
-        picture,
-        inputs: Default::default(),
-    };
     let free = shader.unfixed();
-    let objective = Objective::new(&shader, &free, &[target], session.settings, &|| false)?;
+    let objective = Objective::new(
+        &shader,
+        &free,
+        &[canvas.target()],
+        session.settings,
+        &|| false,
+    )?;
     let flat_values = Wiring::new(&shader, drawing.starter).values(&flat);
     let verdict = objective.judge([&flat_values, &shader.values()], session.time_left())?;
     let [before, after] = verdict.scores;

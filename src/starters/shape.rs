@@ -14,8 +14,10 @@ pub type Numbers = [f32; MOST_NUMBERS];
 /// Adam's memory of each of them.
 pub type Momentum = [Moments; MOST_NUMBERS];
 
-/// The longest step of a colour.
-pub const COLOUR_STEP: f32 = 0.01;
+/// The longest steps. That of a length grows with the shape.
+const LENGTH_STEP: f32 = 0.1;
+const COLOUR_STEP: f32 = 0.01;
+const OPACITY_STEP: f32 = 0.025;
 
 pub fn from_blob(starter: Starter, blob: &Blob) -> Numbers {
     let Oval {
@@ -36,7 +38,7 @@ pub fn from_blob(starter: Starter, blob: &Blob) -> Numbers {
             }
             Field::Axis => set((along * radii.x).as_slice()),
             Field::Width => set(&[radii.y]),
-            Field::Blur => set(&[0.5 * radii.y]),
+            Field::Blur => set(&[radii.y]),
             Field::Bend => set(&[0.0]),
             Field::Colour | Field::Tint => set(blob.colour.as_slice()),
             Field::Opacity => set(&[blob.opacity]),
@@ -70,10 +72,6 @@ pub struct Stride {
     pub usual_radius: f32,
     /// From 1 at the start down to 0.
     pub rate: f32,
-    pub length_step: f32,
-    pub colour_step: f32,
-    pub opacity_step: f32,
-    pub power: f32,
 }
 
 impl Stride {
@@ -82,16 +80,16 @@ impl Stride {
     pub fn take(&self, numbers: &mut Numbers, momentum: &mut Momentum, gradient: &Numbers) {
         let oval = self.oval(numbers);
         let (axes, least) = (oval.axes(), self.starter.least_radius());
-        let steps = oval.radii.map(|radius| {
-            self.rate * self.length_step * 4.0 * ((radius + 1.0) / 4.0).powf(self.power)
-        });
+        let steps = oval
+            .radii
+            .map(|radius| self.rate * LENGTH_STEP * (radius + 1.0).powf(0.75));
         let longest = 2.0 * self.size.max();
         for (field, place) in self.starter.fields() {
             let mut descend = |place: usize, step: f32, low: f32, high: f32| {
                 let moved = numbers[place] - step * momentum[place].direction(gradient[place]);
                 numbers[place] = moved.clamp(low, high);
             };
-            let colour_step = self.rate * self.colour_step;
+            let colour_step = self.rate * COLOUR_STEP;
             match field {
                 Field::Width => descend(place, steps.y, least, longest),
                 Field::Blur => descend(place, steps.y, 0.01, longest),
@@ -102,7 +100,7 @@ impl Stride {
                 Field::Tint => {
                     (place..place + 3).for_each(|at| descend(at, colour_step, -2.0, 2.0))
                 }
-                Field::Opacity => descend(place, self.rate * self.opacity_step, 0.0, 1.0),
+                Field::Opacity => descend(place, self.rate * OPACITY_STEP, 0.0, 1.0),
                 Field::Centre | Field::Corner(_) | Field::Axis => {
                     let slopes = axes.tr_mul(&pair(gradient, place));
                     let step = Vector2::from_fn(|axis, _| {

@@ -107,7 +107,7 @@ impl Starter {
     /// How much larger than a patch of the picture a shape must be to stand for it.
     pub(super) fn spread(self) -> f32 {
         match self {
-            Starter::Splats => 1.8,
+            Starter::Splats => 2.2,
             Starter::Ellipses | Starter::Cells => 1.0,
             Starter::Triangles => std::f32::consts::SQRT_2,
             Starter::Strokes => 0.8,

@@ -17,6 +17,7 @@ mod several_pictures;
 mod shader_forms;
 mod shader_limits;
 mod shaders;
+mod starters;
 mod texture_loss;
 mod wires;
 mod write_back;

@@ -1,0 +1,67 @@
+//! The picture that a starter draws: opaque, and no larger than its shapes can do justice to.
+
+use std::sync::Arc;
+
+use nalgebra::Vector2;
+
+use crate::{Error, Picture, Size, Target};
+
+pub struct Canvas {
+    pub picture: Arc<Picture>,
+    /// Its size before rounding, which has the true aspect.
+    pub size: Vector2<f32>,
+}
+
+impl Canvas {
+    /// Lays what is transparent on white, or on black if the picture is light. Left to count for
+    /// nothing, it would fill with stray shapes, and a logo of one colour would have no outline.
+    pub fn new(picture: &Arc<Picture>) -> Result<Canvas, Error> {
+        let picture = if picture.pixels().iter().all(|pixel| pixel[3] == 1.0) {
+            picture.clone()
+        } else {
+            let [red, green, blue, alpha] = mean(picture);
+            if alpha == 0.0 {
+                return Err(Error::EmptyTarget);
+            }
+            let is_light = (red + green + blue) / 3.0 > 0.7;
+            Arc::new(picture.over([if is_light { 0.0 } else { 1.0 }; 3]))
+        };
+        let Size { width, height } = picture.size();
+        Ok(Canvas {
+            picture,
+            size: Vector2::new(width as f32, height as f32),
+        })
+    }
+
+    /// The same, scaled down to about so many pixels if it has more.
+    pub fn at_most(&self, pixels: usize) -> Canvas {
+        let scale = (pixels as f32 / self.size.product()).sqrt().min(1.0);
+        let size = self.size * (self.size.min() * scale).ceil() / self.size.min();
+        let [width, height] = [size.x, size.y].map(|side| side.round() as u32);
+        Canvas {
+            picture: Arc::new(self.picture.resized(Size { width, height })),
+            size,
+        }
+    }
+
+    pub fn mean_colour(&self) -> [f32; 3] {
+        let [red, green, blue, _] = mean(&self.picture);
+        [red, green, blue]
+    }
+
+    pub fn target(&self) -> Target {
+        Target {
+            picture: self.picture.clone(),
+            inputs: Default::default(),
+        }
+    }
+}
+
+fn mean(picture: &Picture) -> [f32; 4] {
+    picture
+        .resized(Size {
+            width: 1,
+            height: 1,
+        })
+        .pixel(0, 0)
+}
