@@ -49,7 +49,7 @@ pub fn grow(
     let drawing = Drawing {
         starter,
         size: canvas.size,
-        reach: (3.0 * spacing).ceil(),
+        reach: (2.5 * spacing).ceil(),
         background: canvas.mean_colour(),
         shapes: vec![],
     };

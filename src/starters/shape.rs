@@ -25,7 +25,7 @@ pub fn from_blob(starter: Starter, blob: &Blob) -> Numbers {
         along,
         radii,
     } = blob.oval;
-    let radii = (radii * starter.spread()).map(|radius| radius.max(starter.least_radius()));
+    let radii = radii * starter.spread();
     let mut numbers = Numbers::default();
     for (field, place) in starter.fields() {
         let mut set = |new: &[f32]| numbers[place..][..new.len()].copy_from_slice(new);
@@ -79,7 +79,7 @@ impl Stride {
     /// a thin shape can then slide far along an edge without being shaken off it.
     pub fn take(&self, numbers: &mut Numbers, momentum: &mut Momentum, gradient: &Numbers) {
         let oval = self.oval(numbers);
-        let (axes, least) = (oval.axes(), self.starter.least_radius());
+        let (axes, least) = (oval.axes(), self.starter.least_radius(self.usual_radius));
         let steps = oval
             .radii
             .map(|radius| self.rate * LENGTH_STEP * (radius + 1.0).powf(0.75));

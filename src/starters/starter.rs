@@ -115,10 +115,13 @@ impl Starter {
         }
     }
 
-    /// The least radius, in pixels. A smaller splat could hide between two of them.
-    pub(super) fn least_radius(self) -> f32 {
+    /// The least radius, in pixels, given that of shapes which share the picture evenly.
+    pub(super) fn least_radius(self, usual_radius: f32) -> f32 {
         match self {
-            Starter::Splats | Starter::Gradient => 1.0,
+            // A smaller splat could hide between two pixels.
+            Starter::Splats => 1.0,
+            // A stop that does not reach its neighbours shows as a spot.
+            Starter::Gradient => 3.0 * usual_radius,
             _ => 0.3,
         }
     }

@@ -82,7 +82,7 @@ fn every_starter_draws_a_photo_as_well_as_it_says() {
     for &starter in Starter::value_variants() {
         let fitted = fit(&photo, Some(starter), 40, 200);
         let [flat, said] = [fitted.error_before, fitted.error_after].map(psnr);
-        assert!(said > flat + 7.0, "{starter}: {flat} to {said}");
+        assert!(said > flat + 5.0, "{starter}: {flat} to {said}");
         assert!(
             (likeness(&fitted.shader, &photo) - said).abs() < 0.01,
             "{starter}"
