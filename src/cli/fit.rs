@@ -125,6 +125,9 @@ impl Fit {
             recording.add(&fitted.shader)?;
             recording.animation.save(path)?;
         }
+        if let Some(hashes) = fitted.shader.source().sine_hashes() {
+            eprintln!("warning: {hashes}");
+        }
         if let Some(warning) = too_large_to_paste(fitted.shader.source().bytes()) {
             eprintln!("warning: {warning}");
         }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use shaderfit::gpu::{Gpu, Native};
+use shaderfit::gpu::{Disagreement, Gpu, Native};
 use shaderfit::picture::Depth;
 use shaderfit::{Device, Picture, Size};
 
@@ -48,11 +48,14 @@ impl Render {
         )?;
         let mut picture = if self.device.device == Device::Gpu {
             shader.check_channels(&inputs)?;
-            Native::new(&Gpu::open(self.device.adapter.as_deref())?, shader.module())?.render(
-                &shader.values(),
-                &inputs,
-                size,
-            )?
+            let gpu = Gpu::open(self.device.adapter.as_deref())?;
+            let native =
+                Native::new(&gpu, shader.module())?.render(&shader.values(), &inputs, size)?;
+            // A shader that only a GPU can draw is no reason to lose its picture.
+            if let Ok(Some(disagreement)) = Disagreement::find(&shader, &inputs, &native) {
+                eprintln!("warning: {disagreement}");
+            }
+            native
         } else {
             shader.render_on(&self.device.runtime()?, size, &inputs)?
         };

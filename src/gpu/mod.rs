@@ -6,4 +6,4 @@ mod native;
 
 pub use self::adapter::{Gpu, GpuError};
 pub use self::compute::Compute;
-pub use self::native::Native;
+pub use self::native::{Disagreement, Native};

@@ -140,8 +140,8 @@ impl<'a> Chooser<'a> {
     }
 }
 
-/// Whether the `fract` whose bracket is at `open` scrambles a sine, or stands in a function named as a hash.
-fn is_hash(code: &Code, outline: &Outline, open: usize) -> bool {
+/// Whether the `fract` whose bracket is at `open` holds a sine times a large number.
+pub(in crate::source) fn scrambles_a_sine(code: &Code, open: usize) -> bool {
     let factors = || code.outermost(code.inside(open));
     let is_large = |at: usize| {
         code.text(at)
@@ -150,9 +150,13 @@ fn is_hash(code: &Code, outline: &Outline, open: usize) -> bool {
             && !code.is_word(at)
     };
     let multiplies = |at: usize| code.before(at) == "*" || code.is(at + 1, "*");
-    let scrambles = factors().any(|at| matches!(code.text(at), "sin" | "cos"))
-        && factors().any(|at| is_large(at) && multiplies(at));
-    scrambles
+    factors().any(|at| matches!(code.text(at), "sin" | "cos"))
+        && factors().any(|at| is_large(at) && multiplies(at))
+}
+
+/// Whether the `fract` whose bracket is at `open` scrambles a sine, or stands in a function named as a hash.
+fn is_hash(code: &Code, outline: &Outline, open: usize) -> bool {
+    scrambles_a_sine(code, open)
         || outline.function_around(open).is_some_and(|function| {
             let name = code.text(function.name).to_lowercase();
             name.contains("hash") || name.starts_with("rand") || name.starts_with("rnd")

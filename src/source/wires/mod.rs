@@ -13,6 +13,7 @@ use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
 
+pub(super) use self::choice::scrambles_a_sine;
 use self::literals::Literal;
 use self::marks::{Mark, Marks};
 use self::write::Spelling;
