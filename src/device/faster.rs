@@ -14,14 +14,35 @@ use crate::engine::{Engine, Job, Kernel, Outcome, Plan, RunError};
 
 /// The way to a GPU and back takes a good part of this.
 const SHORTEST_WORTH_MOVING: Duration = Duration::from_micros(500);
-/// About what opening a GPU and compiling for it cost.
-const PATIENCE: Duration = Duration::from_secs(1);
-/// Neither can be interrupted, so they do not start this near a deadline.
-const LAST_CALL: Duration = Duration::from_secs(3);
 /// The first runs on a device also upload and allocate.
 const TRIALS: u32 = 3;
 
-pub struct Faster(Arc<Scout>);
+pub struct Faster {
+    scout: Arc<Scout>,
+    loaders: Arc<Loaders>,
+}
+
+/// The threads that compile for the GPU.
+#[derive(Default)]
+struct Loaders(Mutex<Vec<JoinHandle<()>>>);
+
+/// A driver can crash a process that ends while a thread is inside it.
+impl Drop for Loaders {
+    fn drop(&mut self) {
+        for loader in locked(&self.0).drain(..) {
+            _ = loader.join();
+        }
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics under this lock")
+}
+
+/// About how long it takes to open a GPU and compile a plan for it.
+fn cost_of_moving(plan: &Plan) -> Duration {
+    Duration::from_millis(500 + plan.program.graph.size() as u64)
+}
 
 /// Finds the GPU's engine when it is first asked for.
 struct Scout {
@@ -30,7 +51,7 @@ struct Scout {
 }
 
 impl Scout {
-    fn load(&self, plan: &Plan) -> Option<Arc<dyn Kernel>> {
+    fn engine(&self) -> Option<&dyn Engine> {
         let open = || {
             let gpu = self.devices.open_gpu().ok();
             let engine = self
@@ -38,29 +59,34 @@ impl Scout {
                 .engine_on(&gpu.filter(|gpu| !gpu.is_software())?);
             Some(Box::new(engine.ok()?) as Box<dyn Engine>)
         };
-        self.engine.get_or_init(open).as_ref()?.load(plan).ok()
+        self.engine.get_or_init(open).as_deref()
     }
 
-    fn has_time(&self) -> bool {
+    /// Compiling cannot be interrupted, so it needs a wide margin.
+    fn has_time_for(&self, cost: Duration) -> bool {
         let deadline = self.devices.deadline;
-        deadline.is_none_or(|deadline| Instant::now() + LAST_CALL < deadline)
+        deadline.is_none_or(|deadline| Instant::now() + 4 * cost < deadline)
     }
 }
 
 impl Faster {
     pub fn new(devices: Devices) -> Faster {
         let engine = OnceLock::new();
-        Faster(Arc::new(Scout { devices, engine }))
+        Faster {
+            scout: Arc::new(Scout { devices, engine }),
+            loaders: Arc::default(),
+        }
     }
 }
 
 impl Engine for Faster {
     fn load(&self, plan: &Plan) -> Result<Arc<dyn Kernel>, RunError> {
         Ok(Arc::new(Race {
-            cpu: self.0.devices.cpu.load(plan)?,
+            cpu: self.scout.devices.cpu.load(plan)?,
             gpu: Arc::default(),
             plan: Arc::new(plan.clone()),
-            scout: self.0.clone(),
+            scout: self.scout.clone(),
+            loaders: self.loaders.clone(),
             records: Mutex::default(),
         }))
     }
@@ -71,6 +97,7 @@ struct Race {
     gpu: Arc<OnceLock<Arc<dyn Kernel>>>,
     plan: Arc<Plan>,
     scout: Arc<Scout>,
+    loaders: Arc<Loaders>,
     records: Mutex<Records>,
 }
 
@@ -80,7 +107,7 @@ struct Records {
     by_size: FxHashMap<u32, Contest>,
     /// What the CPU has spent on jobs that are worth moving.
     spent: Duration,
-    loader: Option<JoinHandle<()>>,
+    is_moving: bool,
 }
 
 /// How both devices have done at jobs of one size.
@@ -115,7 +142,7 @@ impl Contest {
 
 impl Race {
     fn records(&self) -> MutexGuard<'_, Records> {
-        self.records.lock().expect("nothing panics under this lock")
+        locked(&self.records)
     }
 
     fn note_cpu(&self, size: u32, time: Duration) {
@@ -126,10 +153,16 @@ impl Race {
         if contest.is_worth_moving() && contest.cpu.runs > 1 {
             records.spent += time;
         }
-        if records.spent > PATIENCE && records.loader.is_none() && self.scout.has_time() {
+        let cost = cost_of_moving(&self.plan);
+        if !records.is_moving && records.spent > cost && self.scout.has_time_for(cost) {
+            records.is_moving = true;
             let (scout, plan, gpu) = (self.scout.clone(), self.plan.clone(), self.gpu.clone());
-            let load = move || _ = scout.load(&plan).map(|kernel| gpu.set(kernel));
-            records.loader = std::thread::Builder::new().spawn(load).ok();
+            let load = move || {
+                if let Some(Ok(kernel)) = scout.engine().map(|engine| engine.load(&plan)) {
+                    gpu.get_or_init(|| kernel);
+                }
+            };
+            locked(&self.loaders.0).extend(std::thread::Builder::new().spawn(load));
         }
     }
 }
@@ -160,11 +193,42 @@ impl Kernel for Race {
     }
 }
 
-/// A driver can crash a process that ends while a thread is inside it.
-impl Drop for Race {
-    fn drop(&mut self) {
-        if let Some(loader) = self.records().loader.take() {
-            _ = loader.join();
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn favours_gpu(cpu_micros: u64, gpu_micros: &[u64]) -> bool {
+        let mut contest = Contest::default();
+        contest.cpu.note(Duration::from_micros(cpu_micros));
+        for &micros in gpu_micros {
+            contest.gpu.note(Duration::from_micros(micros));
         }
+        contest.favours_gpu()
+    }
+
+    #[test]
+    fn the_gpu_gets_a_few_trials_at_long_jobs_and_keeps_those_it_wins() {
+        assert!(!favours_gpu(100, &[]));
+        assert!(favours_gpu(5000, &[90_000]));
+        assert!(favours_gpu(5000, &[90_000, 400, 7000]));
+        assert!(!favours_gpu(5000, &[90_000, 6000, 7000]));
+    }
+
+    #[test]
+    fn a_software_adapter_is_never_used() {
+        let mut gpu = crate::gpu::Gpu::open(None).unwrap();
+        let mut is_used_as = |kind| {
+            gpu.info.device_type = kind;
+            let gpu = Some(gpu.clone());
+            Faster::new(Devices {
+                gpu,
+                ..Devices::default()
+            })
+            .scout
+            .engine()
+            .is_some()
+        };
+        assert!(is_used_as(wgpu::DeviceType::IntegratedGpu));
+        assert!(!is_used_as(wgpu::DeviceType::Cpu));
     }
 }

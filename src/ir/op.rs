@@ -58,7 +58,6 @@ pub enum Op {
 }
 
 impl Op {
-    #[cfg(test)]
     pub const ALL: [Op; 37] = {
         use Op::*;
         [

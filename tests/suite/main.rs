@@ -3,6 +3,7 @@
 mod commands;
 mod compiler;
 mod derivatives;
+mod compute;
 mod export_command;
 mod exports;
 mod files;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use wgpu::{Buffer, ComputePipeline};
 
 use super::memory::{self, Resident, Workspace, upload};
-use super::program::Bundle;
+use super::program::{Bundle, SEATS};
 use super::{lock, wgsl};
 use crate::engine::{FAN_OUT, Job};
 use crate::front::on_deep_stack;
@@ -42,12 +42,12 @@ impl Context {
         let (layout, nothing) =
             gpu.checked(|| (memory::bind_group_layout(gpu), upload(gpu, &[0; 16])))?;
         let [total] = compile(gpu, &layout, &wgsl::total(), ["total"])?;
+        let has_subgroups = gpu.device.features().contains(wgpu::Features::SUBGROUP);
+        let fewest_lanes = gpu.info.subgroup_min_size as usize;
         Ok(Context {
             gpu: gpu.clone(),
-            bundle: if gpu.device.features().contains(wgpu::Features::SUBGROUP) {
-                Bundle::Subgroup {
-                    fewest_lanes: gpu.info.subgroup_min_size.max(1) as usize,
-                }
+            bundle: if has_subgroups && fewest_lanes >= SEATS {
+                Bundle::Subgroup { fewest_lanes }
             } else {
                 Bundle::Thread
             },

@@ -1,7 +1,7 @@
 //! The buffers that a run works in, and how kernels see them.
 
 use bytemuck::{Pod, Zeroable};
-use wgpu::{Buffer, BufferUsages, util::DeviceExt};
+use wgpu::{Buffer, BufferUsages};
 
 use crate::gpu::Gpu;
 
@@ -57,12 +57,18 @@ pub fn bind_group_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
 }
 
 pub fn upload(gpu: &Gpu, contents: &[u8]) -> Buffer {
-    gpu.device
-        .create_buffer_init(&wgpu::util::BufferInitDescriptor {
-            label: Some("resident"),
-            contents,
-            usage: BufferUsages::STORAGE,
-        })
+    let buffer = allocate(gpu, contents.len() as u64, BufferUsages::STORAGE);
+    gpu.queue.write_buffer(&buffer, 0, contents);
+    buffer
+}
+
+fn allocate(gpu: &Gpu, size: u64, usage: BufferUsages) -> Buffer {
+    gpu.device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some("kernel memory"),
+        size,
+        usage: usage | BufferUsages::COPY_DST,
+        mapped_at_creation: false,
+    })
 }
 
 /// What kernels only read, and so stays on the device from run to run.
@@ -98,14 +104,7 @@ impl Workspace {
         let buffer = |pick: fn(&Workspace) -> &Buffer, words: usize, usage| {
             let size = (4 * words as u64).next_power_of_two().max(NEAR_BYTES);
             let kept = old.as_ref().map(pick).filter(|old| old.size() >= size);
-            kept.cloned().unwrap_or_else(|| {
-                gpu.device.create_buffer(&wgpu::BufferDescriptor {
-                    label: Some("workspace"),
-                    size,
-                    usage: usage | BufferUsages::COPY_DST,
-                    mapped_at_creation: false,
-                })
-            })
+            kept.cloned().unwrap_or_else(|| allocate(gpu, size, usage))
         };
         let storage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         Workspace {

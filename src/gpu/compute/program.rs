@@ -4,7 +4,10 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::{Plan, SlotMode, TILE};
 use crate::ir::Op;
-use crate::passes::{Code, Memory, Source, Step, TurnList, Uniform, schedule};
+use crate::passes::{Code, Memory, Source, Step, TurnList, Uniform, Var, schedule};
+
+/// How many sums a subgroup makes at once, each in a lane of its own.
+pub const SEATS: usize = 8;
 
 /// The lanes that branch and loop together, and share a row of partial sums.
 #[derive(Clone, Copy)]
@@ -82,33 +85,51 @@ impl Program {
     /// with. Every thread clears its tapes, so a generous guess is slow, and a mean one recompiles.
     pub fn likely_turns(&self) -> Vec<u32> {
         const UNKNOWN: u32 = 16;
-        const LONGEST: u32 = 130;
-        let (code, mut constants) = (&self.code, FxHashMap::default());
-        let mut turns = vec![UNKNOWN; code.tapes.len()];
-        let mut visit = |step: &Step| match *step {
-            Step::Set(
-                var,
-                Source::Load {
-                    memory: Memory::Uniforms,
-                    first,
-                    index: None,
-                    ..
-                },
-            ) if let Uniform::Const(bits) = code.uniforms[first as usize] => {
-                constants.insert(var, bits);
+        const WORDS: usize = 2048;
+        let (code, constants) = (&self.code, constants(&self.code));
+        let columns: usize = code.tapes.iter().map(Vec::len).sum();
+        let longest = (WORDS / columns.max(1)).clamp(UNKNOWN as usize, 130) as u32;
+        let bound = |step: &Step| match step {
+            Step::Set(_, Source::Op(Op::IntLess, [_, bound, _])) => constants.get(bound).copied(),
+            Step::Set(_, Source::Op(Op::Less | Op::LessEq, [_, bound, _])) => {
+                let bound = f32::from_bits(*constants.get(bound)?);
+                (bound > UNKNOWN as f32).then_some(bound as u32)
             }
-            Step::Loop { id, ref test, .. } => {
-                let bound = test.iter().find_map(|step| match step {
-                    Step::Set(_, Source::Op(Op::IntLess, [_, bound, _])) => constants.get(bound),
-                    _ => None,
-                });
-                turns[id as usize] =
-                    bound.map_or(UNKNOWN, |bound| bound.saturating_add(2).min(LONGEST));
-            }
-            _ => {}
+            _ => None,
         };
-        Code::walk(&code.setup, &mut visit);
-        Code::walk(&code.sample, &mut visit);
+        let mut turns = vec![UNKNOWN; code.tapes.len()];
+        for steps in [&code.setup, &code.sample] {
+            Code::walk(steps, &mut |step| {
+                if let Step::Loop { id, test, .. } = step
+                    && let Some(bound) = test.iter().filter_map(bound).max()
+                {
+                    turns[*id as usize] = bound.saturating_add(2).min(longest);
+                }
+            });
+        }
         turns
     }
+}
+
+/// The bits of each variable that is a constant.
+pub type Constants = FxHashMap<Var, u32>;
+
+pub fn constants(code: &Code) -> Constants {
+    let mut constants = Constants::default();
+    Code::walk(&code.setup, &mut |step| {
+        if let Step::Set(
+            var,
+            Source::Load {
+                memory: Memory::Uniforms,
+                first,
+                index: None,
+                ..
+            },
+        ) = *step
+            && let Uniform::Const(bits) = code.uniforms[first as usize]
+        {
+            constants.insert(var, bits);
+        }
+    });
+    constants
 }

@@ -1,17 +1,17 @@
-//! The text of each compute shader: fixed WGSL around a function that is written from [`Code`].
+//! The text of each compute shader: fixed WGSL around a function that is written from scheduled code.
 
 mod homes;
 mod ops;
+mod samples;
 mod steps;
-
-use std::collections::BTreeSet;
 
 use super::memory::{NEAR_WORDS, STATUS_WORDS};
 use super::program::{Bundle, Lists, Program};
-use crate::engine::{FAN_OUT, SlotMode, TILE};
+use crate::engine::{FAN_OUT, TILE};
 use crate::ir::Slots;
-use crate::passes::{Code, Step, TurnList, Var};
-use steps::{Ports, Statements, address, offset};
+use crate::passes::{TurnList, Var};
+use samples::Samples;
+use steps::{Ports, Statements};
 
 /// The most loop turns that one thread takes. Many more could outlast a driver's watchdog.
 const MOST_TURNS: usize = 1 << 18;
@@ -36,20 +36,9 @@ pub fn total() -> String {
 
 /// Has the entry point `sample`. `tapes` has the turns that each loop's tape holds.
 pub fn sample(program: &Program, tapes: &[u32]) -> String {
-    let Statements { setup, sample } = steps::write(&program.code, program, 0, tapes);
-    let mut held = BTreeSet::new();
-    Code::walk(&program.code.sample, &mut |step| {
-        if let Step::Accumulate {
-            slots, index: None, ..
-        } = step
-            && program.slots == SlotMode::Summed
-        {
-            held.insert(slots.first);
-        }
-    });
-    let for_each = |line: fn(&u32) -> String| held.iter().map(line).collect::<String>();
-    let declarations = for_each(|slot| format!("var sum{slot} = 0.0;\n"));
-    let sums = for_each(|slot| format!("add({slot}u, sum{slot});\n"));
+    let mut ports = Samples::new(program);
+    let Statements { setup, sample } = steps::write(&program.code, &mut ports, 0, tapes);
+    let [declarations, sums] = ports.finish();
     let run = format!(
         "fn run(first_tile: u32, end_tile: u32, lane: u32) {{
 {declarations}{setup}for (var tile = first_tile; tile < end_tile; tile++) {{
@@ -70,43 +59,11 @@ let output = tile * OUTPUTS * TILE + lane;
     module(&constants, &[bundles, include_str!("sample.wgsl"), &run])
 }
 
-impl Ports for Program {
-    fn any(&self, var: Var) -> String {
-        match self.bundle {
-            Bundle::Subgroup { .. } => format!("subgroupAny({var} != 0u)"),
-            Bundle::Thread => format!("{var} != 0u"),
-        }
-    }
-
-    fn column(&self, column: u32) -> String {
-        format!("columns[input + {column}u * TILE]")
-    }
-
-    fn live_turn(&self, first: u32, offset: Option<String>) -> String {
-        let word = address(first as usize, offset);
-        format!("live_turns[tile * LIVE_STRIDE + {word}]")
-    }
-
-    fn accumulate(&self, slots: Slots, index: Option<Var>, value: String) -> String {
-        let offset = index.map(|index| offset(index, slots.len));
-        let (slot, outputs) = (address(slots.first as usize, offset), self.code.outputs);
-        match (self.slots, index) {
-            (SlotMode::PerSample, _) => {
-                format!("add_to_output(output + ({outputs}u + {slot}) * TILE, {value});")
-            }
-            (SlotMode::Summed, None) => format!("sum{} += {value};", slots.first),
-            (SlotMode::Summed, Some(index)) if self.code.varies(index) => {
-                format!("scatter({slot}, {value});")
-            }
-            (SlotMode::Summed, Some(_)) => format!("add({slot}, {value});"),
-        }
-    }
-}
-
 /// Has the entry points `judge` and `gather`. The test's uniforms start at word `base`.
 pub fn cull(lists: &Lists, base: usize) -> String {
     let tapes = vec![1; lists.test.tapes.len()];
-    let Statements { setup, sample } = steps::write(&lists.test, lists, base, &tapes);
+    let Statements { setup, sample } =
+        steps::write(&lists.test, &mut Boxes(&lists.layout), base, &tapes);
     let write = |TurnList { at, turns }: &TurnList| format!("write_list(tile, {at}u, {turns}u);\n");
     let writes: String = lists.layout.iter().map(write).collect();
     let functions = format!(
@@ -125,7 +82,9 @@ fn write_lists(tile: u32) {{
 }
 
 /// Each thread sees lists that hold its own entry and nothing else, so turns are tried in parallel.
-impl Ports for Lists {
+struct Boxes<'l>(&'l [TurnList]);
+
+impl Ports for Boxes<'_> {
     fn any(&self, var: Var) -> String {
         format!("{var} != 0u")
     }
@@ -135,13 +94,13 @@ impl Ports for Lists {
     }
 
     fn live_turn(&self, first: u32, _: Option<String>) -> String {
-        match self.layout.iter().find(|list| list.at == first) {
+        match self.0.iter().find(|list| list.at == first) {
             Some(TurnList { at, turns }) => format!("u32(entry - {}u < {turns}u)", at + 1),
             None => format!("entry - {first}u"),
         }
     }
 
-    fn accumulate(&self, _: Slots, _: Option<Var>, value: String) -> String {
+    fn accumulate(&mut self, _: Slots, _: Option<Var>, value: String) -> String {
         format!("marks += {value};")
     }
 }

@@ -1,23 +1,29 @@
 //! Each [`Op`] as a WGSL expression over `u32` values.
 
+use crate::gpu::compute::program::Constants;
 use crate::ir::Op;
 use crate::passes::Var;
 
 /// Sums and products go through `fma` with a `one` or a `minus_zero` that is only known at run
 /// time. That costs a GPU nothing, and keeps its compiler from fusing and reordering them.
-pub fn expression(op: Op, operands: [Var; 3]) -> String {
+pub fn expression(op: Op, operands: [Var; 3], constants: &Constants) -> String {
     let [a, b, c] = operands;
     let [x, y, z] = operands.map(|var| format!("bitcast<f32>({var})"));
     let [i, j] = [a, b].map(|var| format!("bitcast<i32>({var})"));
     let bits = |value: String| format!("bitcast<u32>({value})");
     let truth = |holds: String| format!("select(0u, 0xffffffffu, {holds})");
+    // A compiler that saw a minimum or a maximum would ignore a NaN on either side.
+    let first = match constants.get(&b) {
+        Some(&bits) if !f32::from_bits(bits).is_nan() => x.clone(),
+        _ => format!("{x} * one"),
+    };
     match op {
         Op::Add => bits(format!("fma({x}, one, {y})")),
         Op::Sub => bits(format!("fma(-{y}, one, {x})")),
         Op::Mul => bits(format!("fma({x}, {y}, minus_zero)")),
         Op::Div => format!("divide({x}, {y})"),
-        Op::Min => format!("select({b}, {a}, {x} < {y})"),
-        Op::Max => format!("select({b}, {a}, {y} < {x})"),
+        Op::Min => format!("select({b}, {a}, {first} < {y})"),
+        Op::Max => format!("select({b}, {a}, {y} < {first})"),
         Op::Fma => bits(format!("fma({x}, {y}, {z})")),
         Op::Fnma => bits(format!("fma(-{x}, {y}, {z})")),
         Op::Sqrt => format!("root({x})"),

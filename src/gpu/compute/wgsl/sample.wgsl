@@ -2,18 +2,17 @@
 
 @group(0) @binding(7) var<storage, read_write> partial_sums: array<f32>;
 
+var<private> place: Place;
 var<private> row: u32;
-var<private> leads: bool;
 
-// `slot` is the same in all lanes.
-fn add(slot: u32, value: f32) {
-    let sum = sum_of_lanes(value);
-    if leads {
-        partial_sums[slot * near.header.rows + row] += sum;
+fn add_to_row(slot: u32, value: f32) {
+    if value != 0.0 {
+        partial_sums[slot * near.header.rows + row] += value;
     }
 }
 
-fn scatter(slot: u32, value: f32) {
+// As `add`, for one value whose slot differs between lanes.
+fn scatter(seat: u32, slot: u32, value: f32) {
     const DONE = 0xffffffffu;
     var waiting = select(slot, DONE, value == 0.0);
     loop {
@@ -21,7 +20,10 @@ fn scatter(slot: u32, value: f32) {
         if next == DONE {
             break;
         }
-        add(next, select(0.0, value, waiting == next));
+        let own = vec4f(select(0.0, value, waiting == next));
+        let low = select(vec4f(), own, vec4u(seat) == vec4u(0, 1, 2, 3));
+        let high = select(vec4f(), own, vec4u(seat) == vec4u(4, 5, 6, 7));
+        add(vec4u(next), vec4u(next), low, high);
         waiting = select(waiting, DONE, waiting == next);
     }
 }
@@ -31,10 +33,10 @@ fn add_to_output(at: u32, value: f32) {
 }
 
 @compute @workgroup_size(TILE)
-fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32, place: Place) {
+fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32, given: Place) {
     let first_tile = near.header.first_tile + group.x * near.header.share;
-    row = first_tile / near.header.share * BUNDLES + bundle(place);
-    leads = is_first_lane(place);
+    place = given;
+    row = first_tile / near.header.share * BUNDLES + bundle();
     run(first_tile, min(first_tile + near.header.share, near.header.tiles), lane);
     report_loops();
 }

@@ -3,6 +3,7 @@
 use super::homes::{Homes, turn_counter};
 use super::ops::expression;
 use crate::gpu::compute::memory::{HEADER_WORDS, NEAR_WORDS, tape_status};
+use crate::gpu::compute::program::{Constants, constants};
 use crate::ir::Slots;
 use crate::passes::{Code, Memory, Source, Step, Uniform, Var};
 
@@ -14,7 +15,11 @@ pub trait Ports {
     /// The word at `first + offset` of the lists of live turns, with no offset for a list's length.
     fn live_turn(&self, first: u32, offset: Option<String>) -> String;
     /// The statement that adds the float `value` to a slot.
-    fn accumulate(&self, slots: Slots, index: Option<Var>, value: String) -> String;
+    fn accumulate(&mut self, slots: Slots, index: Option<Var>, value: String) -> String;
+    /// The statements for additions that were put off, to be made together.
+    fn flush(&mut self) -> String {
+        String::new()
+    }
 }
 
 /// The statements of a function that runs `code`.
@@ -24,13 +29,14 @@ pub struct Statements {
 }
 
 /// The code's uniforms start at word `base`. `tapes` has the turns that each loop's tape holds.
-pub fn write(code: &Code, ports: &dyn Ports, base: usize, tapes: &[u32]) -> Statements {
+pub fn write(code: &Code, ports: &mut dyn Ports, base: usize, tapes: &[u32]) -> Statements {
     let mut writer = Writer {
         code,
         ports,
         base,
         tapes,
         homes: Homes::find(code),
+        constants: constants(code),
         blocks: 0,
         text: "let one = near.header.one;\nlet minus_zero = near.header.minus_zero;\n".into(),
     };
@@ -49,10 +55,11 @@ pub fn write(code: &Code, ports: &dyn Ports, base: usize, tapes: &[u32]) -> Stat
 
 struct Writer<'c> {
     code: &'c Code,
-    ports: &'c dyn Ports,
+    ports: &'c mut dyn Ports,
     base: usize,
     tapes: &'c [u32],
     homes: Homes,
+    constants: Constants,
     /// How many have been opened.
     blocks: usize,
     text: String,
@@ -81,6 +88,9 @@ impl Writer<'_> {
 
     fn steps(&mut self, steps: &[Step]) {
         for step in steps {
+            if matches!(step, Step::If { .. } | Step::Loop { .. }) {
+                self.text += &self.ports.flush();
+            }
             match *step {
                 Step::Set(var, source) => {
                     let is_new = self.homes.is_immutable[var.0 as usize];
@@ -98,7 +108,8 @@ impl Writer<'_> {
                 } => {
                     let factor = factor.map(|factor| format!(" * bitcast<f32>({factor})"));
                     let value = format!("bitcast<f32>({value}){}", factor.unwrap_or_default());
-                    self.line(self.ports.accumulate(slots, index, value));
+                    let statement = self.ports.accumulate(slots, index, value);
+                    self.line(statement);
                 }
                 Step::If { any, ref body } => {
                     self.line(format!("if {} {{", self.any(any)));
@@ -114,6 +125,7 @@ impl Writer<'_> {
                 } => self.repeat(id, test, again, body),
             }
         }
+        self.text += &self.ports.flush();
     }
 
     fn repeat(&mut self, id: u32, test: &[Step], again: Var, body: &[Step]) {
@@ -148,7 +160,7 @@ impl Writer<'_> {
     fn value(&self, source: Source) -> String {
         match source {
             Source::Copy(var) => var.to_string(),
-            Source::Op(op, operands) => expression(op, operands),
+            Source::Op(op, operands) => expression(op, operands, &self.constants),
             Source::Column(column) => self.ports.column(column),
             Source::Load {
                 memory,
