@@ -3,6 +3,7 @@
 //! Work starts on the CPU. Once a kernel has spent long there on jobs that are large enough to gain,
 //! a thread opens the GPU and compiles that kernel, and from then on the clock decides.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -53,7 +54,8 @@ struct Scout {
 impl Scout {
     fn engine(&self) -> Option<&dyn Engine> {
         let open = || {
-            let gpu = self.devices.open_gpu().ok();
+            let may_find_one = self.devices.gpu.is_some() || may_have_hardware();
+            let gpu = may_find_one.then(|| self.devices.open_gpu().ok())?;
             let engine = self
                 .devices
                 .engine_on(&gpu.filter(|gpu| !gpu.is_software())?);
@@ -67,6 +69,13 @@ impl Scout {
         let deadline = self.devices.deadline;
         deadline.is_none_or(|deadline| Instant::now() + 4 * cost < deadline)
     }
+}
+
+/// Listing adapters loads every driver, which on a server takes time from the work and prints
+/// complaints, only to find a software one.
+fn may_have_hardware() -> bool {
+    let nodes = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"];
+    !cfg!(target_os = "linux") || nodes.iter().any(|node| Path::new(node).exists())
 }
 
 impl Faster {

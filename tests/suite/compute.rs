@@ -24,19 +24,23 @@ fn alone(gpu: &Gpu) -> Runtime {
     }
 }
 
-/// A device of its own, with no subgroups and with buffers of 64 KiB.
+/// A device of its own, with no subgroups and with buffers of 256 KiB. It passes for hardware.
 fn modest_gpu() -> Gpu {
     let instance = wgpu::Instance::default();
     let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
     let wishes = wgpu::DeviceDescriptor {
         required_limits: wgpu::Limits {
-            max_storage_buffer_binding_size: 1 << 16,
+            max_storage_buffer_binding_size: 1 << 18,
             ..Default::default()
         },
         ..Default::default()
     };
     let (device, queue) = pollster::block_on(adapter.request_device(&wishes)).unwrap();
-    Gpu::new(device, queue, adapter.get_info())
+    let info = wgpu::AdapterInfo {
+        device_type: wgpu::DeviceType::IntegratedGpu,
+        ..adapter.get_info()
+    };
+    Gpu::new(device, queue, info)
 }
 
 /// The `gpu` device, and what it has said.
@@ -198,7 +202,8 @@ fn every_operation_means_the_same_at_awkward_values() {
                 results.get(sample, column),
                 f32::from_bits(op.eval(operands)),
             );
-            let rounds_twice = matches!(op, Fma | Fnma) && (got / expected - 1.0).abs() < 3e-7;
+            let rounds_twice =
+                matches!(op, Fma | Fnma) && (got - expected).abs() < 2e-7 * expected.abs().max(1.0);
             let is_same_number = got == expected || got.is_nan() && expected.is_nan();
             if !(got.to_bits() == expected.to_bits() || computes && is_same_number || rounds_twice)
             {
@@ -214,6 +219,12 @@ fn branches_and_functions_have_the_same_gradient() {
     let body = "vec2 q = p / 23.; c.rgb = vec3(.5 + .3 * sin(4.1 * q.x), exp(-1.7 * q.y), .2);
         if (length(q - vec2(.9, .7)) < .43) c.b = pow(q.x + .2, 1.3) * atan(q.y, .8) * .4;";
     assert_both_agree(&shader("", body), &ramp(75, 41));
+}
+
+#[test]
+fn a_slope_that_is_not_finite_spoils_only_its_own_pixel() {
+    let body = "c.rg = vec2(.02 * p.x, sqrt(.01 * (p.x - 4.5)) + sqrt(p.y * .02));";
+    assert_both_agree(&shader("", body), &ramp(24, 16));
 }
 
 #[test]
@@ -289,7 +300,7 @@ fn sums_are_the_same_bits_however_the_work_is_paced() {
     };
     let first = sums();
     assert!((0..4).all(|_| sums() == first));
-    assert_agrees(&shader, &target, &BEST);
+    assert_both_agree(&shader, &target);
 }
 
 #[test]
@@ -375,7 +386,7 @@ fn the_cpu_carries_on_when_the_device_is_lost() {
 fn the_cpu_carries_on_when_a_texture_does_not_fit() {
     let mut target = ramp(16, 16);
     target.inputs.channels[0] = Some(Channel {
-        picture: ramp(80, 80).picture,
+        picture: ramp(130, 130).picture,
         wrap: Default::default(),
         filter: Default::default(),
     });

@@ -15,7 +15,7 @@ use crate::engine::{Batch, FAN_OUT, Job, Kernel, Outcome, Plan, RunError, TILE};
 use crate::gpu::GpuError;
 
 /// Enough to fill a large GPU a few times over. Beyond that, each takes several tiles.
-const MOST_WORKGROUPS: usize = 1 << 13;
+const MOST_WORKGROUPS: usize = 1 << 12;
 /// A driver sets this much aside for every thread that the GPU can hold.
 const MOST_TAPE_WORDS: usize = 1 << 13;
 
@@ -42,7 +42,7 @@ impl Taped {
         if words.sum::<usize>() > MOST_TAPE_WORDS {
             return Err(GpuError::TapeFull);
         }
-        let text = wgsl::sample(program, &turns);
+        let text = wgsl::sample(&context.gpu, program, &turns);
         let [pipeline] = compile(&context.gpu, &context.layout, &text, ["sample"])?;
         Ok(Taped { pipeline, turns })
     }
@@ -52,7 +52,7 @@ impl GpuKernel {
     pub fn new(context: &Arc<Context>, plan: &Plan) -> Result<GpuKernel, GpuError> {
         let program = Program::new(plan, context.bundle);
         let cull = program.lists.as_ref().map(|lists| {
-            let text = wgsl::cull(lists, program.code.uniforms.len());
+            let text = wgsl::cull(&context.gpu, lists, program.code.uniforms.len());
             compile(&context.gpu, &context.layout, &text, ["judge", "gather"])
         });
         Ok(GpuKernel {
@@ -110,7 +110,9 @@ impl Kernel for GpuKernel {
                 let pipeline = lock(&self.sample).pipeline.clone();
                 let run = || Piece::new(self, job, tiles.clone()).run(&pipeline, &mut outcome);
                 match guarded(&self.context.gpu, run)? {
-                    Ending::Done => break,
+                    Ending::Done(workspace) => {
+                        break lock(&self.context.workspaces).push(workspace);
+                    }
                     Ending::Interrupted => return Err(RunError::Interrupted),
                     Ending::TapesTooShort(status) => self.lengthen_tapes(&status)?,
                 }

@@ -22,7 +22,8 @@ const SHORT: Duration = Duration::from_millis(25);
 const WIDEST_DISPATCH: usize = 1 << 15;
 
 pub enum Ending {
-    Done,
+    /// Only then is the workspace clean enough to be used again.
+    Done(Workspace),
     Interrupted,
     /// With the status words.
     TapesTooShort(Vec<u32>),
@@ -79,8 +80,7 @@ impl<'a> Piece<'a> {
         }
     }
 
-    /// Puts this piece's part into `outcome` if it ends as done. Only then is the workspace clean
-    /// enough to be used again.
+    /// Puts this piece's part into `outcome` if it ends as done.
     pub fn run(self, sample: &ComputePipeline, outcome: &mut Outcome) -> Result<Ending, GpuError> {
         let (context, read_back) = (&self.kernel.context, &self.workspace.read_back);
         let (mut first, share) = (0, self.header.share as usize);
@@ -111,8 +111,7 @@ impl<'a> Piece<'a> {
             };
             self.kernel.pace.store(pace, Relaxed);
         }
-        lock(&context.workspaces).push(self.workspace);
-        Ok(Ending::Done)
+        Ok(Ending::Done(self.workspace))
     }
 
     /// Starts some tiles, and gives the words to read back: the status, and after the last, all.

@@ -33,26 +33,6 @@ struct Constants {
 
 var<private> turns_taken: u32;
 
-// GPUs divide and take roots to a few last bits. One Newton step mends those, unless `fma` rounds
-// twice or the step is not finite.
-fn mended(rough: f32, miss: f32, slope: f32) -> u32 {
-    let nudge = near.header.one / 8192.0;
-    let is_fused = fma(near.header.one + nudge, near.header.one - nudge, -1.0) != 0.0;
-    let step = miss * slope;
-    let is_sound = is_fused & (abs(step) < abs(rough));
-    return bitcast<u32>(select(rough, fma(miss, slope, rough), is_sound));
-}
-
-fn divide(a: f32, b: f32) -> u32 {
-    let rough = fma(a / b, near.header.one, near.header.minus_zero);
-    return mended(rough, fma(-rough, b, a), 1.0 / b);
-}
-
-fn root(a: f32) -> u32 {
-    let rough = fma(sqrt(a), near.header.one, near.header.minus_zero);
-    return mended(rough, fma(-rough, rough, a), 0.5 * inverseSqrt(a));
-}
-
 // Some drivers give a thread only so many turns, and then silently leave every loop after one.
 fn report_loops() {
     var proof = 0u;

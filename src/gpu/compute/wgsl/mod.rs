@@ -8,6 +8,7 @@ mod steps;
 use super::memory::{NEAR_WORDS, STATUS_WORDS};
 use super::program::{Bundle, Lists, Program};
 use crate::engine::{FAN_OUT, TILE};
+use crate::gpu::Gpu;
 use crate::ir::Slots;
 use crate::passes::{TurnList, Var};
 use samples::Samples;
@@ -29,13 +30,21 @@ fn module(constants: &[(&str, usize)], parts: &[&str]) -> String {
     constants + include_str!("common.wgsl") + &parts.concat()
 }
 
+fn arithmetic(gpu: &Gpu) -> &'static str {
+    if gpu.is_software() {
+        include_str!("rounded.wgsl")
+    } else {
+        include_str!("newton.wgsl")
+    }
+}
+
 /// Has the entry point `total`.
 pub fn total() -> String {
     module(&[], &[include_str!("total.wgsl")])
 }
 
 /// Has the entry point `sample`. `tapes` has the turns that each loop's tape holds.
-pub fn sample(program: &Program, tapes: &[u32]) -> String {
+pub fn sample(gpu: &Gpu, program: &Program, tapes: &[u32]) -> String {
     let mut ports = Samples::new(program);
     let Statements { setup, sample } = steps::write(&program.code, &mut ports, 0, tapes);
     let [declarations, sums] = ports.finish();
@@ -56,11 +65,14 @@ let output = tile * OUTPUTS * TILE + lane;
         ("OUTPUTS", program.output_width()),
         ("LIVE_STRIDE", program.live_stride()),
     ];
-    module(&constants, &[bundles, include_str!("sample.wgsl"), &run])
+    module(
+        &constants,
+        &[arithmetic(gpu), bundles, include_str!("sample.wgsl"), &run],
+    )
 }
 
 /// Has the entry points `judge` and `gather`. The test's uniforms start at word `base`.
-pub fn cull(lists: &Lists, base: usize) -> String {
+pub fn cull(gpu: &Gpu, lists: &Lists, base: usize) -> String {
     let tapes = vec![1; lists.test.tapes.len()];
     let Statements { setup, sample } =
         steps::write(&lists.test, &mut Boxes(&lists.layout), base, &tapes);
@@ -78,7 +90,10 @@ fn write_lists(tile: u32) {{
         ("ENTRIES", lists.entries()),
         ("LIVE_STRIDE", lists.stride()),
     ];
-    module(&constants, &[include_str!("cull.wgsl"), &functions])
+    module(
+        &constants,
+        &[arithmetic(gpu), include_str!("cull.wgsl"), &functions],
+    )
 }
 
 /// Each thread sees lists that hold its own entry and nothing else, so turns are tried in parallel.
