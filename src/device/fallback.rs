@@ -21,6 +21,7 @@ struct Standby {
 impl Standby {
     fn take_over(&self, cause: &str) {
         if let Some(notify) = &self.notify {
+            let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
             self.told
                 .call_once(|| notify(&format!("carrying on with the CPU, since {cause}")));
         }

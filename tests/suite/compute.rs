@@ -26,8 +26,9 @@ fn alone(gpu: &Gpu) -> Runtime {
 
 /// A device of its own, with no subgroups and with buffers of 256 KiB. It passes for hardware.
 fn modest_gpu() -> Gpu {
-    let instance = wgpu::Instance::default();
-    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
+        pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap()
+    });
     let wishes = wgpu::DeviceDescriptor {
         required_limits: wgpu::Limits {
             max_storage_buffer_binding_size: 1 << 18,
@@ -35,10 +36,10 @@ fn modest_gpu() -> Gpu {
         },
         ..Default::default()
     };
-    let (device, queue) = pollster::block_on(adapter.request_device(&wishes)).unwrap();
+    let (device, queue) = pollster::block_on(ADAPTER.request_device(&wishes)).unwrap();
     let info = wgpu::AdapterInfo {
         device_type: wgpu::DeviceType::IntegratedGpu,
-        ..adapter.get_info()
+        ..ADAPTER.get_info()
     };
     Gpu::new(device, queue, info)
 }
@@ -355,6 +356,14 @@ fn a_long_loop_is_never_silently_cut_short() {
         let notices = notices.lock().unwrap();
         assert!(turns < 300_000 || notices[0].contains("more turns than the GPU allows"));
     }
+}
+
+#[test]
+fn the_cpu_carries_on_when_a_tape_does_not_fit() {
+    let body = "float t = p.x; for (int i = 0; i < 3000; i++) t -= .0002 * t * t; c.r = .1 * t;";
+    let (runtime, notices) = with_fallback(&GPU);
+    assert_agrees(&shader("", body), &ramp(8, 8), &runtime);
+    assert!(notices.lock().unwrap()[0].contains("too many turns to differentiate"));
 }
 
 #[test]

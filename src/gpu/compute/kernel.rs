@@ -16,8 +16,8 @@ use crate::gpu::GpuError;
 
 /// Enough to fill a large GPU a few times over. Beyond that, each takes several tiles.
 const MOST_WORKGROUPS: usize = 1 << 12;
-/// A driver sets this much aside for every thread that the GPU can hold.
-const MOST_TAPE_WORDS: usize = 1 << 13;
+/// No limit on a thread's memory is published, and NVIDIA's driver loses the device at about twice this.
+const MOST_TAPE_WORDS: usize = 1 << 11;
 
 pub struct GpuKernel {
     pub context: Arc<Context>,
@@ -88,7 +88,7 @@ impl GpuKernel {
     fn lengthen_tapes(&self, status: &[u32]) -> Result<(), GpuError> {
         let mut taped = lock(&self.sample);
         let lengthened = |(id, &turns): (usize, &u32)| match status[tape_status(id)] {
-            needed if needed > turns => needed + needed / 2,
+            needed if needed > turns => needed + needed / 4,
             _ => turns,
         };
         let turns: Vec<u32> = taped.turns.iter().enumerate().map(lengthened).collect();

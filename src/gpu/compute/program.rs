@@ -85,10 +85,10 @@ impl Program {
     /// with. Every thread clears its tapes, so a generous guess is slow, and a mean one recompiles.
     pub fn likely_turns(&self) -> Vec<u32> {
         const UNKNOWN: u32 = 16;
-        const WORDS: usize = 2048;
+        const WORDS: usize = 1024;
         let (code, constants) = (&self.code, constants(&self.code));
         let columns: usize = code.tapes.iter().map(Vec::len).sum();
-        let longest = (WORDS / columns.max(1)).clamp(UNKNOWN as usize, 130) as u32;
+        let longest = (WORDS / columns.max(1)).clamp(1, 130) as u32;
         let bound = |step: &Step| match step {
             Step::Set(_, Source::Op(Op::IntLess, [_, bound, _])) => constants.get(bound).copied(),
             Step::Set(_, Source::Op(Op::Less | Op::LessEq, [_, bound, _])) => {
@@ -97,7 +97,7 @@ impl Program {
             }
             _ => None,
         };
-        let mut turns = vec![UNKNOWN; code.tapes.len()];
+        let mut turns = vec![UNKNOWN.min(longest); code.tapes.len()];
         for steps in [&code.setup, &code.sample] {
             Code::walk(steps, &mut |step| {
                 if let Step::Loop { id, test, .. } = step
