@@ -32,6 +32,8 @@ pub enum GpuError {
     LoopsCutShort,
     #[error("the shader's loops take too many turns to differentiate in the GPU's memory")]
     TapeFull,
+    #[error("the shader, with its derivatives, is too long for a GPU's compiler")]
+    TooLong,
 }
 
 impl GpuError {

@@ -2,8 +2,8 @@
 
 mod commands;
 mod compiler;
-mod derivatives;
 mod compute;
+mod derivatives;
 mod export_command;
 mod exports;
 mod files;

@@ -18,6 +18,8 @@ use crate::gpu::GpuError;
 const MOST_WORKGROUPS: usize = 1 << 12;
 /// No limit on a thread's memory is published, and NVIDIA's driver loses the device at about twice this.
 const MOST_TAPE_WORDS: usize = 1 << 11;
+/// Drivers take minutes over more, and then spill more registers than a thread has memory for.
+const MOST_VARIABLES: usize = 24_000;
 
 pub struct GpuKernel {
     pub context: Arc<Context>,
@@ -51,6 +53,9 @@ impl Taped {
 impl GpuKernel {
     pub fn new(context: &Arc<Context>, plan: &Plan) -> Result<GpuKernel, GpuError> {
         let program = Program::new(plan, context.bundle);
+        if program.code.varying.len() > MOST_VARIABLES {
+            return Err(GpuError::TooLong);
+        }
         let cull = program.lists.as_ref().map(|lists| {
             let text = wgsl::cull(&context.gpu, lists, program.code.uniforms.len());
             compile(&context.gpu, &context.layout, &text, ["judge", "gather"])

@@ -5,8 +5,9 @@ const LARGEST = 0x1.fffffep127f;
 fn divide(a: f32, b: f32) -> f32 {
     let inverse = 1.0 / b;
     let rough = fma(a, inverse, near.header.minus_zero);
-    let miss = fma(-rough, b, a);
-    return select(rough, fma(miss, inverse, rough), abs(miss) <= LARGEST);
+    let mended = fma(fma(-rough, b, a), inverse, rough);
+    // The step would make a NaN of an infinity, and lose a zero's sign.
+    return select(rough, mended, abs(mended) > 0.0);
 }
 
 fn root(a: f32) -> f32 {
