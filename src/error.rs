@@ -29,4 +29,6 @@ pub enum Error {
         "a starter copies a picture's positions: the texture loss needs a shader of a material"
     )]
     TextureWithoutShader,
+    #[error("the project has no picture to fit to")]
+    NoPicture,
 }

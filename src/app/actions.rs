@@ -76,7 +76,7 @@ impl App {
     /// Why `action` cannot be done now, if it cannot.
     pub(super) fn obstacle(&self, action: Action) -> Option<&'static str> {
         let (document, is_fitting) = (&self.document, self.fitting.is_active());
-        let has_shader = !document.project.shader.is_blank();
+        let has_shader = !document.project.shader.is_blank() || self.fitting.drawn.is_some();
         match action {
             Action::Export if !has_shader => Some("There is no shader yet"),
             Action::Undo if !document.history.can_undo() && !is_fitting => Some("Nothing to undo"),
@@ -85,7 +85,6 @@ impl App {
             Action::FitOrStop if document.project.picture.is_none() => {
                 Some("Open a picture to fit to")
             }
-            Action::FitOrStop if !has_shader => Some("Open or paste a shader"),
             Action::FitOrStop | Action::Reset if document.fault.is_some() => {
                 Some("The shader does not compile")
             }

@@ -22,7 +22,7 @@ use self::state::document::Document;
 use self::state::fitting::Fitting;
 use self::state::previews::{Overlays, Previews};
 use self::ui::{Dialog, Panels};
-use self::work::chores::Chores;
+use self::work::chores::{Chores, Item};
 use self::work::recovery::Recovery;
 use self::work::watch::Watch;
 use crate::gpu::GpuError;
@@ -138,7 +138,7 @@ impl App {
             }
         }
         if files.is_empty() {
-            app.open_example(&gallery::EXAMPLES[0]);
+            app.open_example(&gallery::EXAMPLES[0], Item::Greeting);
         } else {
             app.chores.open_files(files);
         }
@@ -170,13 +170,14 @@ impl App {
             self.reload(&bytes);
         }
         self.document.update();
-        let held = self.ctx.input(|input| input.pointer.any_down());
-        if let Err(error) = self.fitting.update(&self.ctx, &mut self.document, held) {
+        let notify = || self.chores.notifier();
+        if let Err(error) = self.fitting.update(&self.ctx, &mut self.document, notify) {
             self.fail(error);
         }
         self.previews
             .update(&self.document, &self.fitting, &self.overlays);
-        let unsaved = self.document.is_unsaved().then(|| self.project().clone());
+        let is_unsaved = self.document.is_unsaved() || self.fitting.progress.is_some();
+        let unsaved = || is_unsaved.then(|| self.fitting.best(&self.document));
         if let Some(Err(error)) = self
             .recovery
             .as_mut()
@@ -197,7 +198,11 @@ impl App {
             .input(|input| (input.time, input.pointer.any_down()));
         let typing = self.ctx.text_edit_focused() && now - self.last_typed < TYPING_PAUSE;
         let document = &mut self.document;
-        document.history.record(&document.project, held || typing);
+        // Clearing the shader for a starter and taking the starter's are one step.
+        let drawing = self.fitting.is_active() && document.project.shader.is_blank();
+        document
+            .history
+            .record(&document.project, held || typing || drawing);
     }
 
     fn update_title(&mut self) {
@@ -231,6 +236,7 @@ impl eframe::App for App {
         let before = self.project().clone();
         self.show(ui);
         if *self.project() != before {
+            self.fitting.ending = None;
             self.ctx.request_repaint();
         }
         self.record_history();

@@ -23,9 +23,13 @@ pub enum Leaving {
 }
 
 impl App {
-    pub(super) fn open_example(&mut self, example: &'static Example) {
+    pub(super) fn open_example(
+        &mut self,
+        example: &'static Example,
+        item: fn(Box<Project>) -> Item,
+    ) {
         self.chores
-            .open(|| Ok(Item::Project(Project::of_example(example)?.into())));
+            .open(move || Ok(item(Project::of_example(example)?.into())));
     }
 
     pub(super) fn take_drops_and_pastes(&mut self) {
@@ -49,10 +53,9 @@ impl App {
     }
 
     pub(super) fn handle(&mut self, event: Event) {
-        if let (Event::Browsed(path), Some(dialog)) = (&event, &mut self.dialog) {
-            return dialog.take_path(path.as_deref());
+        if !matches!(event, Event::Browsed(_) | Event::Notice(_)) {
+            (self.dialog, self.error) = (None, None);
         }
-        (self.dialog, self.error) = (None, None);
         match event {
             Event::Opened(items) if items.iter().any(|(item, _)| item.is_whole()) => {
                 self.leave(Leaving::Open(items));
@@ -73,8 +76,12 @@ impl App {
                 self.ctx.send_cmd(command);
                 self.told = "Copied to the clipboard".into();
             }
-            Event::Told(news) => self.told = news,
-            Event::Browsed(_) => {}
+            Event::Exported(news) | Event::Notice(news) => self.told = news,
+            Event::Browsed(path) => {
+                if let Some(dialog) = &mut self.dialog {
+                    dialog.take_path(path.as_deref());
+                }
+            }
         }
     }
 
@@ -89,6 +96,10 @@ impl App {
             path.iter().for_each(|path| self.remember(path));
             match item {
                 Item::Project(project) => self.replace_document(*project, path),
+                Item::Greeting(project) => {
+                    self.replace_document(*project, None);
+                    self.document.is_tied_to_picture = true;
+                }
                 Item::Recovered(project) => {
                     self.replace_document(*project, None);
                     self.document.saved = Project::default();
@@ -127,6 +138,7 @@ impl App {
         self.document.history.record(&self.document.project, false);
         let is_on_disk = !self.document.is_unsaved() && self.document.path.is_none();
         self.document.retype(bytes);
+        self.fitting.forget();
         if is_on_disk {
             self.document.saved = self.project().clone();
         }
@@ -150,12 +162,13 @@ impl App {
         });
     }
 
-    /// Beside the shader, named after it or else after the picture.
+    /// Beside the shader, and named after it, or after the picture if the shader is in no file.
     pub(super) fn suggested_path(&self, ending: &str) -> PathBuf {
         let Project {
             shader, picture, ..
         } = self.project();
-        let names = [Some(&shader.name), picture.as_ref().map(|file| &file.name)];
+        let picture = picture.as_ref().filter(|_| shader.folder.is_none());
+        let names = [picture.map(|file| &file.name), Some(&shader.name)];
         let stem = names
             .into_iter()
             .flatten()

@@ -7,9 +7,11 @@ use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use shaderfit::export::too_large_to_paste;
 use shaderfit::fit::{Loss, Optimizer, Progress, psnr};
+use shaderfit::project::{Project, Script};
 use shaderfit::starters::{self, Starter};
 use shaderfit::{Control, Fitted, Settings, Shader, Target, files};
 
+use super::given::Given;
 use super::options::{DeviceOptions, GradientOptions, InputOptions, PictureOptions};
 use super::watch::{Recording, watched};
 use super::{misuse, number, print};
@@ -20,7 +22,10 @@ use super::{misuse, number, print};
     after_help = "Examples:\n  shaderfit fit photo.jpg -o photo.glsl\n  shaderfit fit photo.jpg --starter triangles --count 200 -o photo.glsl\n  shaderfit fit logo.png --shader logo.glsl -o fitted.glsl --budget 5\n  shaderfit fit a.png b.png --time 0,0.5 --shader waves.glsl -o fitted.glsl"
 )]
 pub struct Fit {
-    /// The picture to match. Several are matched at once, each with its own `--time` or `--channel`
+    // First, since reading an option removes it from the matches.
+    #[command(flatten)]
+    given: Given,
+    /// The picture to match, or a project that the window saved. Several pictures are matched at once, each with its own `--time` or `--channel`
     #[arg(required = true, value_name = "PICTURE")]
     pictures: Vec<PathBuf>,
     /// The shader to fit. Without one, a starter draws the picture
@@ -64,8 +69,9 @@ pub struct Fit {
 }
 
 impl Fit {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         let began = Instant::now();
+        let project = self.project()?;
         if self.shader.is_none() && self.pictures.len() > 1 {
             return Err(misuse(
                 "a starter draws one picture: give --shader to fit several",
@@ -76,15 +82,26 @@ impl Fit {
         let control = Arc::new(Control::default());
         let stopper = control.clone();
         ctrlc::set_handler(move || stopper.stop())?;
-        let (shader, targets) = rayon::join(
-            || {
-                self.shader
-                    .as_ref()
-                    .map(|path| self.inputs.shader(path))
-                    .transpose()
-            },
-            || self.targets(),
-        );
+        let (shader, targets) = match &project {
+            Some(project) => (
+                (!project.shader.is_blank())
+                    .then(|| Ok(project.compile()?))
+                    .transpose(),
+                project
+                    .target()
+                    .map(|target| vec![target])
+                    .map_err(Into::into),
+            ),
+            None => rayon::join(
+                || {
+                    self.shader
+                        .as_ref()
+                        .map(|path| self.inputs.shader(path))
+                        .transpose()
+                },
+                || self.targets(),
+            ),
+        };
         let deadline = self.budget.and_then(|budget| began.checked_add(budget));
         let (shader, targets, runtime) = (shader?, targets?, self.device.runtime_until(deadline)?);
         let settings = Settings {
@@ -94,7 +111,11 @@ impl Fit {
             steps: self.steps,
             seed: self.seed,
             estimator: self.gradient.estimator,
-            temperatures: self.gradient.temperatures(),
+            temperatures: project
+                .as_ref()
+                .map_or(self.gradient.temperatures(), |project| {
+                    project.settings.temperatures
+                }),
             optimizer: self.optimizer,
             loss: self.gradient.loss,
             free: None,
@@ -110,9 +131,12 @@ impl Fit {
                 _ = recording.add_progress(progress, shader.as_ref());
             }
         };
-        let fitted = watched(&control, &settings, watch, || match &shader {
-            Some(shader) => shaderfit::fit(shader, &targets, &settings, &control),
-            None => starters::fit(&targets[0], self.starter, self.count, &settings, &control),
+        let fitted = watched(&control, &settings, watch, || match (&project, &shader) {
+            (Some(project), _) => project.fit(settings.clone(), &control),
+            (None, Some(shader)) => shaderfit::fit(shader, &targets, &settings, &control),
+            (None, None) => {
+                starters::fit(&targets[0], self.starter, self.count, &settings, &control)
+            }
         })?;
         // The work is not lost with the file.
         files::write(&self.output, fitted.shader.source().bytes()).map_err(|cause| {
@@ -135,6 +159,46 @@ impl Fit {
             Some(shader) => self.report(shader, &fitted, began.elapsed()),
             None => self.report_starter(&fitted, began.elapsed()),
         }
+    }
+
+    /// The project, if one is named. Typed options replace its settings, and it supplies the rest.
+    fn project(&mut self) -> Result<Option<Project>> {
+        let Some(path) = self.pictures.iter().find(|path| Project::is_named_by(path)) else {
+            return Ok(None);
+        };
+        let given = &self.given;
+        if self.pictures.len() > 1
+            || ["shader", "PictureOptions", "InputOptions"]
+                .iter()
+                .any(|name| given.has(name))
+        {
+            return Err(misuse(
+                "a project holds its own shader, picture and inputs: change those in the window",
+            ));
+        }
+        let mut project = Project::open(path)?;
+        let kept = &mut project.settings;
+        given.agree("seed", &mut self.seed, &mut kept.seed);
+        given.agree("optimizer", &mut self.optimizer, &mut kept.optimizer);
+        given.agree("loss", &mut self.gradient.loss, &mut kept.loss);
+        given.agree(
+            "estimator",
+            &mut self.gradient.estimator,
+            &mut kept.estimator,
+        );
+        given.agree(
+            "temperature",
+            &mut self.gradient.temperatures(),
+            &mut kept.temperatures,
+        );
+        given.agree("device", &mut self.device.device, &mut kept.device);
+        given.agree("starter", &mut self.starter, &mut kept.starter);
+        given.agree("count", &mut self.count, &mut kept.count);
+        self.budget = self.budget.or(kept.time_limit());
+        if given.has("starter") || given.has("count") {
+            project.shader = Script::default();
+        }
+        Ok(Some(project))
     }
 
     fn targets(&self) -> Result<Vec<Target>> {

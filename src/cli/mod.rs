@@ -3,6 +3,7 @@
 mod dump;
 mod export;
 mod fit;
+mod given;
 mod grad;
 mod options;
 mod render;

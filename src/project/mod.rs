@@ -19,7 +19,8 @@ use crate::front::bindings::CHANNELS;
 use crate::gallery::Example;
 use crate::picture::{Channel, Filter, PictureError, Wrap};
 use crate::source::Wire;
-use crate::{Error, Inputs, Settings, Shader, Target};
+use crate::starters::{self, Starter};
+use crate::{Control, Device, Error, Fitted, Inputs, Runtime, Settings, Shader, Target};
 
 /// Clones share their text and pictures, so they are cheap enough to undo with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,6 +46,11 @@ pub struct FitChoices {
     /// In seconds.
     pub budget: Option<f32>,
     pub seed: u64,
+    pub device: Device,
+    /// What draws the picture if there is no shader. Left out, short trials choose.
+    pub starter: Option<Starter>,
+    /// The most shapes in that starter.
+    pub count: Option<usize>,
 }
 
 /// What is left out is as the shader's text has it.
@@ -91,9 +97,10 @@ impl Project {
         Shader::new(self.shader.source()?.with_ranges(|wire| self.range(wire)))
     }
 
-    pub fn target(&self) -> Option<Target> {
-        Some(Target {
-            picture: Arc::new(self.mask.apply(self.picture.as_ref()?.picture())),
+    pub fn target(&self) -> Result<Target, Error> {
+        let file = self.picture.as_ref().ok_or(Error::NoPicture)?;
+        Ok(Target {
+            picture: Arc::new(self.mask.apply(file.picture())),
             inputs: self.inputs.inputs(),
         })
     }
@@ -120,29 +127,33 @@ impl Project {
         wire.lifted && self.choice(wire).free.unwrap_or(by_default)
     }
 
-    /// What [`Settings::free`] should be. Where there are locks, this tries the other wires out.
-    pub fn free_wires(
-        &self,
-        shader: &Shader,
-        target: &Target,
-        settings: &Settings,
-    ) -> Result<Option<Vec<bool>>, Error> {
-        if self.wires.values().all(|choice| choice.free.is_none()) {
-            return Ok(None);
+    /// Fits the shader with the locks and ranges chosen here, or a starter if there is no shader.
+    pub fn fit(&self, mut settings: Settings, control: &Control) -> Result<Fitted, Error> {
+        let target = self.target()?;
+        if self.shader.is_blank() {
+            let FitChoices { starter, count, .. } = self.settings;
+            return starters::fit(&target, starter, count, &settings, control);
         }
-        let reasons = choose_wires(shader, target, &settings.runtime)?;
-        let wires = shader.wires().iter().zip(reasons);
-        let free = wires.map(|(wire, reason)| self.is_free(wire, reason.is_none()));
-        Ok(Some(free.collect()))
+        let shader = self.compile()?;
+        if self.wires.values().any(|choice| choice.free.is_some()) {
+            let reasons = choose_wires(&shader, &target, &settings.runtime)?;
+            let wires = shader.wires().iter().zip(reasons);
+            let free = wires.map(|(wire, reason)| self.is_free(wire, reason.is_none()));
+            settings.free = Some(free.collect());
+        }
+        crate::fit(&shader, &[target], &settings, control)
     }
 }
 
 impl FitChoices {
-    pub fn settings(&self) -> Settings {
+    pub fn time_limit(&self) -> Option<Duration> {
+        Duration::try_from_secs_f32(self.budget?).ok()
+    }
+
+    pub fn settings(&self, runtime: Runtime) -> Settings {
         Settings {
-            budget: self
-                .budget
-                .and_then(|seconds| Duration::try_from_secs_f32(seconds).ok()),
+            runtime,
+            budget: self.time_limit(),
             seed: self.seed,
             estimator: self.estimator,
             temperatures: self.temperatures,

@@ -14,11 +14,14 @@ mod losses;
 mod native;
 mod picture_forms;
 mod pictures;
+mod projects;
 mod several_pictures;
 mod shader_forms;
 mod shader_limits;
 mod shaders;
 mod starters;
 mod texture_loss;
+#[cfg(feature = "window")]
+mod window;
 mod wires;
 mod write_back;

@@ -23,6 +23,8 @@ pub struct Document {
     pub fault: Option<Diagnostic>,
     /// The shader before it was first fitted.
     pub start: Option<Same<Shader>>,
+    /// Whether the shader is of use only for this picture, as a starter's is, and goes when it goes.
+    pub is_tied_to_picture: bool,
     /// The script that `shader` or `fault` is about.
     compiled: Script,
     /// Whether the text was rewritten since it last compiled, which may have renamed wires.
@@ -48,6 +50,7 @@ impl Document {
             start: None,
             compiled: Script::default(),
             retyped: false,
+            is_tied_to_picture: false,
             compiler: Worker::new(ctx, compile),
         }
     }
@@ -123,6 +126,9 @@ impl Document {
     }
 
     pub fn set_picture(&mut self, picture: PictureFile) {
+        if self.is_tied_to_picture {
+            self.set_script(Script::default());
+        }
         (self.project.picture, self.project.mask) = (Some(picture), Mask::default());
     }
 
@@ -130,22 +136,33 @@ impl Document {
     pub fn set_script(&mut self, script: Script) {
         self.project.wires.clear();
         (self.project.shader, self.start, self.retyped) = (script, None, false);
+        self.is_tied_to_picture = false;
+    }
+
+    /// Takes the shader that a starter made.
+    pub fn set_drawn(&mut self, shader: Same<Shader>) {
+        self.set_script(Script::new(shader.source().name(), &[]));
+        self.set_shader(shader);
+        self.is_tied_to_picture = true;
     }
 
     /// Puts another version of the same shader in place of the text.
     pub fn retype(&mut self, bytes: &[u8]) {
         self.project.shader.bytes = bytes.into();
-        self.retyped = true;
+        (self.retyped, self.is_tied_to_picture) = (true, false);
+        if self.project.shader.name.is_empty() {
+            self.project.shader.name = "untitled.glsl".into();
+        }
     }
 
     pub fn undo(&mut self) {
         self.history.undo(&mut self.project);
-        self.retyped = false;
+        (self.retyped, self.is_tied_to_picture) = (false, false);
     }
 
     pub fn redo(&mut self) {
         self.history.redo(&mut self.project);
-        self.retyped = false;
+        (self.retyped, self.is_tied_to_picture) = (false, false);
     }
 
     /// Writes one value for each wire into the text. Only lifted wires may change, so nothing is compiled.

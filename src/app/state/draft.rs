@@ -7,10 +7,13 @@ use std::ops::Range;
 use egui::TextBuffer;
 use egui::text::CharIndex;
 
+/// The fonts have no U+FFFD.
+const UNKNOWN: char = '¿';
+
 #[derive(Default)]
 pub struct Draft {
     bytes: Vec<u8>,
-    /// Has `\n` for every line break, and U+FFFD for what is not UTF-8.
+    /// Has `\n` for every line break, and [`UNKNOWN`] for what is not UTF-8.
     text: String,
     /// For each character of the text, where it starts in the bytes.
     starts: Vec<usize>,
@@ -28,7 +31,7 @@ impl Draft {
             }
             at += chunk.valid().len();
             if !chunk.invalid().is_empty() {
-                text.push(char::REPLACEMENT_CHARACTER);
+                text.push(UNKNOWN);
                 starts.push(at);
                 at += chunk.invalid().len();
             }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use egui::Context;
 
 use super::document::Document;
+use crate::app::work::worker::Same;
 use crate::fit::{Ending, Progress, psnr};
 use crate::project::Project;
-use crate::{Control, Fitted};
+use crate::{Control, Devices, Fitted, Notify, Shader};
 
 /// How often a running fit is looked at.
 const POLL: Duration = Duration::from_millis(50);
@@ -20,9 +21,11 @@ pub struct Fitting {
     pub phase: Phase,
     /// The best of the present run.
     pub progress: Option<Progress>,
+    /// The shader that `progress` is about, if a starter is making one.
+    pub drawn: Option<Same<Shader>>,
     /// Seconds and decibels.
     pub trace: Vec<[f64; 2]>,
-    /// How the last fit ended.
+    /// How the last fit ended, until the project is changed.
     pub ending: Option<Ending>,
     run: Option<Run>,
     /// The time that earlier runs of this fit took.
@@ -85,6 +88,9 @@ impl Fitting {
     pub fn interrupt(&mut self, document: &mut Document) {
         self.run = None;
         if let Some(progress) = self.progress.take() {
+            if let Some(drawn) = self.drawn.take() {
+                document.set_drawn(drawn);
+            }
             document.set_values(&progress.values);
             self.earlier += progress.elapsed.as_secs_f64();
         }
@@ -93,14 +99,23 @@ impl Fitting {
     /// The project with the best so far in its text.
     pub fn best(&self, document: &Document) -> Project {
         let mut project = document.project.clone();
-        if let Some((progress, shader)) = self.progress.as_ref().zip(document.current()) {
-            project.shader.bytes = shader.source().with_values(&progress.values).bytes().into();
+        let shader = self.drawn.as_ref().or(document.current());
+        if let Some((progress, shader)) = self.progress.as_ref().zip(shader) {
+            let source = shader.source().with_values(&progress.values);
+            (project.shader.name, project.shader.bytes) =
+                (source.name().into(), source.bytes().into());
         }
         project
     }
 
-    /// While `held`, as by a slider that is being dragged, no new run begins.
-    pub fn update(&mut self, ctx: &Context, document: &mut Document, held: bool) -> Result<()> {
+    /// No new run begins while the pointer is down, as it is on a slider that is being dragged.
+    pub fn update(
+        &mut self,
+        ctx: &Context,
+        document: &mut Document,
+        notify: impl FnOnce() -> Notify,
+    ) -> Result<()> {
+        let held = ctx.input(|input| input.pointer.any_down());
         if let Some(run) = &mut self.run {
             // Temperatures are the one thing that a run can take on the way.
             run.project.settings.temperatures = document.project.settings.temperatures;
@@ -117,14 +132,13 @@ impl Fitting {
                 if self.phase == Phase::Stopping {
                     control.stop();
                 }
-                self.progress = control.progress();
-                if let Some(&Progress { elapsed, error, .. }) = self.progress.as_ref() {
-                    self.plot(elapsed, error);
+                if let Some(progress) = control.progress() {
+                    self.take(progress);
                 }
             }
             _ if self.phase == Phase::Stopping || document.fault.is_some() => self.end(document),
             _ if self.phase == Phase::Running && !held && document.is_compiled() => {
-                self.run = Some(Run::new(document.project.clone()));
+                self.run = Some(Run::new(document.project.clone(), notify()));
             }
             _ => {}
         }
@@ -132,6 +146,19 @@ impl Fitting {
             ctx.request_repaint_after(POLL);
         }
         Ok(())
+    }
+
+    fn take(&mut self, progress: Progress) {
+        self.plot(progress.elapsed, progress.error);
+        let is_known = |old: &Same<Shader>| {
+            progress
+                .shader
+                .as_ref()
+                .is_some_and(|new| std::ptr::eq(new.wires(), old.wires()))
+        };
+        self.drawn =
+            (self.drawn.take().filter(is_known)).or_else(|| progress.shader.clone().map(Same::new));
+        self.progress = Some(progress);
     }
 
     fn finish(&mut self, run: Run, document: &mut Document) -> Result<()> {
@@ -143,7 +170,12 @@ impl Fitting {
                 }
                 self.plot(fitted.elapsed, fitted.error_after);
                 (self.phase, self.progress, self.ending) = (Phase::Idle, None, Some(fitted.ending));
-                document.set_values(&fitted.shader.values());
+                self.drawn = None;
+                if run.project.shader.is_blank() {
+                    document.set_drawn(Same::new(fitted.shader));
+                } else {
+                    document.set_values(&fitted.shader.values());
+                }
                 Ok(())
             }
             Err(error) => {
@@ -162,15 +194,17 @@ impl Fitting {
 }
 
 impl Run {
-    fn new(project: Project) -> Self {
+    fn new(project: Project, notify: Notify) -> Self {
         let control = Arc::new(Control::default());
         let fit = {
             let (project, control) = (project.clone(), control.clone());
             move || {
-                let target = project.target().context("there is no picture to fit")?;
-                let (shader, mut settings) = (project.compile()?, project.settings.settings());
-                settings.free = project.free_wires(&shader, &target, &settings)?;
-                Ok(crate::fit(&shader, &[target], &settings, &control)?)
+                let devices = Devices {
+                    notify: Some(notify),
+                    ..Devices::default()
+                };
+                let runtime = devices.runtime(project.settings.device)?;
+                Ok(project.fit(project.settings.settings(runtime), &control)?)
             }
         };
         Self {

@@ -18,6 +18,8 @@ use crate::{Error, Runtime};
 /// During a fit, a view waits this many times as long as it took to draw.
 const CPU_REST: u32 = 6;
 const GPU_REST: u32 = 20;
+/// How long a GPU render that failed counts as having taken.
+const GPU_RETRY: Duration = Duration::from_secs(1);
 
 /// The key of some code, and what trying its wires out showed.
 type Trial = (u64, Vec<Option<Reason>>);
@@ -90,7 +92,7 @@ impl Previews {
             Some(file) => self.masker.ask((file.clone(), project.mask.clone())),
             None => self.target = None,
         }
-        let Some(shader) = &document.shader else {
+        let Some(shader) = fitting.drawn.as_ref().or(document.shader.as_ref()) else {
             if document.is_compiled() {
                 (self.cpu, self.cpu_fault, self.gpu) = (None, None, None);
             }
@@ -128,12 +130,15 @@ impl Previews {
         let is_rested =
             |busy: bool, until| fitting.phase != Phase::Running || !busy && Instant::now() >= until;
         if is_rested(
-            self.cpu_painter.is_busy() || self.edge_finder.is_busy(),
+            self.cpu_painter.is_busy() || self.edge_finder.is_busy() || self.prober.is_busy(),
             self.cpu_rests_until,
         ) {
             self.cpu_painter.ask(shot.clone());
             if overlays.edges {
                 self.edge_finder.ask(shot.clone());
+            }
+            if let Some(wire) = overlays.selected_wire.filter(|&wire| wire < wires.len()) {
+                self.prober.ask((shot.clone(), wire));
             }
         }
         if let Some(cpu) = self
@@ -145,13 +150,7 @@ impl Previews {
         }
         self.gpu
             .take_if(|gpu| gpu.as_ref().is_ok_and(|gpu| gpu.code != code));
-        if fitting.is_active() {
-            return;
-        }
-        if let Some(wire) = overlays.selected_wire.filter(|&wire| wire < wires.len()) {
-            self.prober.ask((shot.clone(), wire));
-        }
-        if !has_marks {
+        if !has_marks && !fitting.is_active() {
             self.chooser.ask(Shot {
                 free: Arc::default(),
                 ..shot
@@ -171,8 +170,8 @@ impl Previews {
             None => {}
         }
         if let Some(gpu) = self.gpu_painter.answer() {
-            let took = gpu.as_ref().map_or(Duration::MAX, |gpu| gpu.took);
-            self.gpu_rests_until = after(took.min(Duration::from_millis(200)), GPU_REST);
+            let took = gpu.as_ref().map_or(GPU_RETRY, |gpu| gpu.took);
+            self.gpu_rests_until = after(took, GPU_REST);
             self.gpu = Some(gpu);
         }
         if let Some(edges) = self.edge_finder.answer() {
@@ -186,13 +185,9 @@ impl Previews {
         }
     }
 
-    /// Whether the CPU's render is behind the document.
-    pub fn is_drawing(&self) -> bool {
-        self.masker.is_busy() || self.cpu_painter.is_busy()
-    }
-
     pub fn is_busy(&self) -> bool {
-        self.is_drawing()
+        self.masker.is_busy()
+            || self.cpu_painter.is_busy()
             || self.gpu_painter.is_busy()
             || self.edge_finder.is_busy()
             || self.prober.is_busy()

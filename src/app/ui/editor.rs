@@ -5,8 +5,8 @@ use std::ops::Range;
 use egui::text::{CCursor, LayoutJob};
 use egui::text_edit::TextEditOutput;
 use egui::{
-    Align, Align2, Frame, Margin, Panel, Rect, ScrollArea, StrokeKind, TextBuffer, TextEdit,
-    TextStyle, Ui, pos2, vec2,
+    Align, Align2, Frame, Margin, Panel, Rect, Response, ScrollArea, StrokeKind, TextBuffer,
+    TextEdit, TextStyle, Ui, pos2, vec2,
 };
 
 use super::highlight::highlight;
@@ -45,13 +45,19 @@ impl Editor {
         let area = TextEdit::multiline(&mut self.draft)
             .code_editor()
             .id_salt("source")
-            .hint_text("Type or paste a shader here")
+            .hint_text(if is_editable {
+                "Type or paste a shader here"
+            } else {
+                ""
+            })
             .frame(Frame::new().inner_margin(margin))
             .min_size(ui.available_size())
             .desired_width(ui.available_width())
             .interactive(is_editable)
             .layouter(&mut layouter);
-        ui.name_inputs("Shader source", |ui| area.show(ui))
+        let shown = area.show(ui);
+        Response::clone(&shown.response).accessible_name("Shader source");
+        shown
     }
 
     /// Where a span of the bytes is on the screen, if it lies within one line.

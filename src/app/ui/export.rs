@@ -8,7 +8,7 @@ use super::widgets::{at_right, column, describe};
 use crate::app::App;
 use crate::app::work::chores::Event;
 use crate::app::work::drawing::{self, LONE_SIZE};
-use crate::export::{Format, Options, export};
+use crate::export::{Format, Options, export, too_large_to_paste};
 use crate::project::Project;
 use crate::{Picture, Size, files};
 
@@ -114,11 +114,18 @@ impl App {
                     ),
                 }));
             };
-            match form.output {
-                Output::Picture => render(&project)?.save(&path)?,
-                _ => files::write(&path, form.bytes(&project)?)?,
+            let mut news = format!("Exported {}", path.display());
+            if form.output == Output::Picture {
+                render(&project)?.save(&path)?;
+            } else {
+                let bytes = form.bytes(&project)?;
+                files::write(&path, &bytes)?;
+                if let (Output::OwnText, Some(warning)) = (form.output, too_large_to_paste(&bytes))
+                {
+                    news += &format!("; {warning}");
+                }
             }
-            Ok(Event::Told(format!("Exported {}", path.display())))
+            Ok(Event::Exported(news))
         });
     }
 

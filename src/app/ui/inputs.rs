@@ -13,6 +13,7 @@ impl App {
         let inputs = &mut self.document.project.inputs;
         field(ui, "Time", |ui| {
             ui.add(DragValue::new(&mut inputs.time).speed(0.02).suffix(" s"))
+                .accessible_name("Time")
         });
         field(ui, "Mouse", |ui| {
             for (value, name) in inputs.mouse.iter_mut().zip(["Mouse x", "Mouse y"]) {

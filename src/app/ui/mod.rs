@@ -6,6 +6,7 @@ mod export;
 mod help;
 mod highlight;
 mod inputs;
+mod picker;
 mod plot;
 mod settings;
 mod start;
@@ -27,6 +28,9 @@ use self::theme::Palette;
 use self::views::Views;
 use self::wires::WireTable;
 use super::App;
+
+const SETTINGS_WIDTH: f32 = 264.0;
+const NARROWEST_VIEWS: f32 = 420.0;
 
 /// What the parts remember between frames.
 pub struct Panels {
@@ -68,21 +72,23 @@ impl App {
             let code = Panel::left("code")
                 .frame(panel(0, 0))
                 .default_size(0.32 * window.x);
-            code.size_range(320.0..=0.45 * window.x).show(ui, |ui| {
-                let wires = Panel::bottom("wires").frame(panel(12, 8)).resizable(true);
-                let wires = wires
-                    .default_size(0.4 * window.y)
-                    .size_range(150.0..=0.7 * window.y);
-                wires.show(ui, |ui| self.wire_table(ui));
-                CentralPanel::no_frame().show(ui, |ui| self.editor(ui));
-            });
+            code.size_range(320.0..=(window.x - SETTINGS_WIDTH - NARROWEST_VIEWS).max(320.0))
+                .show(ui, |ui| {
+                    let wires = Panel::bottom("wires").frame(panel(12, 8)).resizable(true);
+                    let wires = wires
+                        .default_size(0.4 * window.y)
+                        .size_range(150.0..=(window.y - 360.0).max(150.0));
+                    wires.show(ui, |ui| self.wire_table(ui));
+                    CentralPanel::no_frame().show(ui, |ui| self.editor(ui));
+                });
             let settings = Panel::right("settings").frame(panel(0, 0)).resizable(false);
-            settings.exact_size(264.0).show(ui, |ui| {
+            settings.exact_size(SETTINGS_WIDTH).show(ui, |ui| {
                 let scroll = ScrollArea::vertical().auto_shrink(false);
                 scroll
                     .content_margin(Margin::symmetric(12, 8))
                     .show(ui, |ui| {
                         self.fit_settings(ui);
+                        self.starter_settings(ui);
                         self.mask_settings(ui);
                         self.input_settings(ui);
                     });

@@ -4,13 +4,19 @@ use egui::{Button, DragValue, RichText, Sense, Slider, SliderClamping, Ui, vec2}
 
 use super::theme::FAMILY_COLOURS;
 use super::tools::Tool;
-use super::widgets::{at_right, choice, column, describe, field, section, title};
+use super::widgets::{
+    at_right, choice, column, describe, field, optional_choice, optional_number, section, title,
+};
 use crate::app::App;
+use crate::app::actions::Action;
 use crate::autodiff::Family;
 use crate::fit::Estimator;
+use crate::project::Script;
+use crate::starters::MOST_SHAPES;
 
 /// The time limit that is offered first, in seconds.
 const USUAL_BUDGET: f32 = 10.0;
+const USUAL_COUNT: usize = 200;
 
 impl App {
     pub(super) fn fit_settings(&mut self, ui: &mut Ui) {
@@ -18,21 +24,14 @@ impl App {
         title(ui, "Fitting");
         choice(ui, "Loss", &mut settings.loss);
         choice(ui, "Optimizer", &mut settings.optimizer);
-        field(ui, "Time limit", |ui| {
-            let mut is_limited = settings.budget.is_some();
-            ui.checkbox(&mut is_limited, ());
-            settings.budget = is_limited.then(|| settings.budget.unwrap_or(USUAL_BUDGET));
-            match &mut settings.budget {
-                Some(seconds) => {
-                    let value = DragValue::new(seconds)
-                        .range(0.1..=86400.0)
-                        .speed(0.1)
-                        .suffix(" s");
-                    ui.add(value).accessible_name("Seconds")
-                }
-                None => ui.weak("until it converges"),
-            }
-        });
+        choice(ui, "Device", &mut settings.device);
+        optional_number(
+            ui,
+            "Time limit",
+            &mut settings.budget,
+            (USUAL_BUDGET, "until it converges"),
+            |seconds| seconds.range(0.1..=86400.0).speed(0.1).suffix(" s"),
+        );
         field(ui, "Seed", |ui| {
             ui.add(DragValue::new(&mut settings.seed).speed(0.1))
         });
@@ -49,6 +48,34 @@ impl App {
             );
         }
         ui.checkbox(&mut self.overlays.edges, "Show the edges that each sees");
+    }
+
+    pub(super) fn starter_settings(&mut self, ui: &mut Ui) {
+        section(ui, "Starter").on_hover_text("A table of shapes that can draw any picture");
+        let can_start = !self.fitting.is_active() && self.project().picture.is_some();
+        ui.add_enabled_ui(can_start, |ui| {
+            let settings = &mut self.document.project.settings;
+            optional_choice(ui, "Shape", &mut settings.starter);
+            optional_number(
+                ui,
+                "Count",
+                &mut settings.count,
+                (USUAL_COUNT, "few enough to paste"),
+                |count| count.range(1..=MOST_SHAPES),
+            );
+            let button = ui.add_sized(
+                [ui.available_width(), 22.0],
+                Button::new("Draw with a starter"),
+            );
+            if button
+                .on_hover_text("Takes the place of the shader. Undo brings that back.")
+                .clicked()
+            {
+                self.document.set_script(Script::default());
+                self.document.update();
+                self.perform(Action::FitOrStop);
+            }
+        });
     }
 
     pub(super) fn mask_settings(&mut self, ui: &mut Ui) {
@@ -84,7 +111,7 @@ impl App {
                     .on_hover_text("Otherwise they do not count");
                 mask.background = is_filled.then(|| mask.background.unwrap_or([1.0; 3]));
                 if let Some(colour) = &mut mask.background {
-                    super::widgets::colour(ui, colour, "Background");
+                    super::picker::colour(ui, colour, "Background");
                 }
             });
         });

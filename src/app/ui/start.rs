@@ -118,7 +118,7 @@ impl App {
                             .on_hover_text(example.summary)
                             .clicked()
                         {
-                            self.open_example(example);
+                            self.open_example(example, Item::Project);
                         }
                     }
                 });

@@ -203,7 +203,9 @@ impl App {
         let project = self.project();
         match (view, &self.previews.gpu) {
             (View::Target, _) if project.picture.is_none() => "Drop, paste or open a picture",
-            (View::Cpu, _) if project.shader.is_blank() => "Drop, paste or open a shader",
+            (View::Cpu, _) if project.shader.is_blank() && !self.fitting.is_active() => {
+                "Open or paste a shader, or press Fit to draw the picture with a starter"
+            }
             (View::Cpu, _) if self.document.fault.is_some() => "The shader does not compile",
             (View::Target | View::Cpu, _) if self.previews.cpu_fault.is_none() => "Loading…",
             (View::Gpu, Some(Err(error))) => return error.to_string(),

@@ -1,9 +1,10 @@
 //! Small widgets that several parts share.
 
 use clap::ValueEnum;
+use egui::emath::Numeric;
 use egui::{
-    Align, Button, ComboBox, Frame, Label, Layout, Margin, Rect, Response, RichText, Role, Sense,
-    Stroke, StrokeKind, Ui, WidgetInfo, vec2,
+    Align, Button, ComboBox, DragValue, Frame, Label, Layout, Margin, Rect, Response, RichText,
+    Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, vec2,
 };
 
 use super::theme::Palette;
@@ -60,17 +61,66 @@ pub fn field<R>(ui: &mut Ui, name: &str, add: impl FnOnce(&mut Ui) -> R) -> R {
 
 /// A drop-down of the values that the matching command-line option takes, with the same help.
 pub fn choice<T: ValueEnum + PartialEq>(ui: &mut Ui, name: &str, chosen: &mut T) {
+    let options = T::value_variants()
+        .iter()
+        .map(|value| (value.clone(), describe(value)));
+    drop_down(ui, name, chosen, options.collect());
+}
+
+/// As [`choice`], with "auto" for None.
+pub fn optional_choice<T: ValueEnum + PartialEq>(ui: &mut Ui, name: &str, chosen: &mut Option<T>) {
+    let auto = (None, ("auto".into(), "Lets shaderfit choose".into()));
+    let options = T::value_variants()
+        .iter()
+        .map(|value| (Some(value.clone()), describe(value)));
+    drop_down(
+        ui,
+        name,
+        chosen,
+        [auto].into_iter().chain(options).collect(),
+    );
+}
+
+fn drop_down<T: PartialEq>(
+    ui: &mut Ui,
+    name: &str,
+    chosen: &mut T,
+    options: Vec<(T, (String, String))>,
+) {
+    let shown = options
+        .iter()
+        .find(|(value, _)| value == chosen)
+        .map(|(_, (name, _))| name.clone());
     field(ui, name, |ui| {
         let list = ComboBox::from_id_salt(name).width(ui.available_width());
-        list.selected_text(describe(chosen).0).show_ui(ui, |ui| {
-            for value in T::value_variants() {
-                let (name, help) = describe(value);
-                let item = ui.selectable_value(chosen, value.clone(), name);
-                if !help.is_empty() {
-                    item.on_hover_text(help);
+        list.selected_text(shown.unwrap_or_default())
+            .show_ui(ui, |ui| {
+                for (value, (name, help)) in options {
+                    let item = ui.selectable_value(chosen, value, name);
+                    if !help.is_empty() {
+                        item.on_hover_text(help);
+                    }
                 }
-            }
-        });
+            });
+    });
+}
+
+/// A switch, and beside it a number that is there only while the switch is on.
+pub fn optional_number<T: Numeric>(
+    ui: &mut Ui,
+    name: &str,
+    value: &mut Option<T>,
+    (usual, otherwise): (T, &str),
+    style: impl FnOnce(DragValue) -> DragValue,
+) {
+    field(ui, name, |ui| {
+        let mut is_given = value.is_some();
+        ui.checkbox(&mut is_given, ());
+        *value = is_given.then(|| value.unwrap_or(usual));
+        match value {
+            Some(number) => ui.add(style(DragValue::new(number))).accessible_name(name),
+            None => ui.weak(otherwise),
+        }
     });
 }
 
@@ -120,19 +170,4 @@ pub fn banner(ui: &mut Ui, colour: egui::Color32, message: &str, buttons: impl F
                 });
             });
         });
-}
-
-/// A swatch of display values that opens a picker. True if it changed them.
-pub fn colour(ui: &mut Ui, values: &mut [f32; 3], name: &str) -> bool {
-    let shown = values.map(|value| (value * 255.0).round() as u8);
-    let mut picked = shown;
-    ui.scope(|ui| {
-        ui.spacing_mut().interact_size = vec2(22.0, 16.0);
-        ui.color_edit_button_srgb(&mut picked).accessible_name(name);
-    });
-    if picked != shown {
-        // Three decimals tell all 256 levels apart, and keep the text short.
-        *values = picked.map(|level| (f32::from(level) / 0.255).round() / 1000.0);
-    }
-    picked != shown
 }

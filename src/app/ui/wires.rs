@@ -7,8 +7,9 @@ use egui::{
     SliderClamping, TextEdit, Ui, vec2,
 };
 
+use super::picker::colour;
 use super::theme::Palette;
-use super::widgets::{at_right, colour, column, lock, title};
+use super::widgets::{at_right, column, lock, title};
 use crate::app::App;
 use crate::project::WireChoice;
 use crate::source::{ColourChannel, Wire};

@@ -1,12 +1,14 @@
 //! Jobs that are done once: reading files, writing them, and asking the desktop for a path.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
 use anyhow::{Result, anyhow, bail};
 use egui::Context;
 
+use crate::Notify;
 use crate::picture::{Cause, PictureError};
 use crate::project::{PictureFile, Project, Script};
 
@@ -19,11 +21,15 @@ pub enum Event {
     /// What was chosen in the desktop's file dialog.
     Browsed(Option<PathBuf>),
     Copied(egui::OutputCommand),
-    Told(String),
+    Exported(String),
+    /// A fit has something to say, and carries on.
+    Notice(String),
 }
 
 pub enum Item {
     Project(Box<Project>),
+    /// The example that a window with no files opens on.
+    Greeting(Box<Project>),
     /// The unsaved work of a window that crashed.
     Recovered(Box<Project>),
     Picture(PictureFile),
@@ -33,7 +39,7 @@ pub enum Item {
 impl Item {
     /// Whether it takes the place of the whole project.
     pub fn is_whole(&self) -> bool {
-        matches!(self, Self::Project(_) | Self::Recovered(_))
+        !matches!(self, Self::Picture(_) | Self::Shader(_))
     }
 }
 
@@ -81,6 +87,11 @@ impl Chores {
             });
             Ok(Event::Opened(opened.collect::<Result<_>>()?))
         });
+    }
+
+    pub fn notifier(&self) -> Notify {
+        let outbox = self.outbox.clone();
+        Arc::new(move |notice| _ = outbox.send(Ok(Event::Notice(notice.into()))))
     }
 
     pub fn events(&mut self) -> Vec<Result<Event>> {

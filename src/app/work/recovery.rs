@@ -6,7 +6,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use egui::Context;
@@ -16,7 +16,7 @@ use crate::project::Project;
 
 const LOCK: &str = "lock";
 const WORK: &str = "unsaved.shaderfit";
-/// The least time between two writes.
+/// The least time between two writes. A project with large pictures rests longer.
 const REST: Duration = Duration::from_millis(500);
 
 /// A folder that this window holds the lock of.
@@ -66,11 +66,12 @@ impl Recovery {
         )?;
         let path = own.work();
         let writer = Worker::new(ctx, move |unsaved: Option<Project>| {
+            let began = Instant::now();
             match unsaved {
                 Some(project) => project.save(&path)?,
                 None => _ = fs::remove_file(&path),
             }
-            std::thread::sleep(REST);
+            std::thread::sleep(REST.max(10 * began.elapsed()));
             Ok(())
         });
         Ok(Self {
@@ -81,9 +82,12 @@ impl Recovery {
     }
 
     /// Gives the outcome of an earlier write.
-    pub fn keep(&mut self, unsaved: Option<Project>) -> Result<()> {
-        self.writer.ask(unsaved);
-        self.writer.answer().unwrap_or(Ok(()))
+    pub fn keep(&mut self, unsaved: impl FnOnce() -> Option<Project>) -> Result<()> {
+        let outcome = self.writer.answer();
+        if !self.writer.is_busy() {
+            self.writer.ask(unsaved());
+        }
+        outcome.unwrap_or(Ok(()))
     }
 
     pub fn is_busy(&self) -> bool {

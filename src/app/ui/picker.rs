@@ -1,0 +1,106 @@
+//! A colour picker that works on display values, as a shader's literals are.
+
+use egui::ecolor::{hsv_from_rgb, rgb_from_hsv};
+use egui::{
+    Color32, Mesh, Popup, PopupCloseBehavior, Pos2, Rect, Role, Sense, StrokeKind, Ui, Vec2,
+    WidgetInfo, vec2,
+};
+
+use super::theme::Palette;
+
+const SQUARE: Vec2 = vec2(180.0, 140.0);
+const STRIP: Vec2 = vec2(180.0, 16.0);
+
+/// A swatch that opens the picker. True if it changed the values.
+pub fn colour(ui: &mut Ui, values: &mut [f32; 3], name: &str) -> bool {
+    let (rect, swatch) = ui.allocate_exact_size(vec2(22.0, 16.0), Sense::click());
+    swatch.widget_info(|| WidgetInfo::labeled(Role::ColorWell, ui.is_enabled(), name));
+    let (palette, before) = (Palette::of(ui), *values);
+    let rim = if swatch.hovered() || swatch.has_focus() {
+        palette.text
+    } else {
+        palette.line
+    };
+    ui.painter()
+        .rect(rect, 4, shown(*values), (1.0, rim), StrokeKind::Inside);
+    let popup = Popup::from_toggle_button_response(&swatch)
+        .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+    popup.show(|ui| pick(ui, values));
+    *values != before
+}
+
+fn pick(ui: &mut Ui, values: &mut [f32; 3]) {
+    let (mut hue, mut saturation, mut value) =
+        hsv_from_rgb(values.map(|level| level.clamp(0.0, 1.0)));
+    // Grey has no hue of its own, and a dark colour only a rough one, so the last is remembered.
+    let id = ui.scope_id().with("hue");
+    if let Some((_, kept)) = ui
+        .data(|data| data.get_temp::<([f32; 3], f32)>(id))
+        .filter(|kept| kept.0 == *values)
+    {
+        hue = kept;
+    }
+    let pure = |hue: f32| shown(rgb_from_hsv((hue, 1.0, 1.0)));
+    let (square, in_square) = pad(ui, SQUARE, "Saturation and brightness");
+    let (strip, in_strip) = pad(ui, STRIP, "Hue");
+    if let Some(share) = in_square {
+        (saturation, value) = (share.x, 1.0 - share.y);
+    }
+    hue = in_strip.map_or(hue, |share| share.x);
+    if in_square.or(in_strip).is_some() {
+        // Three decimals tell all 256 levels apart, and keep the text short.
+        *values =
+            rgb_from_hsv((hue, saturation, value)).map(|level| (level * 1000.0).round() / 1000.0);
+        ui.data_mut(|data| data.insert_temp(id, (*values, hue)));
+    }
+
+    let (white, black, clear) = (Color32::WHITE, Color32::BLACK, Color32::TRANSPARENT);
+    shade(ui, square, [white, pure(hue), white, pure(hue)]);
+    shade(ui, square, [clear, clear, black, black]);
+    for sixth in 0..6u8 {
+        let ends = [sixth, sixth + 1].map(|end| f32::from(end) / 6.0);
+        let part = Rect::from_min_max(
+            strip.lerp_inside([ends[0], 0.0]),
+            strip.lerp_inside([ends[1], 1.0]),
+        );
+        let [left, right] = ends.map(pure);
+        shade(ui, part, [left, right, left, right]);
+    }
+    for mark in [
+        square.lerp_inside([saturation, 1.0 - value]),
+        strip.lerp_inside([hue, 0.5]),
+    ] {
+        ui.painter().circle_stroke(mark, 5.0, (1.5, white));
+        ui.painter().circle_stroke(mark, 6.5, (1.0, black));
+    }
+}
+
+/// An area, and where it is being pressed as shares of its sides.
+fn pad(ui: &mut Ui, size: Vec2, name: &str) -> (Rect, Option<Vec2>) {
+    let (rect, response) = ui.allocate_exact_size(size, Sense::click_and_drag());
+    response.widget_info(|| WidgetInfo::labeled(Role::ColorWell, true, name));
+    let share = |pointer: Pos2| (rect.clamp(pointer) - rect.min) / size;
+    (rect, response.interact_pointer_pos().map(share))
+}
+
+/// Blends between the colours of the corners, in reading order.
+fn shade(ui: &Ui, rect: Rect, colours: [Color32; 4]) {
+    let corners = [
+        rect.left_top(),
+        rect.right_top(),
+        rect.left_bottom(),
+        rect.right_bottom(),
+    ];
+    let mut mesh = Mesh::default();
+    for (corner, colour) in corners.into_iter().zip(colours) {
+        mesh.colored_vertex(corner, colour);
+    }
+    mesh.add_triangle(0, 1, 2);
+    mesh.add_triangle(2, 1, 3);
+    ui.painter().add(mesh);
+}
+
+fn shown(values: [f32; 3]) -> Color32 {
+    let [red, green, blue] = values.map(|level| (level * 255.0).round() as u8);
+    Color32::from_rgb(red, green, blue)
+}

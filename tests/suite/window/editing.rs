@@ -1,0 +1,106 @@
+use egui::{Event, Key, Modifiers};
+
+use super::{DISC, Window, disc_files};
+
+#[test]
+fn typing_recompiles_and_an_error_keeps_the_last_picture() {
+    let (mut window, _folder) = Window::on_disc();
+    let before = window.decibels();
+    window.fill("Shader source", &DISC.replace("0.20", "0.3"));
+    let after = window.decibels();
+    assert!(after != before);
+
+    window.fill("Shader source", &DISC.replace("* inside", "* outside"));
+    assert!(window.label("Line 5: ").contains("outside"));
+    assert_eq!(window.decibels(), after);
+    window.click("Undo");
+    assert!(!window.shows("Line 5: "));
+}
+
+#[test]
+fn typing_leaves_the_other_bytes_as_they_are() {
+    let folder = disc_files();
+    let (path, out) = (
+        folder.path().join("old.glsl"),
+        folder.path().join("out.glsl"),
+    );
+    let bytes = [
+        b"\xEF\xBB\xBF// caf\xE9\r\n",
+        DISC.replace('\n', "\r\n").as_bytes(),
+    ]
+    .concat();
+    std::fs::write(&path, &bytes).unwrap();
+    let mut window = Window::on(&[path]);
+    window.widget("Shader source").focus();
+    window.press(Modifiers::COMMAND, Key::End);
+    window.press(Modifiers::NONE, Key::Backspace);
+    window.send(Event::Text(" // end".into()));
+    window.press(Modifiers::NONE, Key::Enter);
+    window.click("Export…");
+    window.give_path(&out);
+    assert_eq!(
+        std::fs::read(out).unwrap(),
+        [bytes.trim_ascii_end(), b" // end\r\n"].concat()
+    );
+}
+
+#[test]
+fn a_lock_follows_its_wire_when_the_lines_move() {
+    let (mut window, _folder) = Window::on_disc();
+    window.fill("Search wires", "mainImage");
+    window.click("Free all");
+    let names = |window: &Window| window.project().wires.keys().cloned().collect::<Vec<_>>();
+    let before = names(&window);
+    assert!(window.shows("8 free of 8"));
+    window.fill(
+        "Shader source",
+        &format!("const float ADDED = 0.7;\n{DISC}"),
+    );
+    assert!(names(&window) != before && window.shows("8 free of 9"));
+}
+
+#[test]
+fn a_drag_of_a_slider_is_one_step_of_undo() {
+    let (mut window, _folder) = Window::on_disc();
+    window.drag("Slide COLOR.g", [0.5, 0.5], [0.9, 0.5]);
+    let dragged = window.text();
+    assert!(window.value("COLOR.g") > 0.8);
+    window.press(Modifiers::COMMAND, Key::Z);
+    assert_eq!(window.text(), DISC);
+    window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z);
+    assert_eq!(window.text(), dragged);
+}
+
+#[test]
+fn the_colour_picker_sets_three_wires() {
+    let (mut window, _folder) = Window::on_disc();
+    window.click("Colour of COLOR.r");
+    window.drag("Saturation and brightness", [0.5, 0.5], [0.75, 0.0]);
+    let values = ["COLOR.r", "COLOR.g", "COLOR.b"].map(|name| window.value(name));
+    assert_eq!(values, [1.0, 0.25, 0.25]);
+}
+
+#[test]
+fn the_table_builds_only_the_rows_in_view_and_can_be_searched() {
+    let mut window = Window::on(&[]);
+    assert!(window.shows("Value of ZENITH.r") && !window.shows("Value of MIST"));
+    window.fill("Search wires", "mist");
+    assert!(window.shows("Value of MIST") && !window.shows("Value of ZENITH.r"));
+}
+
+#[test]
+fn time_mouse_and_channels_reach_the_shader() {
+    let (mut window, folder) = Window::on_disc();
+    let shader = "void mainImage(out vec4 c, vec2 p) {
+        c = texture(iChannel0, p / iResolution.xy) + iTime + step(48.0, iMouse.x);
+    }";
+    window.send(Event::Paste(shader.into()));
+    window.click("Choose a picture…");
+    window.give_path(&folder.path().join("disc.png"));
+    assert!(window.decibels() > 60.0);
+    window.set("Time", 0.1);
+    assert!((window.decibels() - 20.0).abs() < 1.0);
+    window.click("Point");
+    window.drag("CPU render", [0.2, 0.5], [0.8, 0.5]);
+    assert!(window.decibels() < 5.0);
+}

@@ -1,0 +1,141 @@
+use egui::{OutputCommand, ViewportCommand, ViewportEvent, ViewportId, vec2};
+use shaderfit::Picture;
+use shaderfit::export::{Format, Options, export};
+
+use super::{DISC, Window, disc_files};
+
+impl Window {
+    fn request_close(&mut self) {
+        let viewport = self
+            .harness
+            .input_mut()
+            .viewports
+            .entry(ViewportId::ROOT)
+            .or_default();
+        viewport.events.push(ViewportEvent::Close);
+        self.step();
+        self.harness
+            .input_mut()
+            .viewports
+            .values_mut()
+            .for_each(|viewport| viewport.events.clear());
+        self.settle();
+    }
+}
+
+#[test]
+fn every_format_is_exported_or_refused_in_words() {
+    let (mut window, folder) = Window::on_disc();
+    let source = window.project().shader.source().unwrap();
+    let options = Options {
+        size: "96x64".parse().unwrap(),
+        ..Options::default()
+    };
+    for format in Format::ALL {
+        let name = clap::ValueEnum::to_possible_value(&format).unwrap();
+        window.click("Export…");
+        window.click(name.get_name());
+        let path = folder
+            .path()
+            .join(format!("disc.fitted.{}", format.extension()));
+        window.click("Write file");
+        match export(&source, format, &options) {
+            Ok(bytes) => assert_eq!(std::fs::read(path).unwrap(), bytes),
+            Err(error) => assert!(window.shows(&error.to_string()) && !path.exists()),
+        }
+    }
+    window.click("picture");
+    window.click("Write file");
+    let picture = Picture::open(folder.path().join("disc.fitted.png")).unwrap();
+    assert_eq!(picture.size(), options.size);
+    window.click("Export…");
+    assert!(window.shows("already there") && window.shows("Replace"));
+}
+
+#[test]
+fn the_shader_and_its_picture_can_be_copied() {
+    let (mut window, _folder) = Window::on_disc();
+    for output in ["shader", "picture"] {
+        window.click("Export…");
+        window.click(output);
+        window.click("Copy to clipboard");
+    }
+    let [
+        OutputCommand::CopyText(text),
+        OutputCommand::CopyImage(image),
+    ] = &window.commands[..]
+    else {
+        panic!("copied {:?}", window.commands);
+    };
+    assert_eq!((text.as_str(), image.resolution()), (DISC, [96, 64]));
+}
+
+#[test]
+fn closing_asks_first_and_a_saved_project_opens_as_it_was() {
+    let (mut window, folder) = Window::on_disc();
+    window.request_close();
+    assert!(
+        !window
+            .window_commands
+            .contains(&ViewportCommand::CancelClose)
+    );
+
+    window.set("Value of DISC.x", 0.75);
+    window.click("Lock DISC.y");
+    window.choose("Loss", "robust");
+    window.request_close();
+    assert!(
+        window
+            .window_commands
+            .contains(&ViewportCommand::CancelClose)
+    );
+    window.click("Cancel");
+    window.request_close();
+    window.click("Save it");
+    assert!(!window.window_commands.contains(&ViewportCommand::Close));
+    window.click("Save project");
+    assert!(window.window_commands.contains(&ViewportCommand::Close));
+
+    let reopened = Window::on(&[folder.path().join("disc.shaderfit")]);
+    let (old, new) = (window.project(), reopened.project());
+    assert_eq!(
+        (&old.shader, &old.wires, old.settings),
+        (&new.shader, &new.wires, new.settings)
+    );
+    assert_eq!(window.decibels(), reopened.decibels());
+}
+
+#[test]
+fn opening_an_example_asks_before_it_drops_unsaved_work() {
+    let (mut window, _folder) = Window::on_disc();
+    window.set("Value of DISC.x", 0.75);
+    window.click("Open…");
+    window.click("logo");
+    assert_eq!(window.value("DISC.x"), 0.75);
+    window.click("Don't save");
+    assert_eq!(window.project().shader.name, "logo.glsl");
+}
+
+#[test]
+fn unsaved_work_survives_a_crash() {
+    let folder = disc_files();
+    let open = || {
+        Window::new(
+            vec![folder.path().join("disc.glsl")],
+            Some(folder.path()),
+            vec2(1440.0, 900.0),
+        )
+    };
+    let mut crashing = open();
+    crashing.set("Value of DISC.x", 0.75);
+    assert!(
+        !open().shows("Restore"),
+        "the work of a window that is still open is its own"
+    );
+    drop(crashing);
+
+    let mut window = open();
+    window.click("Restore");
+    assert_eq!(window.value("DISC.x"), 0.75);
+    assert!(!window.shows("Restore"));
+}
