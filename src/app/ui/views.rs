@@ -10,7 +10,7 @@ use super::theme::{FAMILY_COLOURS, Palette};
 use super::tools::{Tool, Tools};
 use super::widgets::at_right;
 use crate::app::App;
-use crate::app::work::drawing::{DIFFERENCE_GAIN, Shown};
+use crate::app::work::drawing::Shown;
 use crate::fit::psnr;
 
 const GAP: f32 = 8.0;
@@ -194,7 +194,7 @@ impl App {
             ),
             (View::Gpu, _) => ("GPU render", String::new()),
             (View::Difference, _) if let Some(wire) = wire => ("Where it acts", wire.name.clone()),
-            (View::Difference, _) => ("Difference map", format!("×{DIFFERENCE_GAIN}")),
+            (View::Difference, _) => ("Difference map", "black is equal".into()),
         }
     }
 

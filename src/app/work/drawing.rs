@@ -13,8 +13,8 @@ use crate::{Error, Picture, Runtime, Scene, Settings, Shader, Size, Target};
 
 /// Every device takes a texture this large. Larger pictures are shrunk for the screen only.
 const LONGEST_TEXTURE: u32 = 2048;
-/// How many times brighter a difference is shown than it is.
-pub const DIFFERENCE_GAIN: f32 = 4.0;
+/// The distance between two colours that the difference map shows at half its heat.
+const HALF_HEAT: f32 = 0.25;
 /// About how many samples are searched for edges.
 const EDGE_SAMPLES: usize = 160 * 160;
 /// The share of its size by which a wire is moved to see where it acts.
@@ -189,9 +189,16 @@ pub fn influence(shot: &Shot, wire: usize) -> Result<Picture, Error> {
 
 fn difference(target: &Picture, render: &Picture) -> Picture {
     Picture::from_fn(target.size(), |x, y| {
-        let (wanted, drawn) = (target.pixel(x, y), render.pixel(x, y));
-        let gap = |channel: usize| (wanted[channel] - drawn[channel]).abs() * DIFFERENCE_GAIN;
-        [gap(0), gap(1), gap(2), wanted[3]]
+        let wanted = target.pixel(x, y);
+        let distance = squared_distance(wanted, render.pixel(x, y)).sqrt();
+        let heat = distance / (distance + HALF_HEAT);
+        // From black through plum and orange to yellow.
+        [
+            1.4 * heat,
+            heat.powi(2),
+            3.0 * heat * (1.0 - heat).powi(2),
+            wanted[3],
+        ]
     })
 }
 

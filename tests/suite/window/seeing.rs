@@ -33,7 +33,7 @@ fn the_views_show_the_exact_colours_and_read_them_out() {
         [128, 128, 128, 255]
     );
     assert_eq!(
-        window.colour_at("Difference map ×4", [0.9, 0.1]),
+        window.colour_at("Difference map black is equal", [0.9, 0.1]),
         [0, 0, 0, 255]
     );
     let readout = window.readout("CPU render", in_both);
