@@ -320,13 +320,11 @@ impl Flattener<'_> {
                     },
                     index,
                 );
-                self.push(Instruction::Broadcast(
-                    to,
-                    Address {
-                        base,
-                        offset: 4 * first,
-                    },
-                ));
+                // A table of one entry has no index, yet its value may count as varying.
+                let offset = 4 * first;
+                vectors.for_each(|k| {
+                    self.push(Instruction::Broadcast(to + k, Address { base, offset }))
+                });
             }
             Source::Turn(id) => self.push(Instruction::Broadcast(
                 to,
