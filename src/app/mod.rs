@@ -64,9 +64,9 @@ pub fn run(files: Vec<PathBuf>) -> Result<(), WindowError> {
     };
     eframe::run_native(NAME, options, Box::new(create)).map_err(|error| {
         WindowError(match error {
-            eframe::Error::Wgpu(cause) => format!("{} ({cause})", GpuError::NoAdapter),
-            eframe::Error::WinitEventLoop(cause) => {
-                format!("found no display to show it on ({cause})")
+            eframe::Error::Wgpu(_) => GpuError::NoAdapter.to_string(),
+            eframe::Error::WinitEventLoop(_) => {
+                "found no X11 or Wayland display to show it on".into()
             }
             other => other.to_string(),
         })

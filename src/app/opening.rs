@@ -116,6 +116,7 @@ impl App {
                     self.watch =
                         path.map(|path| Watch::new(&self.ctx, path, script.bytes.to_vec()));
                     self.document.set_script(script);
+                    self.panels.rewind();
                     if is_on_disk && self.watch.is_some() {
                         self.document.saved = self.project().clone();
                     }
@@ -127,6 +128,7 @@ impl App {
     fn replace_document(&mut self, project: Project, path: Option<PathBuf>) {
         (self.document, self.watch) = (Document::new(&self.ctx, project, path), None);
         self.panels.views.show_whole();
+        self.panels.rewind();
     }
 
     /// The shader's file now holds `bytes`.

@@ -119,7 +119,9 @@ impl App {
             }
             if let Some(span) = editor.sought.take() {
                 ui.scroll_to_rect(
-                    editor.locate(&shown, &span).expand2(vec2(60.0, 40.0)),
+                    editor
+                        .locate(&shown, &span)
+                        .expand2(vec2(f32::from(GUTTER), 6.0)),
                     None::<Align>,
                 );
             }

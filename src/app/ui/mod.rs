@@ -51,6 +51,11 @@ impl Panels {
             wires: WireTable::default(),
         }
     }
+
+    /// Scrolls to the top of a shader that has just been opened.
+    pub fn rewind(&mut self) {
+        (self.editor.sought, self.wires.sought) = (Some(0..0), Some(0));
+    }
 }
 
 impl App {
@@ -95,7 +100,7 @@ impl App {
             });
         }
         let plot = Panel::bottom("plot").frame(panel(12, 8)).resizable(false);
-        plot.exact_size((0.17 * window.y).round())
+        plot.exact_size((0.17 * window.y).round().max(120.0))
             .show(ui, |ui| self.plot(ui));
         let centre = CentralPanel::no_frame().frame(panel(10, 8).fill(palette.ground));
         centre.show(ui, |ui| {

@@ -16,6 +16,7 @@ use crate::source::{ColourChannel, Wire};
 
 const ROW_HEIGHT: f32 = 22.0;
 const ROW_GAP: f32 = 2.0;
+const NAME_WIDTH: f32 = 100.0;
 const VALUE_WIDTH: f32 = 62.0;
 const START_WIDTH: f32 = 48.0;
 
@@ -133,7 +134,7 @@ impl App {
         } else {
             palette.faint
         });
-        let label = column(ui, 0.26 * width, |ui| {
+        let label = column(ui, (0.26 * width).max(NAME_WIDTH), |ui| {
             ui.add(Label::new(text).truncate().sense(Sense::click()))
         });
         if label
@@ -184,7 +185,8 @@ impl App {
             .clone()
             .filter(|held| held.0 == index);
         let span = held.map_or_else(|| self.span(wire, value), |held| held.1);
-        ui.spacing_mut().slider_width = ui.available_width() - VALUE_WIDTH - START_WIDTH - 14.0;
+        let kept = VALUE_WIDTH + self.document.start.as_ref().map_or(0.0, |_| START_WIDTH);
+        ui.spacing_mut().slider_width = ui.available_width() - kept - 14.0;
         let slider = Slider::new(&mut value, span.clone())
             .show_value(false)
             .clamping(SliderClamping::Never);
