@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use shaderfit::engine::{Batch, Job, Plan, RunError, SlotMode};
 use shaderfit::fit::{Gradient, Objective, Temperatures};
-use shaderfit::gpu::{Compute, Disagreement, Gpu};
+use shaderfit::gpu::{Compute, Disagreement, Gpu, Native};
 use shaderfit::ir::{Builder, Def, FALSE, Folding, Op, TRUE};
 use shaderfit::picture::Channel;
 use shaderfit::{
@@ -421,7 +421,9 @@ fn an_unknown_adapter_is_an_error_unless_the_cpu_is_chosen() {
 
 fn disagreement(shader: &Shader) -> Option<Disagreement> {
     let inputs = Inputs::default();
-    Disagreement::find(shader, &inputs, &draw(shader.source(), &inputs, 48, 32)).unwrap()
+    let native = Native::new(&GPU, shader.module()).unwrap();
+    let picture = native.render(&shader.values(), &inputs, Size::new(48, 32).unwrap());
+    Disagreement::find(shader, &inputs, &picture.unwrap()).unwrap()
 }
 
 #[test]
