@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Event, Key, Modifiers, Rect, vec2};
-use egui_kittest::kittest::Queryable;
 use shaderfit::picture::Animation;
 use shaderfit::{Picture, Size};
 
@@ -31,6 +30,35 @@ impl Window {
         self.capture(self.harness.ctx.content_rect())
             .save(file(name))
             .unwrap();
+    }
+
+    /// A fit is over in a few frames, so this pauses it for each one, and uses Adam's short steps.
+    /// Frames are repeated to hold them long enough to see.
+    fn record_fit(&mut self) -> Animation {
+        self.choose("Optimizer", "adam");
+        let views = self
+            .widget("Target picture")
+            .rect()
+            .union(self.widget("CPU render").rect());
+        let views = views.with_min_y(views.top() - 24.0).expand(4.0);
+        let first = self.capture(views);
+        let (mut animation, mut best) = (Animation::new(first.size()), self.decibels());
+        (0..6).for_each(|_| animation.record(&first));
+        self.harness
+            .key_press_modifiers(Modifiers::COMMAND, Key::Enter);
+        self.press(Modifiers::COMMAND, Key::P);
+        while self.shows("Paused") {
+            self.harness.key_press_modifiers(Modifiers::COMMAND, Key::P);
+            self.harness.run_steps(2);
+            self.press(Modifiers::COMMAND, Key::P);
+            if self.decibels() > best + 0.2 {
+                best = self.decibels();
+                let frame = self.capture(views);
+                (0..3).for_each(|_| animation.record(&frame));
+            }
+        }
+        self.choose("Optimizer", "auto");
+        animation
     }
 
     fn open_card(&mut self, name: &str) {
@@ -61,24 +89,7 @@ fn refresh_screenshots() {
     window.click("Show the edges that each sees");
     window.click("Dark");
 
-    window.choose("Optimizer", "adam");
-    let views = window
-        .widget("Target picture")
-        .rect()
-        .union(window.widget("CPU render").rect());
-    let views = views.with_min_y(views.top() - 24.0).expand(4.0);
-    let first = window.capture(views);
-    let mut animation = Animation::new(first.size());
-    animation.record(&first);
-    window.widget("Fit").click();
-    window.wait_for("Stop");
-    while window.harness.query_by_label("Stop").is_some() {
-        window.harness.run_steps(2);
-        animation.record(&window.capture(views));
-    }
-    window.settle();
-    animation.record(&window.capture(views));
-    animation.save(file("fit.gif")).unwrap();
+    window.record_fit().save(file("fit.gif")).unwrap();
 
     window.open_card("cat");
     window.click("Draw with a starter");
