@@ -1,6 +1,6 @@
 //! Levenberg-Marquardt, on one level at a time.
 
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 
 use super::control::Session;
 use super::objective::{Level, Normal, Objective};
@@ -13,6 +13,9 @@ const LONGEST_STEP: f64 = 0.25;
 const LEAST_DAMPING: f64 = 0.01;
 /// Tries at one step, each more damped than the last.
 const TRIES: i32 = 4;
+/// The most wires that a sparse step moves for the first time, and the share that each must add to its gain.
+const RECRUITS: usize = 3;
+const WORTH_RECRUITING: f64 = 0.1;
 
 pub struct Descent<'a> {
     pub objective: &'a Objective<'a>,
@@ -21,8 +24,8 @@ pub struct Descent<'a> {
     /// One for each wire.
     pub values: Vec<f32>,
     pub steps_left: usize,
-    /// How hard wires are held to their starts, so that few of them move. 0 is not at all.
-    pub thrift: f64,
+    /// Whether a step moves only a few wires beside those that have moved already.
+    pub sparse: bool,
 }
 
 impl<'a> Descent<'a> {
@@ -38,7 +41,7 @@ impl<'a> Descent<'a> {
             parameters,
             values,
             steps_left: session.steps_left(),
-            thrift: tune("THRIFT0", 0.0),
+            sparse: false,
         }
     }
 
@@ -54,7 +57,7 @@ impl<'a> Descent<'a> {
         enough: f64,
         mut tell: impl FnMut(&[f32]) -> Result<(), RunError>,
     ) -> Result<(), RunError> {
-        let (mut damping, mut slow) = (tune("D0", 1.0), 0);
+        let (mut damping, mut slow) = (1.0, 0);
         for _ in 0..steps.min(self.steps_left) {
             self.steps_left -= 1;
             self.session.count_steps(1);
@@ -104,23 +107,15 @@ impl<'a> Descent<'a> {
                 break;
             };
             // Damping alone does not shorten a step along a steep direction.
-            let (step, mut values) = (step * tune("BACK", 0.5).powi(tried), self.values.clone());
+            let (step, mut values) = (step * 0.5f64.powi(tried), self.values.clone());
             for (parameter, step) in self.parameters.iter().zip(&step) {
                 let value = &mut values[parameter.wire];
                 *value = parameter.clamp(*value + *step as f32 * parameter.scale_at(*value));
             }
             let loss = loss_or_infinity(self.objective, level, &values)?;
-            if tune("V", 0.0) > 1.0 {
-                eprintln!(
-                    "  {:?} {:.2} -> {:.2} damping {damping}",
-                    level.detail,
-                    super::psnr(normal.loss),
-                    super::psnr(loss)
-                );
-            }
             if loss < normal.loss {
                 self.values = values;
-                *damping = (*damping / 4.0).max(tune("DMIN", LEAST_DAMPING));
+                *damping = (*damping / 4.0).max(LEAST_DAMPING);
                 return Ok(Some(loss));
             }
             *damping *= 8.0;
@@ -132,20 +127,13 @@ impl<'a> Descent<'a> {
     fn solve(&self, normal: &Normal, damping: &mut f64) -> Option<DVector<f64>> {
         let (mut curvature, mut downhill) = (normal.curvature.clone(), -&normal.gradient);
         for (place, parameter) in self.parameters.iter().enumerate() {
-            let moved =
-                f64::from((self.values[parameter.wire] - parameter.start) / parameter.scale);
-            let hold = self.thrift * normal.loss / (moved.abs() + tune("EPS", 0.01));
-            curvature[(place, place)] += hold;
-            downhill[place] -= hold * moved;
             let limit = if downhill[place] < 0.0 {
                 parameter.range.start()
             } else {
                 parameter.range.end()
             };
             if self.values[parameter.wire] == *limit {
-                curvature.row_mut(place).fill(0.0);
-                curvature.column_mut(place).fill(0.0);
-                downhill[place] = 0.0;
+                hold(&mut curvature, &mut downhill, place);
             }
         }
         for _ in 0..30 {
@@ -156,9 +144,23 @@ impl<'a> Descent<'a> {
                     .diagonal()
                     .map(|entry| entry * (1.0 + 1e-6) + *damping * normal.loss.max(1e-12)),
             );
+            let mut downhill = downhill.clone();
+            if self.sparse {
+                let moved: Vec<bool> = self
+                    .parameters
+                    .iter()
+                    .map(|parameter| self.values[parameter.wire] != parameter.start)
+                    .collect();
+                for (place, _) in recruit(&damped, &downhill, moved)
+                    .into_iter()
+                    .enumerate()
+                    .filter(|(_, chosen)| !chosen)
+                {
+                    hold(&mut damped, &mut downhill, place);
+                }
+            }
             let step = damped.cholesky().map(|factors| factors.solve(&downhill));
-            let longest =
-                step.as_ref().map_or(1.0, |step| step.amax()) / tune("LONG", LONGEST_STEP);
+            let longest = step.as_ref().map_or(1.0, |step| step.amax()) / LONGEST_STEP;
             if longest <= 1.0 {
                 return step;
             }
@@ -166,6 +168,54 @@ impl<'a> Descent<'a> {
         }
         None
     }
+}
+
+/// Takes a parameter out of the equations, so that its step is 0.
+fn hold(curvature: &mut DMatrix<f64>, downhill: &mut DVector<f64>, place: usize) {
+    curvature.row_mut(place).fill(0.0);
+    curvature.column_mut(place).fill(0.0);
+    (curvature[(place, place)], downhill[place]) = (1.0, 0.0);
+}
+
+/// Adds to the chosen parameters the few that would gain most on top of them.
+fn recruit(curvature: &DMatrix<f64>, downhill: &DVector<f64>, mut chosen: Vec<bool>) -> Vec<bool> {
+    // Each that is chosen is eliminated, which leaves what the others can add.
+    let (mut downhill, mut stiffness, mut columns) = (
+        downhill.clone(),
+        curvature.diagonal(),
+        Vec::<DVector<f64>>::new(),
+    );
+    let mut first = (0..chosen.len())
+        .filter(|&place| chosen[place])
+        .collect::<Vec<_>>()
+        .into_iter();
+    let (mut gained, mut recruits) = (0.0, 0);
+    while recruits < tune("RECRUITS", RECRUITS as f64) as usize {
+        let gain = |place: usize| downhill[place].powi(2) / stiffness[place].abs();
+        let best = || {
+            (0..chosen.len())
+                .filter(|&place| !chosen[place])
+                .max_by(|&a, &b| gain(a).total_cmp(&gain(b)))
+        };
+        let Some(place) = first.next().or_else(|| {
+            best().filter(|&place| gain(place) > tune("WORTH", WORTH_RECRUITING) * gained)
+        }) else {
+            break;
+        };
+        gained += gain(place);
+        recruits += usize::from(!std::mem::replace(&mut chosen[place], true));
+        let root = stiffness[place].abs().sqrt();
+        let column = columns
+            .iter()
+            .fold(curvature.column(place).into_owned(), |column, earlier| {
+                column - earlier * earlier[place]
+            })
+            / root;
+        downhill -= &column * (downhill[place] / root);
+        stiffness -= column.component_mul(&column);
+        columns.push(column);
+    }
+    chosen
 }
 
 /// Values under which a loop never ends are simply bad ones.

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 
 use super::parameters::{Parameter, Parameters};
-use super::tune;
 
 pub struct Hops<'a> {
     parameters: &'a Parameters,
@@ -32,28 +31,33 @@ impl<'a> Hops<'a> {
     pub fn change(&self, from: &[f32], idle: &[usize], random: &mut Rng) -> Vec<f32> {
         let mut values = from.to_vec();
         let spread = 0.15 + 0.55 * random.f32();
-        let few_groups = |random: &mut Rng| -> Vec<&Parameter> {
-            (0..random.usize(1..=3))
-                .flat_map(|_| self.group(random))
-                .copied()
-                .collect()
-        };
-        let kind = random.f64();
-        let (all, swap, fresh) = (tune("ALL", 0.2), tune("SWAP", 0.15), tune("FRESH", 0.0));
-        let redrawn = match kind {
-            _ if kind < all => self.parameters.iter().collect(),
-            _ if kind < all + swap && self.swap(&mut values, random).is_some() => vec![],
-            _ if kind > 1.0 - fresh => {
-                values.clone_from(&self.start);
-                few_groups(random)
+        let redrawn: Vec<&Parameter> = match random.u32(..100) {
+            0..20 => self.parameters.iter().collect(),
+            20..35 if self.swap(&mut values, random).is_some() => vec![],
+            _ => {
+                let few_groups = (0..random.usize(1..=3))
+                    .flat_map(|_| self.group(random))
+                    .copied();
+                few_groups
+                    .chain(idle.iter().map(|&parameter| &self.parameters[parameter]))
+                    .collect()
             }
-            _ => few_groups(random)
-                .into_iter()
-                .chain(idle.iter().map(|&parameter| &self.parameters[parameter]))
-                .collect(),
         };
         for parameter in redrawn {
             values[parameter.wire] = parameter.near_start(spread * (2.0 * random.f32() - 1.0));
+        }
+        values
+    }
+
+    /// Puts some or all of the wires back as they were typed, and tries one or two a little way off.
+    pub fn retreat(&self, from: &[f32], random: &mut Rng) -> Vec<f32> {
+        let (mut values, share) = (from.to_vec(), 1.3 * random.f32());
+        for parameter in self.parameters.iter().filter(|_| random.f32() < share) {
+            values[parameter.wire] = parameter.start;
+        }
+        for _ in 0..random.usize(1..=2) {
+            let parameter = &self.parameters[random.usize(..self.parameters.len())];
+            values[parameter.wire] = parameter.near_start(0.4 * random.f32() - 0.2);
         }
         values
     }

@@ -121,7 +121,7 @@ fn fit_within_pool(
             }
             _ if is_texture => texture::run(&objective, &parameters, &session, &mut best),
             Optimizer::Auto | Optimizer::Lm => {
-                search::run(&objective, &mut parameters, &session, &mut best)
+                search::run(&objective, &mut parameters, &session, sparse, &mut best)
             }
         }
     };

@@ -80,10 +80,7 @@ impl Parameters {
             parameter.scale = if parameter.start == 0.0 {
                 visible.clamp(1e-4, 10.0)
             } else {
-                parameter
-                    .scale
-                    .max(visible.min(SIZE_OF_ZERO))
-                    .min(visible * super::tune("SMAX", 1e9) as f32)
+                parameter.scale.max(visible.min(SIZE_OF_ZERO))
             };
         }
     }

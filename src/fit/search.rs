@@ -16,6 +16,8 @@ use super::tune;
 use crate::engine::RunError;
 
 const BATCH: usize = 8;
+/// The samples on which a hop is first tried.
+const PROBES: usize = 32 * 32;
 /// An error of 50 dB, below which no hop could show. Rounding to 8 bits alone leaves 59 dB.
 pub const GOOD_ENOUGH: f64 = 1e-5;
 /// Hops without a gain before the best is polished, before the search starts afresh, and before it ends.
@@ -33,19 +35,21 @@ pub fn finest(parameters: usize) -> Detail {
     Detail::sharp((LARGEST_JACOBIAN / (3 * (parameters + 1))).min(288 * 288))
 }
 
-/// Leaves the best values found in `best`, also when it is interrupted.
+/// Leaves the best values found in `best`, also when it is interrupted. `sparse` says that most
+/// wires are likely to be right as they are.
 pub fn run(
     objective: &Objective,
     parameters: &mut Parameters,
     session: &Session,
+    sparse: bool,
     best: &mut Vec<f32>,
 ) -> Result<(), RunError> {
     let level = |detail| objective.level(detail, session.settings.seed);
-    let side = tune("PROBE", 32.0) as usize;
+
     let finest = finest(parameters.len());
     let pyramid = Pyramid {
-        probe: [4, 2, 1].map(|pool| level(Detail::blurred(side * side, pool))),
-        refine: [2, 1].map(|pool| level(Detail::blurred(4 * side * side, pool))),
+        probe: [4, 2, 1].map(|pool| level(Detail::blurred(PROBES, pool))),
+        refine: [2, 1].map(|pool| level(Detail::blurred(4 * PROBES, pool))),
         sharp: level(Detail::sharp(finest.samples.min(128 * 128))),
         finest: level(finest),
     };
@@ -60,6 +64,7 @@ pub fn run(
         parameters,
         hops: Hops::new(parameters, start),
         pyramid,
+        sparse,
     };
     search.run(&mut Best {
         values: best,
@@ -82,6 +87,7 @@ struct Search<'a> {
     parameters: &'a Parameters,
     hops: Hops<'a>,
     pyramid: Pyramid,
+    sparse: bool,
 }
 
 /// The bottom of a basin, with its losses on the last probing and refining levels.
@@ -108,8 +114,11 @@ impl<'a> Search<'a> {
             finest,
         } = &self.pyramid;
         // The first descent is kept level by level, in case it is all that there is time for.
-        let mut descent = self.descent(self.hops.start.clone());
-        for level in probe.iter().chain(refine) {
+        let mut descent = Descent {
+            sparse: self.sparse,
+            ..self.descent(self.hops.start.clone())
+        };
+        for level in probe.iter().chain(refine).skip(usize::from(self.sparse)) {
             descent.run(level, 10, 0.02)?;
             self.offer(best, &descent.values, 0, Stage::Descending)?;
         }
@@ -142,7 +151,7 @@ impl<'a> Search<'a> {
             if is_late || best.score.error < GOOD_ENOUGH || self.session.steps_left() == 0 {
                 return self.polish(best, best.values.clone(), finest, hops);
             }
-            if hops - moved_at > tune("RESTART", RESTART_AFTER as f64) as usize {
+            if hops - moved_at > RESTART_AFTER {
                 (basin, moved_at, idle, polished) = (
                     self.basin(self.hops.start.clone())?,
                     hops,
@@ -172,15 +181,6 @@ impl<'a> Search<'a> {
                         moved_at = hops;
                     }
                     basin = better;
-                    if tune("V", 0.0) > 0.0 {
-                        eprintln!(
-                            "{:.3} hops {hops} steps {} refined {:.1} best {:.1}",
-                            self.session.elapsed().as_secs_f64(),
-                            self.session.steps(),
-                            super::psnr(basin.refined),
-                            super::psnr(best.score.error)
-                        );
-                    }
                 }
                 None => idle = Some(idle_now),
             }
@@ -254,35 +254,48 @@ impl<'a> Search<'a> {
         let Pyramid { probe, refine, .. } = &self.pyramid;
         let mut random = Rng::with_seed(self.session.settings.seed << 32 ^ number as u64);
         // A fine pattern blurs away on coarse levels, so the start also gets descents that skip them.
-        let is_from_start = number < probe.len();
-        let (values, skipped) = if is_from_start {
-            (self.hops.start.clone(), number + 1)
+        let is_from_start = number < if self.sparse { BATCH } else { BATCH / 2 };
+        let (values, skipped, sparse) = if is_from_start {
+            (
+                self.hops.start.clone(),
+                if self.sparse {
+                    [0, 2, 3, 4][number % 4]
+                } else {
+                    number + 1
+                },
+                self.sparse && number >= 4,
+            )
+        } else if self.sparse && random.f64() < tune("SPARSE", 0.6) {
+            (
+                self.hops.retreat(&from.values, &mut random),
+                random.usize(..=probe.len()),
+                true,
+            )
         } else {
             (
                 self.hops.change(&from.values, idle, &mut random),
                 random.usize(..probe.len()),
+                self.sparse && random.bool(),
             )
         };
         let mut descent = Descent {
             steps_left,
+            sparse,
             ..self.descent(values)
         };
-        descent.thrift = if random.f64() < tune("THRIFTP", 0.0) {
-            tune("THRIFT", 0.0)
-        } else {
-            0.0
-        };
-        probe[skipped..].iter().try_for_each(|level| {
-            descent.run(level, tune("PSTEPS", 6.0) as usize, tune("PEN", 0.02))
-        })?;
-        if !is_from_start
-            && loss_or_infinity(self.objective, &probe[2], &descent.values)?
-                > tune("GATE", 1.0) * from.probed
+        probe
+            .iter()
+            .skip(skipped)
+            .try_for_each(|level| descent.run(level, 6, 0.02))?;
+        if skipped < probe.len()
+            && !is_from_start
+            && loss_or_infinity(self.objective, &probe[2], &descent.values)? > from.probed
         {
             return Ok(None);
         }
         refine
             .iter()
+            .skip(skipped.saturating_sub(probe.len()))
             .try_for_each(|level| descent.run(level, 10, 0.02))?;
         self.basin(descent.values).map(Some)
     }

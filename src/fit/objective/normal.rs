@@ -17,7 +17,7 @@ const BLOCK: usize = 2048;
 /// The fewest numbers that are worth handing to another thread.
 const SHARE: usize = 1 << 16;
 /// The largest smooth slope, for a step of one scale, as a share of the samples across the picture.
-const STEEPEST: f64 = 0.7;
+const STEEPEST: f32 = 0.7;
 
 /// For a step `d`, in the parameters' scales, the loss is about `loss + 2 gradient·d + d·curvature·d`.
 pub struct Normal {
@@ -65,8 +65,7 @@ impl Objective<'_> {
             }
             (0..3).for_each(|row| sources[row * width + count].push((RESIDUAL + row, 1.0)));
             // A sample says nothing of what lies beyond its neighbours, however steep it is.
-            let steepest = crate::fit::tune("CAP", STEEPEST) as f32
-                * (sampling.grid.width.max(sampling.grid.height).max(8)) as f32;
+            let steepest = STEEPEST * (sampling.grid.width.max(sampling.grid.height).max(8)) as f32;
             let planes_in_a_share = SHARE / cells.count + 1;
             let mut planes = vec![0.0; 3 * width * cells.count];
             planes
