@@ -5,7 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use super::control::Session;
 use super::objective::{Level, Normal, Objective};
 use super::parameters::Parameter;
-use super::tune;
+
 use crate::engine::RunError;
 
 /// The most that a step may move a wire, in its scale.
@@ -190,16 +190,17 @@ fn recruit(curvature: &DMatrix<f64>, downhill: &DVector<f64>, mut chosen: Vec<bo
         .collect::<Vec<_>>()
         .into_iter();
     let (mut gained, mut recruits) = (0.0, 0);
-    while recruits < tune("RECRUITS", RECRUITS as f64) as usize {
+    while recruits < RECRUITS {
         let gain = |place: usize| downhill[place].powi(2) / stiffness[place].abs();
         let best = || {
             (0..chosen.len())
                 .filter(|&place| !chosen[place])
                 .max_by(|&a, &b| gain(a).total_cmp(&gain(b)))
         };
-        let Some(place) = first.next().or_else(|| {
-            best().filter(|&place| gain(place) > tune("WORTH", WORTH_RECRUITING) * gained)
-        }) else {
+        let Some(place) = first
+            .next()
+            .or_else(|| best().filter(|&place| gain(place) > WORTH_RECRUITING * gained))
+        else {
             break;
         };
         gained += gain(place);

@@ -33,16 +33,6 @@ use parameters::Parameters;
 /// Dense normal equations cost the square of the wires for each sample, so past this Adam is quicker.
 const MOST_DENSE_WIRES: usize = 500;
 
-pub(crate) fn tune(name: &'static str, default: f64) -> f64 {
-    static KNOWN: std::sync::LazyLock<std::collections::HashMap<String, f64>> =
-        std::sync::LazyLock::new(|| {
-            std::env::vars()
-                .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
-                .collect()
-        });
-    KNOWN.get(name).copied().unwrap_or(default)
-}
-
 pub struct Fitted {
     /// The shader with better numbers.
     pub shader: Shader,

@@ -12,7 +12,7 @@ use super::descent::{Descent, loss_or_infinity};
 use super::hops::Hops;
 use super::objective::{Detail, Level, Objective, Score};
 use super::parameters::Parameters;
-use super::tune;
+
 use crate::engine::RunError;
 
 const BATCH: usize = 8;
@@ -148,7 +148,7 @@ impl<'a> Search<'a> {
             {
                 self.polish(best, values, finest, hops)?;
             }
-            if is_late || best.score.error < GOOD_ENOUGH || self.session.steps_left() == 0 {
+            if is_late || best.score.error < GOOD_ENOUGH || self.session.steps_left() < BATCH {
                 return self.polish(best, best.values.clone(), finest, hops);
             }
             if hops - moved_at > RESTART_AFTER {
@@ -161,7 +161,7 @@ impl<'a> Search<'a> {
             }
 
             let idle_now = idle.take().map_or_else(|| self.idle(&basin), Ok)?;
-            let steps = self.session.steps_left().div_ceil(BATCH);
+            let steps = self.session.steps_left() / BATCH;
             let found =
                 (hops..hops + BATCH)
                     .into_par_iter()
@@ -265,7 +265,7 @@ impl<'a> Search<'a> {
                 },
                 self.sparse && number >= 4,
             )
-        } else if self.sparse && random.f64() < tune("SPARSE", 0.6) {
+        } else if self.sparse && random.u32(..100) < 60 {
             (
                 self.hops.retreat(&from.values, &mut random),
                 random.usize(..=probe.len()),

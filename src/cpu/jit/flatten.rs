@@ -18,17 +18,12 @@ pub struct Shape {
 
 impl Shape {
     pub fn choose(code: &Code, mode: SlotMode, vector_lanes: usize, most_lanes: usize) -> Shape {
-        // More vectors hide more latency, until the code outgrows the instruction caches.
-        let vectors = std::env::var("K").map_or(
-            if code.varying.len() < 1500 {
-                4
-            } else if code.varying.len() < 40_000 {
-                2
-            } else {
-                1
-            },
-            |k| k.parse().unwrap(),
-        );
+        // More vectors hide more latency, until the code and its spills outgrow the caches.
+        let vectors = match code.varying.len() {
+            ..4000 => 4,
+            4000..150_000 => 2,
+            _ => 1,
+        };
         Shape {
             mode,
             vector_lanes,

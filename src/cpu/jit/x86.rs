@@ -3,6 +3,11 @@
 //! The two share their opcodes and differ in the prefix, which is written here since dynasm has no
 //! AVX-512. The code uses only registers that the System V convention lets it overwrite.
 
+#![expect(
+    clippy::useless_conversion,
+    reason = "dynasm converts each register number"
+)]
+
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 

@@ -17,7 +17,7 @@ pub fn texels(inputs: &Inputs) -> Arc<[u32]> {
         .map(|channel| &channel.picture);
     let rows =
         pictures.flat_map(|picture| picture.pixels().chunks(picture.size().width as usize).rev());
-    rows.flat_map(|row| bytemuck::cast_slice(row))
+    rows.flat_map(bytemuck::cast_slice)
         .copied()
         .collect::<Vec<u32>>()
         .into()
