@@ -7,7 +7,7 @@ use crate::engine::RunError;
 
 const MOMENTUM: f32 = 0.9;
 const MEMORY: f32 = 0.99;
-/// The steps of a fit that has no limit.
+/// The steps of a fit, unless they are given or its time runs out first.
 const USUAL_STEPS: usize = 2000;
 /// The first step's length, in the wires' scales.
 const FIRST_RATE: f32 = 0.02;
@@ -61,10 +61,12 @@ pub fn run(
     } else {
         vec![0.0; best.len()]
     };
+    let planned = session.settings.steps.unwrap_or(USUAL_STEPS).max(1);
     let used = || {
         session
             .used()
-            .unwrap_or(session.steps() as f64 / USUAL_STEPS as f64) as f32
+            .unwrap_or(0.0)
+            .max(session.steps() as f64 / planned as f64) as f32
     };
     while used() < 1.0 && best_score.error > super::search::GOOD_ENOUGH {
         session.report(Stage::Descending, best, best_score.error);
