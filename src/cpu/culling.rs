@@ -76,6 +76,15 @@ impl Culler {
 }
 
 impl Culled<'_> {
+    /// The words that all the lists take.
+    pub fn room(&self) -> usize {
+        self.culler
+            .lists
+            .iter()
+            .map(|list| 1 + list.turns as usize)
+            .sum()
+    }
+
     pub fn group(&self, group: usize) -> Result<Verdicts<'_>, RunError> {
         self.judge(
             self.tiles
@@ -88,7 +97,7 @@ impl Culled<'_> {
 
     fn judge<'a>(&'a self, boxes: &[Rect], lists: &'a Lists) -> Result<Verdicts<'a>, RunError> {
         let layout = &self.culler.lists;
-        let mut machine = self.run.machine()?;
+        let mut machine = self.run.machine(self.room())?;
         for (list, turns) in layout.iter().zip(lists) {
             let memory = &mut machine.live_turns[list.at as usize..];
             memory[0] = turns.len() as u32;
@@ -127,13 +136,8 @@ impl Verdicts<'_> {
     /// Writes the lists of one inner box where a culled program reads them.
     pub fn install(&self, inner: usize, live_turns: &mut [u32]) {
         for (index, list) in self.layout.iter().enumerate() {
-            // The program has no memory for a last list whose loop it has no use for.
-            if let Some((length, turns)) = live_turns
-                .get_mut(list.at as usize..=(list.at + list.turns) as usize)
-                .and_then(<[u32]>::split_first_mut)
-            {
-                *length = self.filter(index, inner, turns) as u32;
-            }
+            let at = list.at as usize;
+            live_turns[at] = self.filter(index, inner, &mut live_turns[at + 1..]) as u32;
         }
     }
 

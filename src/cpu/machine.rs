@@ -132,10 +132,9 @@ impl Executable {
 }
 
 impl Run<'_> {
-    /// This thread's machine, set up for the run.
-    pub fn machine(&self) -> Result<MutexGuard<'_, Machine>, RunError> {
+    /// This thread's machine, set up for the run, with room for the lists of so many live turns.
+    pub fn machine(&self, live_turns: usize) -> Result<MutexGuard<'_, Machine>, RunError> {
         let Executable {
-            code,
             machines,
             always_touched,
             ..
@@ -143,9 +142,7 @@ impl Run<'_> {
         let thread = rayon::current_thread_index().map_or(0, |thread| thread + 1) % machines.len();
         let mut machine = machines[thread].lock().expect("no run has panicked");
         if machine.ready_for != Some(self.id) {
-            machine
-                .live_turns
-                .resize(code.extents[Memory::LiveTurns as usize], 0);
+            machine.live_turns.resize(live_turns, 0);
             machine.sums.resize(always_touched.len(), Line::zeroed());
             machine.touched.resize(always_touched.len(), true);
             // A run that failed may have left some.

@@ -15,7 +15,7 @@ use crate::engine::{
     TILE,
 };
 use crate::passes::schedule;
-use culling::Culler;
+use culling::{Culled, Culler};
 pub use jit::InstructionSet;
 use machine::Executable;
 
@@ -96,7 +96,7 @@ impl Kernel for CpuKernel {
             .map(|first| (first, outputs.next().unwrap_or_default()))
             .collect();
         let run_share = |(first, outputs): (usize, &mut [Column])| {
-            let mut machine = run.machine()?;
+            let mut machine = run.machine(culled.as_ref().map_or(0, Culled::room))?;
             for group in (first..tiles.min(first + share)).step_by(FAN_OUT) {
                 if (job.interrupted)() {
                     return Err(RunError::Interrupted);

@@ -185,7 +185,8 @@ fn culling_changes_no_picture_and_no_gradient_beyond_the_order_of_sums() {
         "c *= 1.0 - s.w * step(abs(d.x + s.x * d.y), s.z) * step(abs(s.y * d.x - d.y), s.z);",
         "float w = max(1.0 - dot(d, d) / s.z / s.z, 0.0); c -= w * w * s.w * sin(uv.x * 9.0) * (c - 0.7);",
         "c += clamp(1.0 - s.z / (d.x + 0.01), 0.0, 1.0) * float(d.y > 0.0 && d.y < s.z) * 0.1;",
-    ].repeat(3)) {
+ "c += S[3].w * step(length(uv - S[3].xy), 0.3) * 0.01;",
+ ].repeat(3)) {
         let shader = shapes(paint, seed);
         let [culled, plain] = [Passes::default(), Passes::default().without(PassName::Cull)].map(|passes| {
             let runtime = Runtime { passes, ..Runtime::default() };
