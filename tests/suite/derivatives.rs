@@ -128,7 +128,7 @@ fn gradients_flow_through_texture_coordinates() {
 
 #[test]
 fn the_edge_gradient_is_that_of_a_supersampled_render() {
-    let (coarse, fine) = (ramp(192).into(), ramp(768).into());
+    let (coarse, fine) = (ramp(512).into(), ramp(1536).into());
     for upright in shaders_in("edges") {
         // Differences move an edge along the pixel grid by whole rows or not at all.
         let shader = shader(
@@ -155,7 +155,8 @@ fn the_edge_gradient_is_that_of_a_supersampled_render() {
         assert_near(
             &scaled(gradient(&shader, &coarse, Estimator::Edges, all(1.0))),
             &expected,
-            0.1,
+            // The two sides of a thin ring nearly cancel, which leaves the noise of sampling.
+            0.15,
             upright.source().name(),
         );
     }

@@ -52,7 +52,7 @@ fn disc(numbers: &str) -> Shader {
 
 #[test]
 fn hard_edged_scenes_come_back_and_the_reported_error_is_the_texts() {
-    for truth in shaders_in("edges") {
+    for truth in shaders_in("edges").into_iter().chain(shaders_in("scenes")) {
         let target = picture(&truth, 128);
         let result = fitted(&knocked(&truth, 0.2), &target, &steps(5000));
         let exported = Shader::from_text("fitted", result.shader.source().bytes()).unwrap();

@@ -18,10 +18,12 @@ pub struct Shape {
 
 impl Shape {
     pub fn choose(code: &Code, mode: SlotMode, vector_lanes: usize, most_lanes: usize) -> Shape {
-        // More vectors hide more latency, until the code and its spills outgrow the caches.
+        // More vectors hide more latency, until the code and its spills outgrow the caches. Long
+        // straight code does so sooner, since its whole tape is spills.
         let vectors = match code.varying.len() {
-            ..4000 => 4,
-            4000..150_000 => 2,
+            ..1000 => 4,
+            1000..4000 if !code.tapes.is_empty() => 4,
+            1000..150_000 => 2,
             _ => 1,
         };
         Shape {
