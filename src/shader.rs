@@ -15,7 +15,7 @@ use crate::picture::{Picture, Size, shown};
 use crate::source::{Source, Wire};
 
 /// Large pictures are worked on in bands of about this many pixels, to keep memory flat.
-const BAND_PIXELS: usize = 1 << 18;
+const BAND_PIXELS: usize = 1 << 17;
 
 /// A shader's text, known to compile. Clones share their contents.
 #[derive(Clone, Debug)]

@@ -15,6 +15,8 @@ mod texture;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 pub use edges::Edge;
 pub(crate) use level::{Detail, Level};
 pub(crate) use normal::Normal;
@@ -25,7 +27,7 @@ use crate::autodiff::PerFamily;
 use crate::engine::{Batch, RunError};
 use crate::front::Inputs;
 use crate::picture::Picture;
-use crate::shader::bands;
+
 use crate::{Error, Scene, Shader};
 use kernels::{Kernels, Sweep};
 use residual::{COLOUR, Clamping};
@@ -350,36 +352,38 @@ impl<'a> Objective<'a> {
                 every_pixel: false,
             });
         }
-        let (mut scores, mut weight) = ([Score::default(); 2], 0.0);
-        for View {
-            picture,
-            window,
-            kernels,
-        } in &self.views
-        {
-            for rows in bands(window.columns.len(), window.rows.len()) {
-                let rows = window.rows.start + rows.start..window.rows.start + rows.end;
-                let band = Sampling::new(
-                    picture,
-                    &Window {
-                        rows,
-                        ..window.clone()
-                    },
-                    usize::MAX,
-                    None,
-                );
-                weight += band.weight;
-                for (score, values) in scores.iter_mut().zip(contenders) {
-                    let outputs = kernels.residuals(values, &band.batch)?;
-                    score.loss += level::sum_of_squares(&outputs);
-                    score.error += band.squared_error(&outputs);
-                }
-            }
-        }
+        let bands = self
+            .views
+            .iter()
+            .flat_map(|view| view.window.bands().map(move |band| (view, band)));
+        let judge_band = |(view, band): (&View, Window)| {
+            let band = Sampling::new(&view.picture, &band, usize::MAX, None);
+            let sums = |values| {
+                let outputs = view.kernels.residuals(values, &band.batch)?;
+                Ok::<_, RunError>([
+                    level::sum_of_squares(&outputs),
+                    band.squared_error(&outputs),
+                ])
+            };
+            Ok((band.weight, [sums(contenders[0])?, sums(contenders[1])?]))
+        };
+        let judged: Vec<_> = bands
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .map(judge_band)
+            .collect::<Result<_, RunError>>()?;
+        let weight: f64 = judged.iter().map(|band| band.0).sum();
+        let mean = |contender: usize, measure: usize| {
+            judged
+                .iter()
+                .map(|band| band.1[contender][measure])
+                .sum::<f64>()
+                / weight
+        };
         Ok(Verdict {
-            scores: scores.map(|Score { loss, error }| Score {
-                loss: loss / weight,
-                error: error / weight,
+            scores: [0, 1].map(|contender| Score {
+                loss: mean(contender, 0),
+                error: mean(contender, 1),
             }),
             every_pixel: true,
         })

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::residual::{COLOUR, TARGET, WEIGHT};
 use crate::engine::{Batch, Grid, TILE};
 use crate::picture::Picture;
+use crate::shader::bands;
 
 /// A rectangle of a picture, with rows counted from the bottom.
 #[derive(Clone)]
@@ -31,6 +32,14 @@ impl Window {
             columns: below.columns.start.min(row.columns.start)
                 ..below.columns.end.max(row.columns.end),
             rows: below.rows.start..row.rows.end,
+        })
+    }
+
+    pub fn bands(&self) -> impl Iterator<Item = Window> {
+        let first = self.rows.start;
+        bands(self.columns.len(), self.rows.len()).map(move |rows| Window {
+            rows: first + rows.start..first + rows.end,
+            ..self.clone()
         })
     }
 
