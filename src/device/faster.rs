@@ -124,6 +124,7 @@ struct Records {
 struct Contest {
     cpu: Times,
     gpu: Times,
+    gpu_was_wrong: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -145,7 +146,9 @@ impl Contest {
     }
 
     fn favours_gpu(&self) -> bool {
-        self.is_worth_moving() && (self.gpu.runs < TRIALS || self.gpu.best < self.cpu.best)
+        self.is_worth_moving()
+            && !self.gpu_was_wrong
+            && (self.gpu.runs < TRIALS || self.gpu.best < self.cpu.best)
     }
 }
 
@@ -179,27 +182,52 @@ impl Race {
 impl Kernel for Race {
     fn run(&self, job: &Job) -> Result<Outcome, RunError> {
         let size = job.batch.tiles().max(1).ilog2();
-        let favours_gpu = || {
-            self.records()
-                .by_size
-                .get(&size)
-                .is_some_and(Contest::favours_gpu)
-        };
-        let (gpu, began) = (self.gpu.get().filter(|_| favours_gpu()), Instant::now());
+        let contest = self
+            .records()
+            .by_size
+            .get(&size)
+            .copied()
+            .unwrap_or_default();
+        let (gpu, began) = (
+            self.gpu.get().filter(|_| contest.favours_gpu()),
+            Instant::now(),
+        );
         let outcome = gpu.unwrap_or(&self.cpu).run(job)?;
         let time = began.elapsed();
-        match gpu {
-            Some(_) => self
-                .records()
-                .by_size
-                .entry(size)
-                .or_default()
-                .gpu
-                .note(time),
-            None => self.note_cpu(size, time),
+        if gpu.is_none() {
+            self.note_cpu(size, time);
+            return Ok(outcome);
         }
-        Ok(outcome)
+        // A driver may treat infinities and subnormal numbers as it likes, so its trials are checked.
+        let check = (contest.gpu.runs < TRIALS)
+            .then(|| self.cpu.run(job))
+            .transpose()?;
+        let mut records = self.records();
+        let contest = records.by_size.entry(size).or_default();
+        contest.gpu.note(time);
+        contest.gpu_was_wrong |= check
+            .as_ref()
+            .is_some_and(|expected| !agrees(&outcome, expected));
+        Ok(check.unwrap_or(outcome))
     }
+}
+
+/// Whether the sums, and the samples, are each within 1% of what is expected.
+fn agrees(got: &Outcome, expected: &Outcome) -> bool {
+    fn is_near<T: Copy + Into<f64>>(got: &[T], expected: &[T]) -> bool {
+        let pairs = got
+            .iter()
+            .zip(expected)
+            .map(|(&a, &b)| (a.into(), b.into()));
+        let finite = pairs.filter(|&(_, expected): &(f64, f64)| expected.is_finite());
+        let (error, size) = finite.fold((0.0, 0.0), |(error, size), (a, b)| {
+            (error + (a - b) * (a - b), size + b * b)
+        });
+        error <= 1e-4 * size
+    }
+    let [a, b] =
+        [got, expected].map(|outcome| bytemuck::cast_slice::<_, f32>(outcome.samples.columns()));
+    is_near(&got.sums, &expected.sums) && is_near(a, b)
 }
 
 #[cfg(test)]
@@ -213,6 +241,18 @@ mod tests {
             contest.gpu.note(Duration::from_micros(micros));
         }
         contest.favours_gpu()
+    }
+
+    #[test]
+    fn outcomes_agree_only_within_a_hundredth() {
+        let outcome = |sample: f32, sum: f64| Outcome {
+            samples: crate::engine::Batch::of_points(&[[sample]], 0.0),
+            sums: vec![sum],
+        };
+        assert!(agrees(&outcome(1.001, 2.002), &outcome(1.0, 2.0)));
+        for (sample, sum) in [(1.1, 2.0), (1.0, 2.2), (f32::NAN, 2.0)] {
+            assert!(!agrees(&outcome(sample, sum), &outcome(1.0, 2.0)));
+        }
     }
 
     #[test]
