@@ -117,6 +117,8 @@ fn fit_within_pool(
     };
     let ending = match optimise() {
         Ok(()) | Err(RunError::Interrupted) => session.ending(),
+        // The way on leads to a loop that runs too long, which is no reason to lose the way so far.
+        Err(RunError::Endless | RunError::TapeFull) if best != start => session.ending(),
         Err(error) => return Err(error.into()),
     };
 

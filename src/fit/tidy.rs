@@ -34,7 +34,9 @@ pub fn tidy(
         values: fitted.to_vec(),
     };
     match tidy.run(parameters, sparse) {
-        Ok(()) | Err(RunError::Interrupted | RunError::TapeFull) => Ok(tidy.values),
+        Ok(()) | Err(RunError::Interrupted | RunError::Endless | RunError::TapeFull) => {
+            Ok(tidy.values)
+        }
         Err(error) => Err(error),
     }
 }

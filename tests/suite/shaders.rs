@@ -64,11 +64,12 @@ pub fn shaders_in(folder: &str) -> Vec<Shader> {
         "{}/tests/shaders/{folder}",
         env!("CARGO_MANIFEST_DIR")
     ));
-    let shaders: Vec<_> = files
+    let mut shaders: Vec<_> = files
         .unwrap()
         .map(|file| Shader::open(file.unwrap().path()).unwrap())
         .collect();
     assert!(!shaders.is_empty());
+    shaders.sort_by_key(|shader| shader.source().name().to_owned());
     shaders
 }
 
