@@ -131,7 +131,8 @@ fn log2(x: Value) -> Value {
 
 fn atan2<'b>(y: Value<'b>, x: Value<'b>) -> Value<'b> {
     let (rise, run) = (abs(y), abs(x));
-    let ratio = run.min(rise) / rise.max(run).max(f32::MIN_POSITIVE);
+    // As on GPUs, sides that have both overflowed, or are NaN, lie on a diagonal.
+    let ratio = (run.min(rise) / rise.max(run).max(f32::MIN_POSITIVE)).min(1.0);
     let square = ratio * ratio;
     let series = [
         -0.333_316_6,
