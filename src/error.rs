@@ -5,7 +5,7 @@ use crate::files::WriteError;
 use crate::front::{CompileError, LowerError};
 use crate::gpu::GpuError;
 use crate::picture::PictureError;
-use crate::source::SourceError;
+use crate::source::{Diagnostic, SourceError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -17,6 +17,9 @@ pub enum Error {
     Lower { file: String, cause: LowerError },
     #[error(transparent)]
     Run(#[from] RunError),
+    /// [`RunError::Endless`], with the place of the loop.
+    #[error(transparent)]
+    Loop(Diagnostic),
     #[error(transparent)]
     Picture(#[from] PictureError),
     #[error(transparent)]

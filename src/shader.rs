@@ -1,5 +1,7 @@
 //! A compiled shader, and a scene: that shader ready to run.
 
+mod endless;
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -87,14 +89,10 @@ impl Shader {
         size: Size,
         inputs: &Inputs,
     ) -> Result<Picture, Error> {
-        Ok(Scene::new(
-            self,
-            &vec![false; self.wires().len()],
-            inputs,
-            size,
-            runtime,
-        )?
-        .render(&[], &|| false)?)
+        let fixed = vec![false; self.wires().len()];
+        Scene::new(self, &fixed, inputs, size, runtime)?
+            .render(&[], &|| false)
+            .map_err(|error| self.with_loop_found(error.into(), size, inputs))
     }
 
     /// Refuses inputs that leave a channel which the shader reads without a picture.
@@ -111,6 +109,9 @@ impl Shader {
     }
 
     fn refusal(&self, cause: LowerError) -> Error {
+        if let Some(placed) = cause.placed(&self.source) {
+            return placed.into();
+        }
         Error::Lower {
             file: self.source.name().to_owned(),
             cause,

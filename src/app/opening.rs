@@ -11,7 +11,8 @@ use super::ui::Dialog;
 use super::work::chores::{Event, Item};
 use super::work::watch::Watch;
 use crate::gallery::Example;
-use crate::project::{PictureFile, Project, Script};
+use crate::project::{ChannelFile, PictureFile, Project, Script};
+use crate::source::Sampling;
 use crate::{Picture, Size};
 
 const MOST_RECENT: usize = 6;
@@ -62,7 +63,14 @@ impl App {
             }
             Event::Opened(items) => self.take_in(items),
             Event::Channel(index, picture) => {
-                self.document.project.inputs.channels[index] = Some(picture.into());
+                let shader = self.document.shader.as_ref();
+                let asked = shader.map(|shader| shader.source().sampling()[index]);
+                let Sampling { wrap, filter, .. } = asked.unwrap_or_default();
+                self.document.project.inputs.channels[index] = Some(ChannelFile {
+                    wrap,
+                    filter,
+                    picture,
+                });
             }
             Event::Saved(project, path) => {
                 self.told = format!("Saved {}", path.display());

@@ -39,11 +39,8 @@ enum Stage {
 
 impl Dump {
     pub fn run(self) -> Result<()> {
-        let (shader, inputs, runtime) = (
-            self.inputs.shader(&self.shader)?,
-            self.inputs.inputs()?,
-            self.device.runtime()?,
-        );
+        let shader = self.inputs.shader(&self.shader)?;
+        let (inputs, runtime) = (self.inputs.inputs(shader.source())?, self.device.runtime()?);
         let (free, size, passes) = (shader.unfixed(), Size::new(1, 1)?, runtime.passes);
         let program = match self.stage {
             Stage::Lowered if self.scheduled => {

@@ -45,7 +45,7 @@ impl Export {
             uniforms: self.uniforms,
             linear: self.linear,
             size: self.size,
-            inputs: self.inputs.inputs()?,
+            inputs: self.inputs.inputs(shader.source())?,
         };
         let bytes = export(shader.source(), format, &options).map_err(|error| match error {
             ExportError::NoPicture(channel) => {

@@ -8,6 +8,7 @@ use clap::builder::RangedU64ValueParser;
 use shaderfit::export::too_large_to_paste;
 use shaderfit::fit::{Loss, Optimizer, Progress, psnr};
 use shaderfit::project::{Project, Script};
+use shaderfit::source::Source;
 use shaderfit::starters::{self, Starter};
 use shaderfit::{Control, Fitted, Settings, Shader, Target, files};
 
@@ -85,22 +86,21 @@ impl Fit {
         let (shader, targets) = match &project {
             Some(project) => (
                 (!project.shader.is_blank())
-                    .then(|| Ok(project.compile()?))
+                    .then(|| project.compile())
                     .transpose(),
                 project
                     .target()
                     .map(|target| vec![target])
                     .map_err(Into::into),
             ),
-            None => rayon::join(
-                || {
-                    self.shader
-                        .as_ref()
-                        .map(|path| self.inputs.shader(path))
-                        .transpose()
-                },
-                || self.targets(),
-            ),
+            None => {
+                let source = self.shader.as_ref().map(|path| self.inputs.source(path));
+                let source = source.transpose()?;
+                rayon::join(
+                    || source.clone().map(Shader::new).transpose(),
+                    || self.targets(source.as_ref()),
+                )
+            }
         };
         let deadline = self.budget.and_then(|budget| began.checked_add(budget));
         let (shader, targets, runtime) = (shader?, targets?, self.device.runtime_until(deadline)?);
@@ -201,10 +201,11 @@ impl Fit {
         Ok(Some(project))
     }
 
-    fn targets(&self) -> Result<Vec<Target>> {
+    fn targets(&self, source: Option<&Source>) -> Result<Vec<Target>> {
         let count = self.pictures.len();
         let target = |(nth, path): (usize, &PathBuf)| {
-            self.target.target(path, self.inputs.inputs_of(nth, count)?)
+            self.target
+                .target(path, self.inputs.inputs_of(source, nth, count)?)
         };
         self.pictures.iter().enumerate().map(target).collect()
     }

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use shaderfit::Settings;
 use shaderfit::fit::{Objective, choose_wires};
+use shaderfit::{Settings, Shader};
 
 use super::options::{DeviceOptions, GradientOptions, InputOptions, PictureOptions};
 use super::print;
@@ -36,9 +36,13 @@ pub struct Grad {
 
 impl Grad {
     pub fn run(self) -> Result<()> {
+        let source = self.inputs.source(&self.shader)?;
         let (shader, target) = rayon::join(
-            || self.inputs.shader(&self.shader),
-            || self.target.target(&self.picture, self.inputs.inputs()?),
+            || Shader::new(source.clone()),
+            || {
+                self.target
+                    .target(&self.picture, self.inputs.inputs(&source)?)
+            },
         );
         let (shader, target) = (shader?, target?);
         let settings = Settings {
@@ -51,13 +55,22 @@ impl Grad {
             .iter()
             .map(Option::is_none)
             .collect();
-        let objective = Objective::new(&shader, &free, &[target], &settings, &|| false)?;
+        let objective = Objective::new(
+            &shader,
+            &free,
+            std::slice::from_ref(&target),
+            &settings,
+            &|| false,
+        )?;
         let (values, temperatures) = (shader.values(), self.gradient.temperatures());
         let evaluate = || objective.gradient(&values, temperatures);
         let gradient = rayon::scope(|_| {
             (1..self.repeat)
                 .try_for_each(|_| evaluate().map(drop))
                 .and_then(|()| evaluate())
+        })
+        .map_err(|error| {
+            shader.with_loop_found(error.into(), target.picture.size(), &target.inputs)
         })?;
 
         let slopes = shader

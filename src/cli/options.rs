@@ -11,7 +11,7 @@ use shaderfit::cpu::Cpu;
 use shaderfit::fit::{Estimator, Loss, Temperatures};
 use shaderfit::passes::{PassName, Passes};
 use shaderfit::picture::{Channel, Crop, Filter, Wrap};
-use shaderfit::source::Source;
+use shaderfit::source::{Sampling, Source};
 use shaderfit::{Device, Devices, Inputs, Picture, Runtime, Shader, Size, Target};
 
 use super::misuse;
@@ -28,7 +28,7 @@ pub struct InputOptions {
     /// `iFrame`
     #[arg(long, value_name = "N", default_value_t = 0)]
     frame: i32,
-    /// Binds `iChannelN`, repeating and filtered unless `,clamp` or `,nearest` follows. Repeat it for each of several pictures
+    /// Binds `iChannelN`, repeating and filtered unless `,clamp` or `,nearest` follows or a Shadertoy export says otherwise. Repeat it for each of several pictures
     #[arg(long, value_name = "N=PICTURE", value_parser = channel)]
     channel: Vec<ChannelOption>,
     /// Takes the wires' values from a file that `export --to json` wrote
@@ -40,12 +40,16 @@ pub struct InputOptions {
 struct ChannelOption {
     index: usize,
     path: PathBuf,
-    wrap: Wrap,
-    filter: Filter,
+    wrap: Option<Wrap>,
+    filter: Option<Filter>,
 }
 
 impl InputOptions {
     pub fn shader(&self, path: &Path) -> Result<Shader> {
+        Ok(Shader::new(self.source(path)?)?)
+    }
+
+    pub fn source(&self, path: &Path) -> Result<Source> {
         let mut source = Source::open(path)?;
         if let Some(path) = &self.wires {
             let named = |cause: &dyn std::fmt::Display| anyhow!("{}: {cause}", path.display());
@@ -55,15 +59,20 @@ impl InputOptions {
             )
             .map_err(|cause| named(&cause))?;
         }
-        Ok(Shader::new(source)?)
+        Ok(source)
     }
 
-    pub fn inputs(&self) -> Result<Inputs> {
-        self.inputs_of(0, 1)
+    pub fn inputs(&self, source: &Source) -> Result<Inputs> {
+        self.inputs_of(Some(source), 0, 1)
     }
 
     /// The inputs of the `nth` of so many pictures.
-    pub fn inputs_of(&self, nth: usize, pictures: usize) -> Result<Inputs> {
+    pub fn inputs_of(
+        &self,
+        source: Option<&Source>,
+        nth: usize,
+        pictures: usize,
+    ) -> Result<Inputs> {
         // What is given once is for all the pictures.
         let place = |option: &str, given: usize| match given {
             ..=1 => Ok(0),
@@ -87,10 +96,11 @@ impl InputOptions {
                 .filter(|given| given.index == index)
                 .collect();
             if let Some(given) = given.get(place(&format!("--channel {index}"), given.len())?) {
+                let asked = source.map_or(Sampling::default(), |source| source.sampling()[index]);
                 *channel = Some(Channel {
                     picture: Arc::new(Picture::open(&given.path)?),
-                    wrap: given.wrap,
-                    filter: given.filter,
+                    wrap: given.wrap.unwrap_or(asked.wrap),
+                    filter: given.filter.unwrap_or(asked.filter),
                 });
             }
         }
@@ -252,13 +262,13 @@ fn channel(text: &str) -> Result<ChannelOption, String> {
         .ok()
         .filter(|&index| index < 4)
         .ok_or("the channels are 0 to 3")?;
-    let (mut wrap, mut filter) = (Wrap::default(), Filter::default());
+    let (mut wrap, mut filter) = (None, None);
     while let Some((rest, word)) = path.rsplit_once(',') {
         match word {
-            "repeat" => wrap = Wrap::Repeat,
-            "clamp" => wrap = Wrap::Clamp,
-            "linear" => filter = Filter::Linear,
-            "nearest" => filter = Filter::Nearest,
+            "repeat" => wrap = Some(Wrap::Repeat),
+            "clamp" => wrap = Some(Wrap::Clamp),
+            "linear" => filter = Some(Filter::Linear),
+            "nearest" => filter = Some(Filter::Nearest),
             _ => break,
         }
         path = rest;

@@ -41,7 +41,8 @@ impl Render {
             Depth::Eight
         };
         Picture::check_savable(&self.output, depth)?;
-        let (shader, inputs) = (self.inputs.shader(&self.shader)?, self.inputs.inputs()?);
+        let shader = self.inputs.shader(&self.shader)?;
+        let inputs = self.inputs.inputs(shader.source())?;
         let size = Size::new(
             self.size.width.saturating_mul(self.supersample),
             self.size.height.saturating_mul(self.supersample),

@@ -28,7 +28,7 @@ impl Wires {
     pub fn run(self) -> Result<()> {
         let shader = self.inputs.shader(&self.shader)?;
         let target = Target {
-            inputs: self.inputs.inputs()?,
+            inputs: self.inputs.inputs(shader.source())?,
             ..Picture::from_fn(self.size, |_, _| [1.0; 4]).into()
         };
         let wires = shader

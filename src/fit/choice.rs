@@ -23,6 +23,7 @@ pub fn choose_wires(
     runtime: &Runtime,
 ) -> Result<Vec<Option<Reason>>, Error> {
     reasons(shader, target, runtime, &|| false)
+        .map_err(|error| shader.with_loop_found(error, target.picture.size(), &target.inputs))
 }
 
 /// Wires that are not yet tried when time is up stay free.

@@ -68,7 +68,11 @@ pub fn fit(
     control: &Control,
 ) -> Result<Fitted, Error> {
     // Within the pool, handing out work is much cheaper.
-    rayon::scope(|_| fit_within_pool(shader, targets, settings, control))
+    rayon::scope(|_| fit_within_pool(shader, targets, settings, control)).map_err(|error| {
+        targets.iter().fold(error, |error, target| {
+            shader.with_loop_found(error, target.picture.size(), &target.inputs)
+        })
+    })
 }
 
 fn fit_within_pool(

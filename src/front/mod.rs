@@ -12,6 +12,7 @@ mod lower;
 mod rewrite;
 mod table;
 mod uniforms;
+mod watch;
 mod wgsl;
 
 use std::ops::Deref;
@@ -28,7 +29,7 @@ pub mod bindings {
     pub const INPUTS: u32 = 0;
     /// A read-only `array<f32>`, or a struct of one, with a value for each wire.
     pub const WIRES: u32 = 1;
-    pub const CHANNELS: usize = 4;
+    pub use crate::source::limits::CHANNELS;
     /// The first of the channels' 2D textures. Each has one mip level, and its first row at the bottom.
     pub const TEXTURES: u32 = 2;
     /// The first of the channels' samplers.
@@ -37,6 +38,9 @@ pub mod bindings {
 
 /// glslang and naga recurse over a shader's syntax. This holds the deepest that the limits let in.
 const STACK_BYTES: usize = 128 << 20;
+
+/// In `f32`, `tanh` is 1 well before this. Beyond it, GPUs divide one overflowed exponential by another.
+const TANH_REACH: f32 = 15.0;
 
 /// A compiled shader. It does not depend on the values of lifted wires.
 #[derive(Clone, Debug)]
@@ -74,15 +78,25 @@ impl Deref for CompileError {
 
 /// Compiles a shader, or recalls the module of a recent one with the same [`Module::key`].
 pub fn compile(source: &Source) -> Result<Module, CompileError> {
-    let failed = || Diagnostic::of_file(source.name(), "the shader compiler failed on this shader");
-    Ok(on_deep_stack(|| recall_or_build(source)).ok_or_else(failed)??)
+    compile_watching(source, None)
 }
 
-fn recall_or_build(source: &Source) -> Result<Module, Diagnostic> {
+/// Compiles a shader so that its red is the token that starts a loop which took more than
+/// `most_turns`, or 0 if none did.
+pub(crate) fn watch_loops(source: &Source, most_turns: u32) -> Result<Module, CompileError> {
+    compile_watching(source, Some(most_turns))
+}
+
+fn compile_watching(source: &Source, most_turns: Option<u32>) -> Result<Module, CompileError> {
+    let failed = || Diagnostic::of_file(source.name(), "the shader compiler failed on this shader");
+    Ok(on_deep_stack(|| recall_or_build(source, most_turns)).ok_or_else(failed)??)
+}
+
+fn recall_or_build(source: &Source, most_turns: Option<u32>) -> Result<Module, Diagnostic> {
     let language = source.form().language();
     let lifted = match language {
-        Language::Glsl => glsl::lift(source)?,
-        Language::Wgsl => wgsl::lift(source)?,
+        Language::Glsl => glsl::lift(source, most_turns)?,
+        Language::Wgsl => wgsl::lift(source, most_turns)?,
     };
     if let Some(module) = cache::recall(&lifted.text) {
         return Ok(module);

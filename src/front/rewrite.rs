@@ -106,6 +106,7 @@ impl<'a> Rewrite<'a> {
 }
 
 /// A shader as a compiler gets it.
+#[derive(Clone)]
 pub(super) struct Lifted<'a> {
     pub code: &'a Code,
     pub text: String,
@@ -115,6 +116,14 @@ pub(super) struct Lifted<'a> {
 }
 
 impl Lifted<'_> {
+    /// The same after an edit that moves no token to another line.
+    pub fn with_text(&self, text: String) -> Self {
+        Self {
+            text,
+            ..self.clone()
+        }
+    }
+
     /// The token on a line, counted from 1.
     pub fn token_on(&self, line: usize) -> Option<usize> {
         *self.tokens.get(line.checked_sub(1)?)?

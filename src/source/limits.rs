@@ -18,5 +18,7 @@ pub const FUNCTIONS: usize = 1_000;
 pub const VALUE_NUMBERS: usize = 1 << 20;
 /// Elements listed for a GLSL array, unless they are all plain float literals.
 pub const CONSTRUCTOR_ARGUMENTS: usize = 65_000;
+/// Pictures that a shader reads.
+pub const CHANNELS: usize = 4;
 /// Bytes in one name or number.
 pub const TOKEN_BYTES: usize = 256;

@@ -33,7 +33,7 @@ use std::sync::Arc;
 
 pub(crate) use self::code::Code;
 pub use self::diagnostic::{Diagnostic, Place, SourceError};
-pub use self::forms::Form;
+pub use self::forms::{Form, Sampling};
 pub use self::hashes::SineHashes;
 pub use self::lexer::{Language, Token, TokenKind, lex};
 use self::outline::Outline;
@@ -62,6 +62,7 @@ pub(crate) struct Syntax {
     pub outline: Outline,
     /// In the order of the code.
     pub sites: Vec<Site>,
+    pub sampling: [Sampling; limits::CHANNELS],
     has_marks: bool,
 }
 
@@ -100,6 +101,7 @@ impl Source {
             own,
             tokens,
             notes,
+            sampling,
         } = forms::read(name, &bytes, folder)?;
         let language = form.language();
         let marks = Marks::read(&files, &own, language)?;
@@ -112,6 +114,7 @@ impl Source {
             code,
             outline,
             sites,
+            sampling,
             has_marks: marks.any_fit(),
         };
         Ok(Self {
@@ -138,6 +141,11 @@ impl Source {
 
     pub fn form(&self) -> Form {
         self.syntax.form
+    }
+
+    /// For each channel, the wrap and filter to bind a picture with, unless a person chooses others.
+    pub fn sampling(&self) -> [Sampling; limits::CHANNELS] {
+        self.syntax.sampling
     }
 
     /// In source order.

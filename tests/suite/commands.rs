@@ -157,3 +157,27 @@ fn bad_input_gets_its_cause_and_leaves_the_output_alone() {
         );
     }
 }
+
+#[test]
+fn an_export_says_how_its_channels_are_read_unless_the_option_does() {
+    let folder = folder();
+    let path = |name: &str| folder.path().join(name);
+    let size = shaderfit::Size::new(2, 2).unwrap();
+    let ramps = shaderfit::Picture::from_fn(size, |x, y| [x as f32, y as f32, 0.0, 1.0]);
+    ramps.save(path("ramps.png")).unwrap();
+    let drawn = |sampler: &str, words: &str| {
+        let code = "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel1, vec2(1.25, .375)); \
+            c.z = texelFetch(iChannel1, ivec2(0), 0).y; }";
+        let inputs = format!(r#"[{{"channel": 1, "sampler": {{{sampler}}}}}]"#);
+        let pass = format!(r#"{{"type": "image", "code": "{code}", "inputs": {inputs}}}"#);
+        std::fs::write(path("a.json"), format!(r#"{{"renderpass": [{pass}]}}"#)).unwrap();
+        let arguments = format!("render|a.json|-o|a.png|--size|1x1|--channel|1=ramps.png{words}");
+        assert!(run(folder.path(), &arguments).status.success());
+        shaderfit::Picture::open(path("a.png")).unwrap().pixel(0, 0)
+    };
+    let usual = r#""wrap": "repeat", "filter": "mipmap", "vflip": "true""#;
+    let other = r#""wrap": "clamp", "filter": "nearest", "vflip": "false""#;
+    crate::shaders::assert_colour(drawn(usual, ""), [0.0, 0.75, 1.0]);
+    crate::shaders::assert_colour(drawn(other, ""), [1.0, 0.0, 0.0]);
+    crate::shaders::assert_colour(drawn(other, ",repeat,linear"), [0.0, 0.25, 0.0]);
+}

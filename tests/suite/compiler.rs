@@ -5,9 +5,10 @@ use std::hash::{BuildHasher, RandomState};
 
 use shaderfit::autodiff::PerFamily;
 use shaderfit::fit::Objective;
+use shaderfit::front::CompileError;
 use shaderfit::passes::{PassName, Passes, cull};
 use shaderfit::picture::{Channel, Filter, Wrap};
-use shaderfit::{Inputs, Picture, Runtime, Scene, Settings, Shader, Size};
+use shaderfit::{Error, Inputs, Picture, Runtime, Scene, Settings, Shader, Size};
 
 use crate::shaders::{assert_draws, draw, shader, shaders_in, shadertoy, source, square};
 
@@ -37,6 +38,10 @@ fn awkward_values_mean_the_same_folded_compiled_and_native() {
         ("max(sqrt(-x), x)", 0.5),
         ("min(x, sqrt(-x))", 0.5),
         ("clamp(sqrt(-x), 0.25, 1.0)", 0.25),
+        (
+            "atan(exp(x * 1e3), exp(x * 2e3))",
+            std::f32::consts::FRAC_PI_4,
+        ),
         ("mod(-x, 2.0) * 0.5", 0.75),
         (
             "unpackHalf2x16(packHalf2x16(vec2(x, -x * 1.5))).y * -1.0",
@@ -116,6 +121,52 @@ fn what_cannot_be_drawn_is_refused_with_the_cause() {
             "c = vec4(f39(p.x));"
         )
         .contains("operations")
+    );
+}
+
+/// The line and column of what stops `text` from being drawn, with the cause.
+fn obstacle(text: &str) -> (usize, usize, String) {
+    let fault = match shader(text).render(square(40), &Inputs::default()) {
+        Err(Error::Loop(fault) | Error::Compile(CompileError(fault))) => fault,
+        other => panic!("{:?}", other.err()),
+    };
+    let place = fault.place.unwrap();
+    (place.line, place.column, fault.cause)
+}
+
+#[test]
+fn the_loop_that_does_not_end_is_named_among_those_that_do() {
+    let sum =
+        "float sum(float x, float n) {\nfor (float i = 0.; i != n; i++) x = sin(x); return x; }";
+    for (body, line) in [
+        (
+            "c.x = sum(p.x, 50.);\nwhile (p.y > 30.) c.x += sum(c.x, 500.);",
+            4,
+        ),
+        (
+            "for (int i = 0; i < 9; i++) c.x += sum(p.x, p.y > 30. && i == 3 ? -1. : 5.);",
+            2,
+        ),
+        ("if (p.x < 0.) c++; else\n\ndo c++; while (c.x > 0.);", 5),
+    ] {
+        let (found, column, cause) = obstacle(&shadertoy(sum, body));
+        assert_eq!((found, column), (line, 1), "{body}");
+        assert!(cause.contains("does not end"), "{cause}");
+    }
+    let wgsl = "@fragment fn f(@builtin(position) p: vec4f) -> @location(0) vec4f { var c = p;
+        loop { for (var i = 0; i < 99; i++) { c = sin(c); } continuing { break if c.x > 2; } }
+        return c; }";
+    assert_eq!(obstacle(wgsl).0, 2);
+}
+
+#[test]
+fn a_built_in_function_that_only_a_gpu_has_is_named_at_its_call() {
+    let glsl = shadertoy("#version 450", "c.x = float(\n  findMSB(int(p.x)));");
+    assert_eq!(obstacle(&glsl), (3, 3, "`findMSB` is not supported".into()));
+    let wgsl = "@fragment fn f(@builtin(position) p: vec4f) -> @location(0) vec4f {\nreturn quantizeToF16(p); }";
+    assert_eq!(
+        obstacle(wgsl),
+        (2, 8, "`quantizeToF16` is not supported".into())
     );
 }
 

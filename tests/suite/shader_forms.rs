@@ -258,3 +258,13 @@ fn wgsl_errors_have_their_place() {
         "can bind only",
     );
 }
+
+#[test]
+fn wgsl_tanh_saturates() {
+    assert_draws(
+        "@fragment fn f(@builtin(position) p: vec4f) -> @location(0) vec4f {
+            return vec4f(tanh(p.x * 1e4) * 0.5, (tanh(tanh(p.xy * -1e4)) * -1), 1);
+        }",
+        [0.5, 0.7616, 0.7616],
+    );
+}

@@ -119,7 +119,10 @@ pub fn on_cpu(ctx: Context) -> impl FnMut(Shot) -> Result<CpuRender, Error> {
     move |shot| {
         let scene = recall(&mut kept, shot.scene_key(), || shot.scene(&shot.moving()))?;
         let began = Instant::now();
-        let picture = scene.render(&shot.values, &|| false)?;
+        let picture = scene.render(&shot.values, &|| false).map_err(|error| {
+            shot.shader
+                .with_loop_found(error.into(), shot.size(), &shot.inputs.inputs())
+        })?;
         let difference = shot.target.as_ref().map(|target| {
             let shown = Shown::new(&ctx, difference(target, &picture));
             (shown, squared_error(target, &picture))

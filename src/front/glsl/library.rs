@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::constants::Constants;
+use crate::front::TANH_REACH;
 use crate::front::bindings::{self, CHANNELS};
 use crate::front::rewrite::Rewrite;
 use crate::source::vocabulary::is_sampler_type;
-use crate::source::{Diagnostic, Syntax};
+use crate::source::{Diagnostic, Sampling, Syntax};
 
 /// Keywords and macros of desktop GLSL or Vulkan that are plain names in WebGL.
 const NEWER_KEYWORDS: &str = "VULKAN buffer shared precise patch sample filter active common partition \
@@ -103,10 +104,10 @@ pub(super) fn link(
 
 impl Library {
     /// The definitions for a shader that names `channels`.
-    pub fn definitions(self, channels: [bool; CHANNELS]) -> String {
+    pub fn definitions(self, channels: [bool; CHANNELS], asked: &[Sampling]) -> String {
         let named: Vec<usize> = (0..CHANNELS).filter(|&channel| channels[channel]).collect();
         let sampling = if self.samples || !named.is_empty() {
-            sampling(&named)
+            sampling(&named, asked)
         } else {
             String::new()
         };
@@ -130,8 +131,9 @@ fn stand_in(function: &str) -> Option<String> {
             + "\n"
     };
     Some(match function {
-        // Some GPUs divide one overflowed exponential by another. In f32, tanh is 1 well before 15.
-        "tanh" => for_floats("TYPE sf_tanh(TYPE x) { return tanh(clamp(x, -15.0, 15.0)); }"),
+        "tanh" => for_floats(&format!(
+            "TYPE sf_tanh(TYPE x) {{ return tanh(clamp(x, -{TANH_REACH:?}, {TANH_REACH:?})); }}"
+        )),
         "modf" => for_floats(
             "TYPE sf_modf(TYPE x, out TYPE whole) { whole = trunc(x); return x - whole; }",
         ),
@@ -200,7 +202,7 @@ pub(super) fn channel_function(channel: usize) -> String {
 }
 
 /// naga has no combined samplers, so a `sampler2D` is a channel's number, which each read branches on.
-fn sampling(channels: &[usize]) -> String {
+fn sampling(channels: &[usize], asked: &[Sampling]) -> String {
     let (mut text, mut samples, mut fetches) = (
         "struct sf_Channel { int index; };\n".to_owned(),
         String::new(),
@@ -228,10 +230,19 @@ fn sampling(channels: &[usize]) -> String {
         } else {
             String::new()
         };
+        let (uv, at) = if asked[channel].upside_down {
+            let last_row = format!("int(sf_inputs.channel_resolution[{channel}].y) - 1");
+            (
+                "vec2(uv.x, 1.0 - uv.y)",
+                &*format!("ivec2(at.x, {last_row} - at.y)"),
+            )
+        } else {
+            ("uv", "at")
+        };
         samples +=
-            &format!("{branch} texel = textureLod(sampler2D({texture}, {sampler}), uv, 0.0); ");
+            &format!("{branch} texel = textureLod(sampler2D({texture}, {sampler}), {uv}, 0.0); ");
         fetches +=
-            &format!("{branch} texel = texelFetch(sampler2D({texture}, {sampler}), at, 0); ");
+            &format!("{branch} texel = texelFetch(sampler2D({texture}, {sampler}), {at}, 0); ");
     }
     text += &format!(
         "vec4 sf_texture(sf_Channel channel, vec2 uv) {{ vec4 texel; {samples}return texel; }}\n"

@@ -16,12 +16,12 @@ use naga::valid::ValidationError;
 
 use super::inputs::GLSL_MEMBERS;
 use super::rewrite::{Lifted, Rewrite};
-use super::{Invalid, Module, bindings, cache, cause_of, validate_and_compact};
+use super::{Invalid, Module, bindings, cache, cause_of, validate_and_compact, watch};
 use crate::source::{Diagnostic, Source, Syntax};
 
 const WIRE_BUFFER: &str = "sf_wires.values";
 
-pub(super) fn lift(source: &Source) -> Result<Lifted<'_>, Diagnostic> {
+pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
     let syntax = source.syntax();
     let mut rewrite = Rewrite::new(source, |wire| format!("{WIRE_BUFFER}[{wire}]"));
 
@@ -34,11 +34,18 @@ pub(super) fn lift(source: &Source) -> Result<Lifted<'_>, Diagnostic> {
     let selector = switches::number_defaults(&syntax.code, &mut rewrite);
     let tables = tables::view_tables(syntax, &mut rewrite);
     sizes::check_constructors(&syntax.code, &rewrite)?;
+    let (counters, output) = match most_turns {
+        Some(most) => (
+            watch::count_turns(syntax, &mut rewrite, most),
+            format!("vec4({})", watch::FOUND),
+        ),
+        None => (String::new(), interface.output),
+    };
 
     let (inputs, wires) = (bindings::INPUTS, bindings::WIRES);
     let (dialect, library) = (
         dialect(syntax.version),
-        library.definitions(interface.channels),
+        library.definitions(interface.channels, &syntax.sampling),
     );
     let prologue = format!(
         "{dialect}
@@ -48,10 +55,9 @@ layout(std140, binding = {inputs}) uniform sf_Inputs {{ {GLSL_MEMBERS} }} sf_inp
 layout(std430, binding = {wires}) readonly buffer sf_Wires {{ float values[]; }} sf_wires;
 layout(location = 0) out vec4 sf_output;
 vec4 sf_colour, sf_position;
-{library}{selector}{tables}"
+{library}{selector}{tables}{counters}"
     );
     // The position is the entry point's argument only if it is read.
-    let output = interface.output;
     let epilogue =
         format!("void main() {{ sf_position = gl_FragCoord; sf_main(); sf_output = {output}; }}\n");
     Ok(rewrite.finish(&prologue, &epilogue))

@@ -8,6 +8,7 @@ use naga::{MathFunction, UnaryOperator};
 use super::data::{Data, Kind};
 use super::expression::{less, operator, unary};
 use super::packing;
+use crate::front::TANH_REACH;
 use crate::ir::{Def, Func, Op, Region, Value};
 
 /// None for a function that is not supported.
@@ -55,6 +56,19 @@ pub fn call<'b>(fun: MathFunction, all @ [a, b, c]: [&Data<'b>; 3]) -> Option<Da
     })
 }
 
+/// What WGSL calls a function, for those of GLSL that are not supported.
+pub fn wgsl_name(function: &str) -> &str {
+    match function {
+        "bitCount" => "countOneBits",
+        "bitfieldExtract" => "extractBits",
+        "bitfieldInsert" => "insertBits",
+        "bitfieldReverse" => "reverseBits",
+        "findLSB" => "firstTrailingBit",
+        "findMSB" => "firstLeadingBit",
+        same => same,
+    }
+}
+
 /// The functions that work part by part.
 fn scalar<'b>(fun: MathFunction, [x, y, z]: [Value<'b>; 3], kind: Kind) -> Option<Value<'b>> {
     use MathFunction::*;
@@ -82,7 +96,7 @@ fn scalar<'b>(fun: MathFunction, [x, y, z]: [Value<'b>; 3], kind: Kind) -> Optio
         Atan2 => x.call_with(Func::Atan2, y),
         Sinh => (x.exp() - (-x).exp()) * 0.5,
         Cosh => (x.exp() + (-x).exp()) * 0.5,
-        Tanh => 1.0 - 2.0 / ((x.max(-15.0).min(15.0) * 2.0).exp() + 1.0),
+        Tanh => 1.0 - 2.0 / ((x.max(-TANH_REACH).min(TANH_REACH) * 2.0).exp() + 1.0),
         Asinh => x.less(0.0).select(
             -(x.fma(x, 1.0).sqrt() - x).ln(),
             (x.fma(x, 1.0).sqrt() + x).ln(),

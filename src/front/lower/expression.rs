@@ -1,5 +1,6 @@
 //! Expressions and operators.
 
+use naga::common::wgsl::TryToWgsl;
 use naga::{
     BinaryOperator, DerivativeAxis, Expression, Handle, ImageQuery, Literal, RelationalFunction,
     TypeInner, UnaryOperator,
@@ -123,8 +124,12 @@ pub fn compute<'b>(scope: &mut impl Scope<'b>, expression: &Expression) -> Lower
         } => {
             let [a, b, c] =
                 [Some(arg), arg1, arg2].map(|operand| scope.operand(operand.unwrap_or(arg)));
-            builtins::call(fun, [&a?, &b?, &c?])
-                .ok_or_else(|| unsupported(format!("the function {fun:?}"), scope.place()))?
+            builtins::call(fun, [&a?, &b?, &c?]).ok_or_else(|| {
+                unsupported(
+                    format!("`{}`", fun.to_wgsl_for_diagnostics()),
+                    scope.place(),
+                )
+            })?
         }
         Expression::As {
             expr,

@@ -15,8 +15,9 @@ mod writes;
 use naga::{AddressSpace, Handle, TypeInner};
 use rustc_hash::FxHashMap;
 
-use super::{Inputs, Module, bindings, on_deep_stack};
+use super::{CompileError, Inputs, Module, bindings, on_deep_stack};
 use crate::ir::{Builder, Def, Entry, Folding, Program, TableId, Value, X, Y};
+use crate::source::{Source, Syntax};
 use data::{Data, Kind, Place, Root};
 use flow::{Call, State};
 pub use texture::texels;
@@ -43,6 +44,30 @@ pub enum LowerError {
     TooDeep,
     #[error("the shader compiler failed on this shader")]
     Failed,
+}
+
+impl LowerError {
+    /// The error with its place, if it has one: the call of a built-in function, or else the function.
+    pub(crate) fn placed(&self, source: &Source) -> Option<CompileError> {
+        let LowerError::Unsupported { what, function } = self else {
+            return None;
+        };
+        let Syntax { code, outline, .. } = source.syntax();
+        let named = || {
+            outline
+                .functions
+                .iter()
+                .filter(|found| code.is(found.name, function))
+        };
+        let call = named().flat_map(|found| found.body.clone()).find(|&at| {
+            code.is(at + 1, "(") && builtins::wgsl_name(code.text(at)) == what.trim_matches('`')
+        });
+        let fault = match call {
+            Some(at) => code.fault_at(at, format!("`{}` is not supported", code.text(at))),
+            None => code.fault_at(named().next()?.name, self),
+        };
+        Some(fault.into())
+    }
 }
 
 type Lowered<T> = Result<T, LowerError>;

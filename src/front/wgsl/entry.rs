@@ -8,7 +8,7 @@ use crate::source::{Code, Diagnostic, Syntax};
 /// The pixel as WebGPU counts it, from the top left.
 const PIXEL: &str = "vec2f(sf_position.x, sf_inputs.resolution.y - sf_position.y)";
 
-/// Gives the statements that call the fragment function and return its colour.
+/// Gives the statements that call the fragment function and name its colour `sf_colour`.
 pub(super) fn call(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<String, Diagnostic> {
     let code = &syntax.code;
     let fragment = match entry_points(syntax, "fragment")[..] {
@@ -53,7 +53,7 @@ pub(super) fn call(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<String, Dia
     };
     let setup = corners.map(|corners| corners.setup).unwrap_or_default();
     Ok(format!(
-        "{setup}return {}({arguments}){colour};",
+        "{setup}let sf_colour = {}({arguments}){colour};",
         code.text(fragment.name)
     ))
 }

@@ -6,16 +6,19 @@
 mod constants;
 mod entry;
 mod resources;
+mod tanh;
+
+use naga::valid::ModuleInfo;
 
 use super::bindings::{INPUTS, TEXTURES, WIRES};
 use super::inputs::WGSL_MEMBERS;
 use super::rewrite::{Lifted, Rewrite};
-use super::{Module, cache, cause_of, validate_and_compact};
+use super::{Module, cache, cause_of, validate_and_compact, watch};
 use crate::source::{Diagnostic, Source};
 
 const WIRE_BUFFER: &str = "sf_wires";
 
-pub(super) fn lift(source: &Source) -> Result<Lifted<'_>, Diagnostic> {
+pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
     // Only while its numbers are constants is an expression seen to overflow or divide by zero.
     let as_written = Rewrite::new(source, |wire| format!("({:?})", source.wires()[wire].value));
     parse(&as_written.finish("", ""))?;
@@ -31,13 +34,21 @@ pub(super) fn lift(source: &Source) -> Result<Lifted<'_>, Diagnostic> {
         tables,
         initialisers,
     } = constants::unfix(syntax, &mut rewrite)?;
+    let (counters, output) = match most_turns {
+        Some(most) => (
+            watch::count_turns(syntax, &mut rewrite, most),
+            format!("vec4f({})", watch::FOUND),
+        ),
+        None => (String::new(), "sf_colour".to_owned()),
+    };
     let epilogue = format!(
         "struct sf_Inputs {{ {WGSL_MEMBERS} }}
 @group(0) @binding({INPUTS}) var<uniform> sf_inputs: sf_Inputs;
 @group(0) @binding({WIRES}) var<storage, read> {WIRE_BUFFER}: array<f32>;
-{declarations}{tables}
+{declarations}{tables}{counters}
 @fragment fn sf_main(@builtin(position) sf_position: vec4f) -> @location(0) vec4f {{
 {uniforms}{initialisers}{call}
+return {output};
 }}
 "
     );
@@ -45,11 +56,10 @@ pub(super) fn lift(source: &Source) -> Result<Lifted<'_>, Diagnostic> {
 }
 
 pub(super) fn translate(lifted: &Lifted) -> Result<Module, Diagnostic> {
-    let mut naga = parse(lifted)?;
-    let info = validate_and_compact(&mut naga).map_err(|error| {
-        let innermost = error.spans().last().and_then(|(span, _)| span.to_range());
-        lifted.fault_at_offset(innermost.map(|span| span.start), cause_of(&error))
-    })?;
+    let (mut naga, mut info) = read(lifted)?;
+    if let Some(text) = tanh::clamped(&lifted.text, &naga, &info) {
+        (naga, info) = read(&lifted.with_text(text))?;
+    }
     let bound = || {
         naga.global_variables
             .iter()
@@ -64,6 +74,15 @@ pub(super) fn translate(lifted: &Lifted) -> Result<Module, Diagnostic> {
         channels,
         key: cache::key(&lifted.text),
     })
+}
+
+fn read(lifted: &Lifted) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
+    let mut naga = parse(lifted)?;
+    let info = validate_and_compact(&mut naga).map_err(|error| {
+        let innermost = error.spans().last().and_then(|(span, _)| span.to_range());
+        lifted.fault_at_offset(innermost.map(|span| span.start), cause_of(&error))
+    })?;
+    Ok((naga, info))
 }
 
 fn parse(lifted: &Lifted) -> Result<naga::Module, Diagnostic> {

@@ -3,11 +3,23 @@
 use std::ops::Range;
 
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::span_within;
+use crate::picture::{Filter, Wrap};
 use crate::source::diagnostic::Diagnostic;
 use crate::source::files::{Files, Origin};
+use crate::source::limits::CHANNELS;
+
+/// How a shader's file asks for a channel to be read. Only a Shadertoy export says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sampling {
+    pub wrap: Wrap,
+    pub filter: Filter,
+    /// The picture's top row is at `v` = 0. The compiled shader does this itself.
+    pub upside_down: bool,
+}
 
 /// A shader, or one of the wrappers that it comes in.
 #[derive(Deserialize)]
@@ -28,6 +40,20 @@ struct Pass<'a> {
     name: String,
     #[serde(rename = "type")]
     kind: String,
+    #[serde(default)]
+    inputs: Vec<Value>,
+}
+
+impl Pass<'_> {
+    fn sampling(&self, channel: usize) -> Sampling {
+        let input = self.inputs.iter().find(|input| input["channel"] == channel);
+        let sampler = &input.unwrap_or(&Value::Null)["sampler"];
+        Sampling {
+            wrap: Wrap::deserialize(&sampler["wrap"]).unwrap_or_default(),
+            filter: Filter::deserialize(&sampler["filter"]).unwrap_or_default(),
+            upside_down: sampler["vflip"] == "false" || sampler["vflip"] == false,
+        }
+    }
 }
 
 impl<'a> Export<'a> {
@@ -42,13 +68,14 @@ impl<'a> Export<'a> {
     }
 }
 
-/// Adds the Common tab, if any, and the Image tab as files, and gives their spans.
+/// Adds the Common tab, if any, and the Image tab as files, and gives their spans, and how the
+/// Image tab reads its channels.
 pub(super) fn add_tabs(
     files: &mut Files,
     name: &str,
     text: &str,
     origin: &Origin,
-) -> Result<Vec<Range<usize>>, Diagnostic> {
+) -> Result<(Vec<Range<usize>>, [Sampling; CHANNELS]), Diagnostic> {
     let invalid =
         |cause| Diagnostic::of_file(name, format!("this is not a Shadertoy export: {cause}"));
     let json = text.trim_start_matches('\u{FEFF}').trim_start();
@@ -92,10 +119,9 @@ pub(super) fn add_tabs(
         };
         tabs.push(files.add(&format!("{name} ({tab})"), &code, Some(origin)));
     }
-    if tabs.is_empty() {
-        return Err(files.fault("this shader has no Image tab"));
-    }
-    Ok(tabs)
+    let image = passes.iter().find(|pass| pass.kind == "image");
+    let image = image.ok_or_else(|| files.fault("this shader has no Image tab"))?;
+    Ok((tabs, std::array::from_fn(|channel| image.sampling(channel))))
 }
 
 /// Offsets in `code` and in its JSON string `quoted`, at the start and wherever the two may part.

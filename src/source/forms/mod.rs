@@ -8,6 +8,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
+pub use self::export::Sampling;
 use super::diagnostic::Diagnostic;
 use super::files::{Files, Origin};
 use super::lexer::{Language, Token, lex};
@@ -72,6 +73,7 @@ pub(super) struct Unit {
     pub own: Vec<Range<usize>>,
     pub tokens: Vec<Token>,
     pub notes: Notes,
+    pub sampling: [Sampling; limits::CHANNELS],
 }
 
 pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Unit, Diagnostic> {
@@ -89,10 +91,13 @@ pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Un
         .trim_start_matches('\u{FEFF}')
         .trim_start()
         .starts_with(['{', '[']);
-    let own = if is_export {
+    let (own, sampling) = if is_export {
         export::add_tabs(&mut files, name, &text, &origin)?
     } else {
-        vec![files.add(name, &text, Some(origin))]
+        (
+            vec![files.add(name, &text, Some(origin))],
+            Default::default(),
+        )
     };
     if !is_export && Language::of(&text) == Language::Wgsl {
         return read_wgsl(files, own);
@@ -132,6 +137,7 @@ pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Un
         own,
         tokens,
         notes,
+        sampling,
     })
 }
 
@@ -160,6 +166,7 @@ fn read_wgsl(files: Files, own: Vec<Range<usize>>) -> Result<Unit, Diagnostic> {
         own,
         tokens,
         notes: Notes::default(),
+        sampling: Default::default(),
     })
 }
 

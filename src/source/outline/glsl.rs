@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::scopes::Scopes;
-use super::{Array, Function, Outline, Scope, Struct, Variable};
+use super::{Array, Function, Loop, Outline, Scope, Struct, Variable};
 use crate::source::code::Code;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::lexer::Language;
@@ -77,14 +77,25 @@ impl Reader<'_> {
             ("for" | "while", "(") => {
                 let (opened, header) = (self.scopes.open(), code.inside(at + 1));
                 self.statements(header.clone(), Scope::Looped)?;
-                self.scopes.outline.loop_headers.push(header);
                 let end = self.body(after_header..rest.end, Scope::Looped)?;
                 self.scopes.close(opened);
+                self.scopes.outline.loops.push(Loop {
+                    statement: at..end,
+                    header,
+                    body: after_header..end,
+                });
                 end
             }
             ("do", _) => {
-                let end = self.body(at + 1..rest.end, Scope::Looped)?;
-                self.statement(end..rest.end, scope)?
+                let body = at + 1..self.body(at + 1..rest.end, Scope::Looped)?;
+                let end = code.find(body.end..rest.end, &[";"]);
+                self.expression(body.end..end);
+                self.scopes.outline.loops.push(Loop {
+                    statement: at..end + 1,
+                    header: code.inside(body.end + 1),
+                    body,
+                });
+                end + 1
             }
             ("case" | "default", _) => {
                 let colon = code.find(rest, &[":"]);

@@ -22,8 +22,8 @@ pub(crate) struct Outline {
     pub variables: Vec<Variable>,
     /// Those with a body, in order.
     pub functions: Vec<Function>,
-    /// What stands between the brackets of each `for` and `while`.
-    pub loop_headers: Vec<Range<usize>>,
+    /// Each after those within it.
+    pub loops: Vec<Loop>,
     /// GLSL only.
     pub structs: Vec<Struct>,
     /// GLSL only, and none that is a member of a struct.
@@ -65,6 +65,15 @@ pub(crate) struct Function {
     /// Indices into [`Outline::variables`].
     pub parameters: Range<usize>,
     /// From the opening brace to after the closing one.
+    pub body: Range<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Loop {
+    /// All of it, from the keyword.
+    pub statement: Range<usize>,
+    /// What stands between the brackets of a `for` or a `while`.
+    pub header: Range<usize>,
     pub body: Range<usize>,
 }
 

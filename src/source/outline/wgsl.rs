@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::scopes::Scopes;
-use super::{Function, Outline, Scope, Variable};
+use super::{Function, Loop, Outline, Scope, Variable};
 use crate::source::code::Code;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::limits;
@@ -105,7 +105,6 @@ impl Reader<'_> {
                 "for" if code.is(at + 1, "(") => {
                     inner = Scope::Looped;
                     self.block(code.inside(at + 1), inner)?;
-                    self.scopes.outline.loop_headers.push(code.inside(at + 1));
                 }
                 keyword => {
                     inner = if matches!(keyword, "while" | "loop") {
@@ -124,6 +123,13 @@ impl Reader<'_> {
                     self.block(code.inside(end), inner)?;
                 }
                 self.scopes.close(opened);
+                if matches!(code.text(at), "for" | "while" | "loop") {
+                    self.scopes.outline.loops.push(Loop {
+                        statement: at..code.skip(end),
+                        header: code.unwrapped(at + 1..end),
+                        body: end..code.skip(end),
+                    });
+                }
             }
             start = code.skip(end);
         }

@@ -59,9 +59,9 @@ impl<'a> Chooser<'a> {
             .filter(|&open| is_hash(code, outline, open))
             .collect();
         let counts = outline
-            .loop_headers
+            .loops
             .iter()
-            .flat_map(|header| counts(code, outline, header.clone()))
+            .flat_map(|found| counts(code, outline, found.header.clone()))
             .collect();
         Self {
             code,
