@@ -4,40 +4,24 @@
 //! a thread opens the GPU and compiles that kernel, and from then on the clock decides.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
-use std::thread::JoinHandle;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
 use super::Devices;
+use super::fallback::{Backed, Fallback};
 use crate::engine::{Engine, Job, Kernel, Outcome, Plan, RunError};
+use crate::gpu::{Background, lock};
 
 /// The way to a GPU and back takes a good part of this.
 const SHORTEST_WORTH_MOVING: Duration = Duration::from_micros(500);
-/// The first runs on a device also upload and allocate.
+/// The first runs on a device also upload and allocate, and the very first is checked.
 const TRIALS: u32 = 3;
 
 pub struct Faster {
     scout: Arc<Scout>,
-    loaders: Arc<Loaders>,
-}
-
-/// The threads that compile for the GPU.
-#[derive(Default)]
-struct Loaders(Mutex<Vec<JoinHandle<()>>>);
-
-/// A driver can crash a process that ends while a thread is inside it.
-impl Drop for Loaders {
-    fn drop(&mut self) {
-        for loader in locked(&self.0).drain(..) {
-            _ = loader.join();
-        }
-    }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("nothing panics under this lock")
+    loaders: Arc<Background>,
 }
 
 /// About how long it takes to open a GPU and compile a plan for it.
@@ -48,23 +32,21 @@ fn cost_of_moving(plan: &Plan) -> Duration {
 /// Finds the GPU's engine when it is first asked for.
 struct Scout {
     devices: Devices,
-    engine: OnceLock<Option<Box<dyn Engine>>>,
+    engine: OnceLock<Option<Fallback>>,
 }
 
 impl Scout {
-    fn engine(&self) -> Option<&dyn Engine> {
+    fn engine(&self) -> Option<&Fallback> {
         let open = || {
             let may_find_one = self.devices.gpu.is_some() || may_have_hardware();
             let gpu = may_find_one.then(|| self.devices.open_gpu().ok())?;
-            let engine = self
-                .devices
-                .engine_on(&gpu.filter(|gpu| !gpu.is_software())?);
-            Some(Box::new(engine.ok()?) as Box<dyn Engine>)
+            let hardware = gpu.filter(|gpu| !gpu.is_software())?;
+            Fallback::new(&hardware, &self.devices, Some(Instant::now())).ok()
         };
-        self.engine.get_or_init(open).as_deref()
+        self.engine.get_or_init(open).as_ref()
     }
 
-    /// Compiling cannot be interrupted, so it needs a wide margin.
+    /// The cost is a guess, so it needs a wide margin.
     fn has_time_for(&self, cost: Duration) -> bool {
         let deadline = self.devices.deadline;
         deadline.is_none_or(|deadline| Instant::now() + 4 * cost < deadline)
@@ -103,16 +85,15 @@ impl Engine for Faster {
 
 struct Race {
     cpu: Arc<dyn Kernel>,
-    gpu: Arc<OnceLock<Arc<dyn Kernel>>>,
+    gpu: Arc<OnceLock<Arc<Backed>>>,
     plan: Arc<Plan>,
     scout: Arc<Scout>,
-    loaders: Arc<Loaders>,
+    loaders: Arc<Background>,
     records: Mutex<Records>,
 }
 
 #[derive(Default)]
 struct Records {
-    /// By the logarithm of a job's tiles.
     by_size: FxHashMap<u32, Contest>,
     /// What the CPU has spent on jobs that are worth moving.
     spent: Duration,
@@ -124,7 +105,6 @@ struct Records {
 struct Contest {
     cpu: Times,
     gpu: Times,
-    gpu_was_wrong: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -146,19 +126,13 @@ impl Contest {
     }
 
     fn favours_gpu(&self) -> bool {
-        self.is_worth_moving()
-            && !self.gpu_was_wrong
-            && (self.gpu.runs < TRIALS || self.gpu.best < self.cpu.best)
+        self.is_worth_moving() && (self.gpu.runs < TRIALS || self.gpu.best < self.cpu.best)
     }
 }
 
 impl Race {
-    fn records(&self) -> MutexGuard<'_, Records> {
-        locked(&self.records)
-    }
-
     fn note_cpu(&self, size: u32, time: Duration) {
-        let mut records = self.records();
+        let mut records = lock(&self.records);
         let contest = records.by_size.entry(size).or_default();
         contest.cpu.note(time);
         // A single run, however long, is no sign that more will follow.
@@ -170,64 +144,32 @@ impl Race {
             records.is_moving = true;
             let (scout, plan, gpu) = (self.scout.clone(), self.plan.clone(), self.gpu.clone());
             let load = move || {
-                if let Some(Ok(kernel)) = scout.engine().map(|engine| engine.load(&plan)) {
+                if let Some(Ok(kernel)) = scout.engine().map(|engine| engine.kernel(&plan)) {
                     gpu.get_or_init(|| kernel);
                 }
             };
-            locked(&self.loaders.0).extend(std::thread::Builder::new().spawn(load));
+            _ = self.loaders.spawn(load);
         }
     }
 }
 
 impl Kernel for Race {
     fn run(&self, job: &Job) -> Result<Outcome, RunError> {
-        let size = job.batch.tiles().max(1).ilog2();
-        let contest = self
-            .records()
-            .by_size
-            .get(&size)
-            .copied()
-            .unwrap_or_default();
-        let (gpu, began) = (
-            self.gpu.get().filter(|_| contest.favours_gpu()),
-            Instant::now(),
-        );
-        let outcome = gpu.unwrap_or(&self.cpu).run(job)?;
-        let time = began.elapsed();
-        if gpu.is_none() {
-            self.note_cpu(size, time);
+        let size = super::size_class(job);
+        let contest = *lock(&self.records).by_size.entry(size).or_default();
+        let is_due = |gpu: &&Arc<Backed>| contest.favours_gpu() && gpu.is_ready();
+        let began = Instant::now();
+        let Some(gpu) = self.gpu.get().filter(is_due) else {
+            let outcome = self.cpu.run(job)?;
+            self.note_cpu(size, began.elapsed());
             return Ok(outcome);
-        }
-        // A driver may treat infinities and subnormal numbers as it likes, so its trials are checked.
-        let check = (contest.gpu.runs < TRIALS)
-            .then(|| self.cpu.run(job))
-            .transpose()?;
-        let mut records = self.records();
+        };
+        let outcome = gpu.run(job)?;
+        let mut records = lock(&self.records);
         let contest = records.by_size.entry(size).or_default();
-        contest.gpu.note(time);
-        contest.gpu_was_wrong |= check
-            .as_ref()
-            .is_some_and(|expected| !agrees(&outcome, expected));
-        Ok(check.unwrap_or(outcome))
+        contest.gpu.note(began.elapsed());
+        Ok(outcome)
     }
-}
-
-/// Whether the sums, and the samples, are each within 1% of what is expected.
-fn agrees(got: &Outcome, expected: &Outcome) -> bool {
-    fn is_near<T: Copy + Into<f64>>(got: &[T], expected: &[T]) -> bool {
-        let pairs = got
-            .iter()
-            .zip(expected)
-            .map(|(&a, &b)| (a.into(), b.into()));
-        let finite = pairs.filter(|&(_, expected): &(f64, f64)| expected.is_finite());
-        let (error, size) = finite.fold((0.0, 0.0), |(error, size), (a, b)| {
-            (error + (a - b) * (a - b), size + b * b)
-        });
-        error <= 1e-4 * size
-    }
-    let [a, b] =
-        [got, expected].map(|outcome| bytemuck::cast_slice::<_, f32>(outcome.samples.columns()));
-    is_near(&got.sums, &expected.sums) && is_near(a, b)
 }
 
 #[cfg(test)]
@@ -241,18 +183,6 @@ mod tests {
             contest.gpu.note(Duration::from_micros(micros));
         }
         contest.favours_gpu()
-    }
-
-    #[test]
-    fn outcomes_agree_only_within_a_hundredth() {
-        let outcome = |sample: f32, sum: f64| Outcome {
-            samples: crate::engine::Batch::of_points(&[[sample]], 0.0),
-            sums: vec![sum],
-        };
-        assert!(agrees(&outcome(1.001, 2.002), &outcome(1.0, 2.0)));
-        for (sample, sum) in [(1.1, 2.0), (1.0, 2.2), (f32::NAN, 2.0)] {
-            assert!(!agrees(&outcome(sample, sum), &outcome(1.0, 2.0)));
-        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Chooses what does the work: the CPU, a GPU, or whichever is faster.
 
+mod audit;
 mod fallback;
 mod faster;
 
@@ -11,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Runtime;
 use crate::cpu::Cpu;
-use crate::engine::Engine;
-use crate::gpu::{Compute, Gpu, GpuError};
+use crate::engine::{Engine, Job};
+use crate::gpu::{Gpu, GpuError};
 use crate::passes::Passes;
 use fallback::Fallback;
 use faster::Faster;
@@ -39,18 +40,25 @@ pub struct Devices {
     pub gpu: Option<Gpu>,
     /// Picks the GPU to open by a part of its name.
     pub adapter: Option<String>,
-    /// When the work must be over. [`Device::Auto`] does not turn to a GPU shortly before.
+    /// When the work must be over. [`Device::Auto`] does not turn to a GPU shortly before, and
+    /// [`Device::Gpu`] waits for its driver only in the first quarter of the time.
     pub deadline: Option<Instant>,
     /// Hears when the CPU takes over from a GPU, and why.
     pub notify: Option<Notify>,
 }
 
 impl Devices {
-    /// A runtime keeps its compiled kernels, so use one for as long as the choice stands.
+    /// A runtime keeps its compiled kernels, so use one for as long as the choice stands. Dropping
+    /// it waits for a GPU's compiler, if that is still at work.
     pub fn runtime(&self, device: Device) -> Result<Runtime, GpuError> {
         let engine: Arc<dyn Engine> = match device {
             Device::Cpu => Arc::new(self.cpu),
-            Device::Gpu => Arc::new(self.engine_on(&self.open_gpu()?)?),
+            Device::Gpu => {
+                let now = Instant::now();
+                let quarter = |deadline: Instant| now + deadline.saturating_duration_since(now) / 4;
+                let waits_until = self.deadline.map(quarter);
+                Arc::new(Fallback::new(&self.open_gpu()?, self, waits_until)?)
+            }
             Device::Auto => Arc::new(Faster::new(Devices {
                 // A name that matches no adapter is an error now, not a slow fit later.
                 gpu: match self.adapter {
@@ -70,9 +78,9 @@ impl Devices {
         let open = || Gpu::open(self.adapter.as_deref());
         self.gpu.clone().map_or_else(open, Ok)
     }
+}
 
-    fn engine_on(&self, gpu: &Gpu) -> Result<Fallback, GpuError> {
-        let compute = Compute::new(gpu)?;
-        Ok(Fallback::new(compute, self.cpu, self.notify.clone()))
-    }
+/// Jobs within a factor of two in size count as alike.
+fn size_class(job: &Job) -> u32 {
+    job.batch.tiles().max(1).ilog2()
 }

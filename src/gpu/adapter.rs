@@ -1,11 +1,22 @@
 //! Opens a wgpu device, and turns what goes wrong on it into errors.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use wgpu::{AdapterInfo, Device, DeviceType, ErrorFilter, Queue};
+use wgpu::{Adapter, AdapterInfo, Device, DeviceDescriptor, DeviceType, ErrorFilter, Queue};
+
+use super::lock;
 
 /// Waking a thread takes as long as a short submission, so one that waits stays awake for this long.
 const WAKEFUL: Duration = Duration::from_millis(2);
+
+/// Drivers can hang or crash when threads open them at once, so a process has one instance, and
+/// opens its devices in turn.
+static INSTANCE: LazyLock<Mutex<wgpu::Instance>> = LazyLock::new(|| {
+    let options = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    Mutex::new(wgpu::Instance::new(options))
+});
 
 /// A device and its queue. Clones share them.
 #[derive(Clone, Debug)]
@@ -15,7 +26,7 @@ pub struct Gpu {
     pub info: AdapterInfo,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum GpuError {
     #[error(
         "found no GPU adapter: a Vulkan, Metal, Direct3D 12 or OpenGL ES 3.1 driver is needed \
@@ -28,6 +39,8 @@ pub enum GpuError {
     Open(#[from] wgpu::RequestDeviceError),
     #[error("the GPU failed: {0}")]
     Failed(String),
+    #[error("the GPU is lost")]
+    Lost,
     #[error("the shader's loops take more turns than the GPU allows")]
     LoopsCutShort,
     #[error("the shader's loops take too many turns to differentiate in the GPU's memory")]
@@ -45,8 +58,20 @@ impl GpuError {
 impl Gpu {
     /// Opens the most capable adapter, software ones included, or the best whose name holds `adapter_name`.
     pub fn open(adapter_name: Option<&str>) -> Result<Self, GpuError> {
-        let instance =
-            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        Self::open_with(adapter_name, |adapter| DeviceDescriptor {
+            label: Some("shaderfit"),
+            required_features: adapter.features() & wgpu::Features::SUBGROUP,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        })
+    }
+
+    /// As [`Gpu::open`], with the features and limits that `wishes` asks of the adapter.
+    pub fn open_with(
+        adapter_name: Option<&str>,
+        wishes: impl FnOnce(&Adapter) -> DeviceDescriptor<'static>,
+    ) -> Result<Self, GpuError> {
+        let instance = lock(&INSTANCE);
         let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
         adapters.sort_by_key(|adapter| rank(&adapter.get_info()));
         let wanted = adapter_name.unwrap_or_default();
@@ -62,13 +87,7 @@ impl Gpu {
                     });
                 }
             };
-        let wishes = wgpu::DeviceDescriptor {
-            label: Some("shaderfit"),
-            required_features: adapter.features() & wgpu::Features::SUBGROUP,
-            required_limits: adapter.limits(),
-            ..Default::default()
-        };
-        let (device, queue) = pollster::block_on(adapter.request_device(&wishes))?;
+        let (device, queue) = pollster::block_on(adapter.request_device(&wishes(adapter)))?;
         Ok(Self::new(device, queue, adapter.get_info()))
     }
 
@@ -91,7 +110,8 @@ impl Gpu {
         self.info.device_type == DeviceType::Cpu
     }
 
-    /// Runs `work`, and returns the first error that it causes on the device, where wgpu would panic.
+    /// Runs `work`, and returns the first error that it causes on the device. wgpu reports some
+    /// to the scopes of the calling thread, and panics at others, such as a loss during a wait.
     pub fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T, GpuError> {
         let filters = [
             ErrorFilter::Validation,
@@ -99,7 +119,7 @@ impl Gpu {
             ErrorFilter::Internal,
         ];
         let scopes = filters.map(|filter| self.device.push_error_scope(filter));
-        let result = work();
+        let result = catch_unwind(AssertUnwindSafe(work)).map_err(|_| GpuError::Lost);
         let errors: Vec<_> = scopes
             .into_iter()
             .rev()
@@ -107,7 +127,19 @@ impl Gpu {
             .collect();
         errors
             .first()
-            .map_or(Ok(result), |error| Err(GpuError::failed(error)))
+            .map_or(result, |error| Err(GpuError::failed(error)))
+    }
+
+    /// Tries again and again for a moment, unless the device needs this core.
+    pub(super) fn wakefully<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+        let began = Instant::now();
+        while !self.is_software() && began.elapsed() < WAKEFUL {
+            match attempt() {
+                None => std::thread::yield_now(),
+                success => return success,
+            }
+        }
+        None
     }
 
     /// Waits for the work submitted so far, and maps the first bytes of a buffer.
@@ -121,24 +153,18 @@ impl Gpu {
         buffer.map_async(wgpu::MapMode::Read, ..bytes, move |outcome| {
             _ = sender.send(outcome)
         });
-        let view = |outcome: Result<(), wgpu::BufferAsyncError>| {
-            outcome.map_err(GpuError::failed)?;
-            buffer.get_mapped_range(..bytes).map_err(GpuError::failed)
-        };
-        let began = Instant::now();
-        while !self.is_software() && began.elapsed() < WAKEFUL {
-            self.device
-                .poll(wgpu::PollType::Poll)
-                .map_err(GpuError::failed)?;
-            if let Ok(outcome) = mapped.try_recv() {
-                return view(outcome);
+        let poll = |kind| self.device.poll(kind).map_err(GpuError::failed);
+        let prompt = self.wakefully(|| poll(wgpu::PollType::Poll).ok().and(mapped.try_recv().ok()));
+        let outcome = match prompt {
+            Some(outcome) => outcome,
+            // With no timeout: wgpu can panic at one when another thread polls the device too.
+            None => {
+                poll(wgpu::PollType::wait_indefinitely())?;
+                mapped.recv().map_err(GpuError::failed)?
             }
-            std::thread::yield_now();
-        }
-        self.device
-            .poll(wgpu::PollType::wait_indefinitely())
-            .map_err(GpuError::failed)?;
-        view(mapped.recv().map_err(GpuError::failed)?)
+        };
+        outcome.map_err(GpuError::failed)?;
+        buffer.get_mapped_range(..bytes).map_err(GpuError::failed)
     }
 }
 

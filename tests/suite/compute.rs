@@ -1,5 +1,6 @@
 //! The GPU's engine against the CPU's.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use shaderfit::engine::{Batch, Job, Plan, RunError, SlotMode};
@@ -15,7 +16,8 @@ use crate::shaders::{GPU, draw, shadertoy};
 
 /// With no CPU to fall back on.
 static BEST: LazyLock<Runtime> = LazyLock::new(|| alone(&GPU));
-static MODEST: LazyLock<Runtime> = LazyLock::new(|| alone(&modest_gpu()));
+static MODEST: LazyLock<Runtime> = LazyLock::new(|| alone(&MODEST_GPU));
+static MODEST_GPU: LazyLock<Gpu> = LazyLock::new(modest_gpu);
 
 fn alone(gpu: &Gpu) -> Runtime {
     Runtime {
@@ -26,22 +28,16 @@ fn alone(gpu: &Gpu) -> Runtime {
 
 /// A device of its own, with no subgroups and with buffers of 256 KiB. It passes for hardware.
 fn modest_gpu() -> Gpu {
-    static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
-        pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap()
-    });
-    let wishes = wgpu::DeviceDescriptor {
+    let wishes = |_: &_| wgpu::DeviceDescriptor {
         required_limits: wgpu::Limits {
             max_storage_buffer_binding_size: 1 << 18,
             ..Default::default()
         },
         ..Default::default()
     };
-    let (device, queue) = pollster::block_on(ADAPTER.request_device(&wishes)).unwrap();
-    let info = wgpu::AdapterInfo {
-        device_type: wgpu::DeviceType::IntegratedGpu,
-        ..ADAPTER.get_info()
-    };
-    Gpu::new(device, queue, info)
+    let mut gpu = Gpu::open_with(None, wishes).unwrap();
+    gpu.info.device_type = wgpu::DeviceType::IntegratedGpu;
+    gpu
 }
 
 /// The `gpu` device, and what it has said.
@@ -223,6 +219,12 @@ fn branches_and_functions_have_the_same_gradient() {
 }
 
 #[test]
+fn a_nan_does_not_equal_itself() {
+    let body = "float z = sqrt(p.x - 7.3); c.rg = vec2(z == z ? .2 * z : .6, z <= z ? .1 : .9);";
+    assert_both_agree(&shader("", body), &ramp(24, 8));
+}
+
+#[test]
 fn a_slope_that_is_not_finite_spoils_only_its_own_pixel() {
     let body = "c.rg = vec2(.02 * p.x, sqrt(.01 * (p.x - 4.5)) + sqrt(p.y * .02));";
     assert_both_agree(&shader("", body), &ramp(24, 16));
@@ -305,33 +307,85 @@ fn sums_are_the_same_bits_however_the_work_is_paced() {
 }
 
 #[test]
-fn a_fit_recovers_a_hard_disc() {
+fn hops_share_submissions_and_recover_the_same_disc_as_alone() {
     let disc = |numbers: &str| {
         let globals = format!("const vec3 DISC = vec3({numbers}); // @fit");
-        shader(
-            &globals,
-            "c.rgb = vec3(distance(p / 48., DISC.xy) < DISC.z);",
-        )
+        // The green is out of reach, so the search goes on to its hops.
+        let body = "c.rb = vec2(distance(p / 48., DISC.xy) < DISC.z);";
+        shader(&globals, body)
     };
-    let size = Size::new(48, 48).unwrap();
-    let picture = disc(".6, .4, .25")
-        .render(size, &Inputs::default())
-        .unwrap();
-    let settings = Settings {
-        runtime: BEST.clone(),
-        steps: Some(80),
-        ..Settings::default()
-    };
-    let fitted = fit(
-        &disc(".5, .5, .2"),
-        &[picture.into()],
-        &settings,
-        &Control::default(),
+    let truth = shader(
+        "",
+        "c.rb = vec2(distance(p / 48., vec2(.6, .4)) < .25); c.g = .1;",
     );
-    let values = fitted.unwrap().shader.values();
-    for (found, wanted) in values.iter().zip([0.6, 0.4, 0.25]) {
-        assert!((found - wanted).abs() < 0.005, "{values:?}");
+    let picture = truth.render(Size::new(48, 48).unwrap(), &Inputs::default());
+    let targets = [picture.unwrap().into()];
+    let fit_on = |threads| {
+        let engine = Arc::new(Compute::new(&GPU).unwrap());
+        let settings = Settings {
+            runtime: Runtime {
+                engine: engine.clone(),
+                ..Runtime::default()
+            },
+            steps: Some(120),
+            ..Settings::default()
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let run = || {
+            fit(
+                &disc(".5, .5, .2"),
+                &targets,
+                &settings,
+                &Control::default(),
+            )
+        };
+        let fitted = pool.unwrap().install(run).unwrap();
+        (fitted.shader.values(), engine.traffic())
+    };
+    let ((alone, _), (together, traffic)) = (fit_on(1), fit_on(8));
+    assert_eq!(alone, together);
+    assert!(traffic.submissions < traffic.orders, "{traffic:?}");
+    for (found, wanted) in together.iter().zip([0.6, 0.4, 0.25]) {
+        assert!((found - wanted).abs() < 0.005, "{together:?}");
     }
+}
+
+#[test]
+fn a_job_that_waits_for_the_compiler_can_be_interrupted() {
+    let engine = Arc::new(Compute::new(&GPU).unwrap());
+    let runtime = Runtime {
+        engine: engine.clone(),
+        ..Runtime::default()
+    };
+    let (shader, asked) = (discs(), AtomicUsize::new(0));
+    let size = Size::new(8, 8).unwrap();
+    let scene = Scene::new(
+        &shader,
+        &shader.unfixed(),
+        &Inputs::default(),
+        size,
+        &runtime,
+    )
+    .unwrap();
+    let second_time = || asked.fetch_add(1, Relaxed) > 0;
+    let ending = scene.render(&shader.values(), &second_time).err();
+    assert_eq!(ending, Some(RunError::Interrupted));
+    assert_eq!(engine.traffic().submissions, 0);
+    assert!(scene.render(&shader.values(), &|| false).is_ok());
+}
+
+#[test]
+fn the_cpu_stands_in_for_a_compiler_that_there_is_no_time_for() {
+    let devices = Devices {
+        gpu: Some(GPU.clone()),
+        deadline: Some(std::time::Instant::now()),
+        ..Devices::default()
+    };
+    assert_agrees(
+        &discs(),
+        &ramp(70, 50),
+        &devices.runtime(Device::Gpu).unwrap(),
+    );
 }
 
 fn render(shader: &Shader, runtime: &Runtime) -> Result<Picture, RunError> {
@@ -367,6 +421,27 @@ fn the_cpu_carries_on_when_a_tape_does_not_fit() {
 }
 
 #[test]
+fn a_tape_that_only_just_fits_stays_on_the_gpu() {
+    let body = "float t = p.x; for (int i = 0; i < 1900; i++) t -= .0002 * t * t; c.r = .1 * t;";
+    assert_agrees(&shader("", body), &ramp(8, 8), &BEST);
+}
+
+#[test]
+fn the_cpu_carries_on_when_the_gpu_computes_something_else() {
+    // Subnormal numbers, which hardware takes as 0 and has no reciprocal for.
+    let shader = shader(
+        "",
+        "c.r = .1 * (p.x * 1e-20 * 1e-21) / (p.y * 1e-20 * 1e-21);",
+    );
+    let (runtime, notices) = with_fallback(&MODEST_GPU);
+    let [expected, unchecked, checked] =
+        [&Runtime::default(), &MODEST, &runtime].map(|runtime| render(&shader, runtime).unwrap());
+    assert_ne!(unchecked.pixels(), expected.pixels());
+    assert_eq!(checked.pixels(), expected.pixels());
+    assert!(notices.lock().unwrap()[0].contains("differ"));
+}
+
+#[test]
 fn an_endless_loop_is_the_shaders_fault() {
     let shader = shader("", "while (c.r < p.x) c.r *= .5;");
     let (runtime, notices) = with_fallback(&GPU);
@@ -399,7 +474,7 @@ fn the_cpu_carries_on_when_a_texture_does_not_fit() {
         wrap: Default::default(),
         filter: Default::default(),
     });
-    let (runtime, notices) = with_fallback(&modest_gpu());
+    let (runtime, notices) = with_fallback(&MODEST_GPU);
     assert_agrees(
         &shader("", "c = .8 * texture(iChannel0, p * .03);"),
         &target,

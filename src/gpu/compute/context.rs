@@ -4,14 +4,15 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
-use wgpu::{Buffer, ComputePipeline};
+use wgpu::Buffer;
 
+use super::compiler::{Compiler, Pipelines};
+use super::courier::Courier;
 use super::memory::{self, Resident, Workspace, upload};
 use super::program::{Bundle, SEATS};
-use super::{lock, wgsl};
+use super::wgsl;
 use crate::engine::{FAN_OUT, Job};
-use crate::front::on_deep_stack;
-use crate::gpu::{Gpu, GpuError};
+use crate::gpu::{Gpu, GpuError, lock};
 
 /// No buffer of a run is larger, so that a fit leaves a small GPU some memory.
 const LARGEST_BUFFER_BYTES: u64 = 128 << 20;
@@ -22,7 +23,9 @@ pub struct Context {
     /// The most words in one buffer: a power of two.
     pub buffer_words: usize,
     pub layout: wgpu::BindGroupLayout,
-    pub total: ComputePipeline,
+    pub total: Pipelines<1>,
+    pub compiler: Compiler,
+    pub courier: Courier,
     /// Those that no run is using.
     pub workspaces: Mutex<Vec<Workspace>>,
     /// Tells this engine's copies of a batch from another's.
@@ -41,7 +44,7 @@ impl Context {
             .min(limits.max_buffer_size / 2);
         let (layout, nothing) =
             gpu.checked(|| (memory::bind_group_layout(gpu), upload(gpu, &[0; 16])))?;
-        let [total] = compile(gpu, &layout, &wgsl::total(), ["total"])?;
+        let compiler = Compiler::new(gpu, &layout);
         let has_subgroups = gpu.device.features().contains(wgpu::Features::SUBGROUP);
         let fewest_lanes = gpu.info.subgroup_min_size as usize;
         Ok(Context {
@@ -53,7 +56,9 @@ impl Context {
             },
             buffer_words: 1 << (buffer_bytes / 4).ilog2(),
             layout,
-            total,
+            total: compiler.start(wgsl::total(), ["total"])?,
+            compiler,
+            courier: Courier::new(gpu)?,
             workspaces: Mutex::default(),
             id: ENGINES.fetch_add(1, Relaxed),
             texels: Mutex::default(),
@@ -100,36 +105,4 @@ impl Context {
         kept.push((wanted, buffer.clone()));
         buffer
     }
-}
-
-/// One pipeline for each entry point.
-pub fn compile<const N: usize>(
-    gpu: &Gpu,
-    layout: &wgpu::BindGroupLayout,
-    text: &str,
-    entry_points: [&str; N],
-) -> Result<[ComputePipeline; N], GpuError> {
-    let device = &gpu.device;
-    let build = || {
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: Some("kernel"),
-            source: wgpu::ShaderSource::Wgsl(text.into()),
-        });
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(layout)],
-            ..Default::default()
-        });
-        entry_points.map(|entry_point| {
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(entry_point),
-                layout: Some(&layout),
-                module: &module,
-                entry_point: Some(entry_point),
-                compilation_options: Default::default(),
-                cache: None,
-            })
-        })
-    };
-    on_deep_stack(|| gpu.checked(build))
-        .ok_or_else(|| GpuError::failed("its compiler gave up on this shader"))?
 }

@@ -4,15 +4,14 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
-use wgpu::ComputePipeline;
-
-use super::context::{Context, compile};
+use super::compiler::Pipelines;
+use super::context::Context;
 use super::memory::tape_status;
 use super::piece::{Ending, FEWEST_WORKGROUPS, Piece};
 use super::program::Program;
-use super::{guarded, lock, wgsl};
+use super::wgsl;
 use crate::engine::{Batch, FAN_OUT, Job, Kernel, Outcome, Plan, RunError, TILE};
-use crate::gpu::GpuError;
+use crate::gpu::{GpuError, lock};
 
 /// Enough to fill a large GPU a few times over. Beyond that, each takes several tiles.
 const MOST_WORKGROUPS: usize = 1 << 12;
@@ -22,18 +21,19 @@ const MOST_TAPE_WORDS: usize = 1 << 11;
 const MOST_VARIABLES: usize = 24_000;
 
 pub struct GpuKernel {
-    pub context: Arc<Context>,
-    pub program: Program,
+    pub(super) program: Program,
     /// `judge` and `gather`, if loops are culled.
-    pub cull: Option<[ComputePipeline; 2]>,
+    pub(super) cull: Option<Pipelines<2>>,
     /// How many workgroups were last found to take a short enough time.
-    pub pace: AtomicUsize,
+    pub(super) pace: AtomicUsize,
     sample: Mutex<Taped>,
+    /// Dropped last, so that it does not wait for pipelines that nobody wants.
+    pub(super) context: Arc<Context>,
 }
 
 /// The main pipeline, with the turns that each of its tapes holds.
 struct Taped {
-    pipeline: ComputePipeline,
+    pipeline: Pipelines<1>,
     turns: Vec<u32>,
 }
 
@@ -45,20 +45,20 @@ impl Taped {
             return Err(GpuError::TapeFull);
         }
         let text = wgsl::sample(&context.gpu, program, &turns);
-        let [pipeline] = compile(&context.gpu, &context.layout, &text, ["sample"])?;
+        let pipeline = context.compiler.start(text, ["sample"])?;
         Ok(Taped { pipeline, turns })
     }
 }
 
 impl GpuKernel {
-    pub fn new(context: &Arc<Context>, plan: &Plan) -> Result<GpuKernel, GpuError> {
+    pub(super) fn new(context: &Arc<Context>, plan: &Plan) -> Result<GpuKernel, GpuError> {
         let program = Program::new(plan, context.bundle);
         if program.code.varying.len() > MOST_VARIABLES {
             return Err(GpuError::TooLong);
         }
         let cull = program.lists.as_ref().map(|lists| {
             let text = wgsl::cull(&context.gpu, lists, program.code.uniforms.len());
-            compile(&context.gpu, &context.layout, &text, ["judge", "gather"])
+            context.compiler.start(text, ["judge", "gather"])
         });
         Ok(GpuKernel {
             context: context.clone(),
@@ -69,8 +69,15 @@ impl GpuKernel {
         })
     }
 
+    /// Whether a job would have to wait long for the driver.
+    pub fn is_held_up(&self) -> bool {
+        let is_compiled =
+            lock(&self.sample).pipeline.are_ready() && self.cull.iter().all(Pipelines::are_ready);
+        !is_compiled || self.context.courier.is_stalled()
+    }
+
     /// The most workgroups whose partial sums fit: a power of two.
-    pub fn most_workgroups(&self) -> usize {
+    pub(super) fn most_workgroups(&self) -> usize {
         let words = self.program.summed_slots() * self.program.bundle.most_in_a_tile();
         let fitting = self.context.buffer_words / 2 / words.max(1);
         1 << fitting.clamp(1, MOST_WORKGROUPS).ilog2()
@@ -92,13 +99,17 @@ impl GpuKernel {
     /// Compiles again with tapes as long as a run's status asks, unless another run has done so.
     fn lengthen_tapes(&self, status: &[u32]) -> Result<(), GpuError> {
         let mut taped = lock(&self.sample);
-        let lengthened = |(id, &turns): (usize, &u32)| match status[tape_status(id)] {
-            needed if needed > turns => needed + needed / 4,
-            _ => turns,
+        let lengthened = |spare: fn(u32) -> u32| -> Vec<u32> {
+            let turns = |(id, &turns): (usize, &u32)| match status[tape_status(id)] {
+                needed if needed > turns => needed + spare(needed),
+                _ => turns,
+            };
+            taped.turns.iter().enumerate().map(turns).collect()
         };
-        let turns: Vec<u32> = taped.turns.iter().enumerate().map(lengthened).collect();
-        if turns != taped.turns {
-            *taped = Taped::new(&self.context, &self.program, turns)?;
+        let (roomy, tight) = (lengthened(|needed| needed / 4), lengthened(|_| 0));
+        if tight != taped.turns {
+            let compile = |turns| Taped::new(&self.context, &self.program, turns);
+            *taped = compile(roomy).or_else(|_| compile(tight))?;
         }
         Ok(())
     }
@@ -110,15 +121,14 @@ impl Kernel for GpuKernel {
             samples: Batch::zeroed(job.batch.tiles(), self.program.output_width()),
             sums: vec![0.0; self.program.summed_slots()],
         };
+        let gpu = &self.context.gpu;
         for tiles in self.pieces(job.batch) {
             loop {
                 let pipeline = lock(&self.sample).pipeline.clone();
-                let run = || Piece::new(self, job, tiles.clone()).run(&pipeline, &mut outcome);
-                match guarded(&self.context.gpu, run)? {
-                    Ending::Done(workspace) => {
-                        break lock(&self.context.workspaces).push(workspace);
-                    }
-                    Ending::Interrupted => return Err(RunError::Interrupted),
+                let [sample] = pipeline.wait(job)?;
+                let piece = gpu.checked(|| Piece::new(self, job, tiles.clone()))?;
+                match piece.run(&sample, &mut outcome)? {
+                    Ending::Done => break,
                     Ending::TapesTooShort(status) => self.lengthen_tapes(&status)?,
                 }
             }

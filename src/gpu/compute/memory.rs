@@ -22,11 +22,15 @@ pub struct Header {
 pub const HEADER_WORDS: usize = size_of::<Header>() / 4;
 /// The uniforms that fit the smallest uniform buffer that a device may have.
 pub const NEAR_WORDS: usize = 4096 - HEADER_WORDS;
-const NEAR_BYTES: u64 = 4 * (HEADER_WORDS + NEAR_WORDS) as u64;
+const NEAR_BYTES: u64 = bytes(HEADER_WORDS + NEAR_WORDS);
 
 /// The summary starts with these words, all zero after a good run, and the sums follow. The first
 /// says that loops were cut short. The others hold the turns of loops whose tapes were too short.
 pub const STATUS_WORDS: usize = 64;
+
+pub const fn bytes(words: usize) -> u64 {
+    4 * words as u64
+}
 
 /// The status word of a loop's tape, which several loops may share.
 pub fn tape_status(id: usize) -> usize {
@@ -62,6 +66,13 @@ pub fn upload(gpu: &Gpu, contents: &[u8]) -> Buffer {
     buffer
 }
 
+/// `old` if it holds so many words, and otherwise a new buffer with room to spare.
+pub fn enlarged(gpu: &Gpu, old: Option<&Buffer>, words: usize, usage: BufferUsages) -> Buffer {
+    let size = bytes(words).next_power_of_two().max(NEAR_BYTES);
+    let kept = old.filter(|old| old.size() >= size);
+    kept.cloned().unwrap_or_else(|| allocate(gpu, size, usage))
+}
+
 fn allocate(gpu: &Gpu, size: u64, usage: BufferUsages) -> Buffer {
     gpu.device.create_buffer(&wgpu::BufferDescriptor {
         label: Some("kernel memory"),
@@ -79,14 +90,13 @@ pub struct Resident {
 }
 
 /// The buffers of one run. Between runs, the status words and the partial sums are zero.
+#[derive(Clone)]
 pub struct Workspace {
     pub uniforms: Buffer,
     pub live_turns: Buffer,
     pub outputs: Buffer,
     pub partial_sums: Buffer,
     pub summary: Buffer,
-    /// The summary and then the outputs, for the host to read.
-    pub read_back: Buffer,
 }
 
 /// The words that a run needs in each buffer.
@@ -102,9 +112,7 @@ impl Workspace {
     /// Keeps each buffer of `old` that is large enough.
     pub fn new(gpu: &Gpu, needs: &Needs, old: Option<Workspace>) -> Workspace {
         let buffer = |pick: fn(&Workspace) -> &Buffer, words: usize, usage| {
-            let size = (4 * words as u64).next_power_of_two().max(NEAR_BYTES);
-            let kept = old.as_ref().map(pick).filter(|old| old.size() >= size);
-            kept.cloned().unwrap_or_else(|| allocate(gpu, size, usage))
+            enlarged(gpu, old.as_ref().map(pick), words, usage)
         };
         let storage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         Workspace {
@@ -117,11 +125,6 @@ impl Workspace {
             outputs: buffer(|old| &old.outputs, needs.outputs, storage),
             partial_sums: buffer(|old| &old.partial_sums, needs.partial_sums, storage),
             summary: buffer(|old| &old.summary, needs.summary, storage),
-            read_back: buffer(
-                |old| &old.read_back,
-                needs.summary + needs.outputs,
-                BufferUsages::MAP_READ,
-            ),
         }
     }
 

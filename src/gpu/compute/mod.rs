@@ -1,43 +1,60 @@
 //! Runs programs in compute shaders, written from the same scheduled code that the CPU runs.
 //!
-//! A workgroup is a tile, and a thread is a sample. `wgsl` writes the shaders, `kernel` compiles
-//! them and cuts a batch to fit the device, and `piece` submits the work and reads the results.
+//! A thread is a sample, and a workgroup takes tiles. `wgsl` writes the shaders and `compiler`
+//! compiles them. `kernel` cuts a batch to fit the device, `piece` cuts that into short orders, and
+//! `courier` submits the orders of all threads together. Only those two threads wait for the
+//! driver, so a job can always be interrupted.
 
+mod compiler;
 mod context;
+mod courier;
 mod kernel;
 mod memory;
 mod piece;
 mod program;
 mod wgsl;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Gpu, GpuError};
 use crate::engine::{Engine, Kernel, KernelCache, Plan, RunError};
 use context::Context;
-use kernel::GpuKernel;
+pub use courier::Traffic;
+pub use kernel::GpuKernel;
 
-/// The engine of one GPU. What it cannot do ends as [`RunError::Device`], and never as a wrong
-/// result: [`crate::Devices`] then hands that work to the CPU.
+/// How often a job that waits for the driver asks whether it is interrupted.
+const GLANCE: Duration = Duration::from_millis(5);
+
+/// The engine of one GPU. What it cannot do ends as [`RunError::Device`]. [`crate::Devices`] hands
+/// that work to the CPU, and also checks the results there.
 pub struct Compute {
-    context: Arc<Context>,
     kernels: KernelCache<GpuKernel>,
+    context: Arc<Context>,
 }
 
 impl Compute {
     pub fn new(gpu: &Gpu) -> Result<Compute, GpuError> {
         Ok(Compute {
-            context: Arc::new(Context::new(gpu)?),
             kernels: KernelCache::new(),
+            context: Arc::new(Context::new(gpu)?),
         })
+    }
+
+    /// What has gone to the device so far.
+    pub fn traffic(&self) -> Traffic {
+        self.context.courier.traffic()
+    }
+
+    /// Starts to compile a plan.
+    pub(crate) fn kernel(&self, plan: &Plan) -> Result<GpuKernel, GpuError> {
+        GpuKernel::new(&self.context, plan)
     }
 }
 
 impl Engine for Compute {
     fn load(&self, plan: &Plan) -> Result<Arc<dyn Kernel>, RunError> {
-        let load = || GpuKernel::new(&self.context, plan);
-        Ok(self.kernels.get_or_load(plan, load)?)
+        Ok(self.kernels.get_or_load(plan, || self.kernel(plan))?)
     }
 }
 
@@ -45,16 +62,4 @@ impl From<GpuError> for RunError {
     fn from(error: GpuError) -> RunError {
         RunError::Device(error.to_string())
     }
-}
-
-/// wgpu reports some failures to error scopes, and panics at others, such as a device that is lost
-/// while it is waited for.
-fn guarded<T>(gpu: &Gpu, work: impl FnOnce() -> Result<T, GpuError>) -> Result<T, GpuError> {
-    catch_unwind(AssertUnwindSafe(|| gpu.checked(work)?))
-        .unwrap_or_else(|_| Err(GpuError::failed("the device is lost")))
-}
-
-/// A panic that [`guarded`] catches leaves what these locks hold as it was.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,18 +1,18 @@
-//! Runs as many tiles as fit the buffers, in submissions short enough to keep a desktop smooth.
+//! Runs as many tiles as fit the buffers, in orders short enough to keep a desktop smooth.
 //!
 //! Each workgroup has its own tiles and partial sums, so where the cuts fall changes no result.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use wgpu::{CommandEncoder, ComputePipeline};
+use wgpu::ComputePipeline;
 
+use super::courier::Order;
 use super::kernel::GpuKernel;
-use super::lock;
 use super::memory::{HEADER_WORDS, Header, Needs, STATUS_WORDS, Workspace};
-use crate::engine::{FAN_OUT, Job, Outcome, SlotMode, TILE};
-use crate::gpu::GpuError;
+use crate::engine::{FAN_OUT, Job, Outcome, RunError, SlotMode, TILE};
+use crate::gpu::{GpuError, lock};
 
 /// Fewer would take no less time, since they run side by side.
 pub const FEWEST_WORKGROUPS: usize = 256;
@@ -22,9 +22,7 @@ const SHORT: Duration = Duration::from_millis(25);
 const WIDEST_DISPATCH: usize = 1 << 15;
 
 pub enum Ending {
-    /// Only then is the workspace clean enough to be used again.
-    Done(Workspace),
-    Interrupted,
+    Done,
     /// With the status words.
     TapesTooShort(Vec<u32>),
 }
@@ -81,101 +79,74 @@ impl<'a> Piece<'a> {
     }
 
     /// Puts this piece's part into `outcome` if it ends as done.
-    pub fn run(self, sample: &ComputePipeline, outcome: &mut Outcome) -> Result<Ending, GpuError> {
-        let (context, read_back) = (&self.kernel.context, &self.workspace.read_back);
-        let (mut first, share) = (0, self.header.share as usize);
+    pub fn run(self, sample: &ComputePipeline, outcome: &mut Outcome) -> Result<Ending, RunError> {
+        let (context, share) = (&self.kernel.context, self.header.share as usize);
+        let mut first = 0;
         while first < self.tiles.len() {
-            if (self.job.interrupted)() {
-                return Ok(Ending::Interrupted);
-            }
-            let (began, pace) = (Instant::now(), self.kernel.pace.load(Relaxed));
+            let pace = self.kernel.pace.load(Relaxed);
             let slice = first..self.tiles.len().min(first + pace * share);
             first = slice.end;
-            let words = self.submit(sample, &slice);
-            let view = context.gpu.read(read_back, 4 * words as u64)?;
-            let (status, results) = bytemuck::cast_slice(&view).split_at(STATUS_WORDS);
+            let order = self.order(sample, &slice, pace)?;
+            let delivery = context.courier.carry(order, self.job)?;
+            let (status, results) = delivery.words().split_at(STATUS_WORDS);
             match status {
-                [1, ..] => return Err(GpuError::LoopsCutShort),
+                [1, ..] => return Err(GpuError::LoopsCutShort.into()),
                 _ if status != [0; STATUS_WORDS] => {
                     return Ok(Ending::TapesTooShort(status.to_vec()));
                 }
                 _ if first == self.tiles.len() => self.deliver(results, outcome),
                 _ => {}
             }
-            drop(view);
-            read_back.unmap();
-            let pace = match began.elapsed() {
-                time if time > 2 * SHORT => (pace / 2).max(FEWEST_WORKGROUPS),
-                time if time < SHORT / 2 && slice.len() == pace * share => 2 * pace,
-                _ => pace,
-            };
+            let pace = next_pace(pace, slice.len().div_ceil(share), delivery.time);
             self.kernel.pace.store(pace, Relaxed);
         }
-        Ok(Ending::Done(self.workspace))
+        // Only now is it clean enough to be used again.
+        lock(&context.workspaces).push(self.workspace);
+        Ok(Ending::Done)
     }
 
-    /// Starts some tiles, and gives the words to read back: the status, and after the last, all.
-    fn submit(&self, sample: &ComputePipeline, slice: &Range<usize>) -> usize {
-        let (gpu, workspace, needs) = (&self.kernel.context.gpu, &self.workspace, &self.needs);
+    /// Runs some tiles and reads back the status, and after the last, the sums and outputs too.
+    fn order(
+        &self,
+        sample: &ComputePipeline,
+        slice: &Range<usize>,
+        pace: usize,
+    ) -> Result<Order, RunError> {
+        let (kernel, needs) = (self.kernel, &self.needs);
         let header = Header {
             first_tile: slice.start as u32,
             ..self.header
         };
-        let uniforms = [
-            bytemuck::bytes_of(&header),
-            bytemuck::cast_slice(&self.uniforms),
-        ];
-        gpu.queue
-            .write_buffer(&workspace.uniforms, 0, &uniforms.concat());
-        let bytes = |words: usize| 4 * words as u64;
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        if slice.start == 0 && self.kernel.program.slots == SlotMode::PerSample {
-            encoder.clear_buffer(&workspace.outputs, 0, Some(bytes(needs.outputs)));
+        let workgroups = slice.len().div_ceil(header.share as usize);
+        let mut stages = [None, None, Some((sample.clone(), [workgroups, 1])), None];
+        if let (Some(cull), Some(lists)) = (&kernel.cull, &kernel.program.lists) {
+            let ([judge, gather], groups) = (cull.wait(self.job)?, slice.len().div_ceil(FAN_OUT));
+            stages[0] = Some((judge, [groups, lists.entries().div_ceil(TILE)]));
+            stages[1] = Some((gather, [groups, 1]));
         }
-        let is_last = slice.end == self.tiles.len();
-        self.dispatch(&mut encoder, sample, slice.len(), is_last);
+        let (is_last, slots) = (slice.end == self.tiles.len(), header.slots as usize);
+        if is_last && slots > 0 {
+            let [total] = kernel.context.total.wait(self.job)?;
+            let up = slots.div_ceil(WIDEST_DISPATCH);
+            stages[3] = Some((total, [slots.div_ceil(up), up]));
+        }
         let (summary, outputs) = if is_last {
             (needs.summary, needs.outputs)
         } else {
             (STATUS_WORDS, 0)
         };
-        let copies = [
-            (&workspace.summary, 0, summary),
-            (&workspace.outputs, summary, outputs),
-        ];
-        for (from, to, words) in copies.into_iter().filter(|copy| copy.2 > 0) {
-            encoder.copy_buffer_to_buffer(from, 0, &workspace.read_back, bytes(to), bytes(words));
-        }
-        gpu.queue.submit([encoder.finish()]);
-        summary + outputs
-    }
-
-    fn dispatch(
-        &self,
-        encoder: &mut CommandEncoder,
-        sample: &ComputePipeline,
-        tiles: usize,
-        is_last: bool,
-    ) {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_bind_group(0, &self.bindings, &[]);
-        let mut dispatch = |pipeline, across: usize, up: usize| {
-            pass.set_pipeline(pipeline);
-            pass.dispatch_workgroups(across as u32, up as u32, 1);
-        };
-        if let (Some([judge, gather]), Some(lists)) =
-            (&self.kernel.cull, &self.kernel.program.lists)
-        {
-            let groups = tiles.div_ceil(FAN_OUT);
-            dispatch(judge, groups, lists.entries().div_ceil(TILE));
-            dispatch(gather, groups, 1);
-        }
-        dispatch(sample, tiles.div_ceil(self.header.share as usize), 1);
-        let slots = self.header.slots as usize;
-        if is_last && slots > 0 {
-            let up = slots.div_ceil(WIDEST_DISPATCH);
-            dispatch(&self.kernel.context.total, slots.div_ceil(up), up);
-        }
+        let clears = slice.start == 0 && kernel.program.slots == SlotMode::PerSample;
+        let memory = (summary + outputs) as f32 / kernel.context.buffer_words as f32;
+        Ok(Order {
+            workspace: self.workspace.clone(),
+            bindings: self.bindings.clone(),
+            uniforms: [bytemuck::cast_slice(&[header]), &self.uniforms[..]].concat(),
+            cleared: if clears { needs.outputs } else { 0 },
+            stages,
+            summary,
+            outputs,
+            load: memory.max(workgroups as f32 / pace as f32),
+        })
     }
 
     fn deliver(&self, results: &[u32], outcome: &mut Outcome) {
@@ -187,4 +158,23 @@ impl<'a> Piece<'a> {
         let columns = &mut outcome.samples.columns_mut()[self.tiles.start * width..];
         bytemuck::cast_slice_mut(columns)[..outputs.len()].copy_from_slice(outputs);
     }
+}
+
+/// The workgroups for an order, now that a submission with so many of them has taken this long.
+fn next_pace(pace: usize, workgroups: usize, time: Duration) -> usize {
+    if time > 2 * SHORT {
+        (pace / 2).max(FEWEST_WORKGROUPS)
+    } else if time.mul_f64(2.0 * pace as f64 / workgroups as f64) < SHORT {
+        2 * pace
+    } else {
+        pace
+    }
+}
+
+#[test]
+fn the_pace_grows_only_as_far_as_the_work_so_far_vouches_for() {
+    let after = |workgroups, millis| next_pace(512, workgroups, Duration::from_millis(millis));
+    assert_eq!([after(512, 10), after(64, 1)], [1024; 2]);
+    assert_eq!([after(512, 30), after(64, 10)], [512; 2]);
+    assert_eq!(after(512, 60), 256);
 }

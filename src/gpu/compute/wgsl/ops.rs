@@ -17,6 +17,8 @@ pub fn expression(op: Op, operands: [Var; 3], constants: &Constants) -> String {
         Some(&bits) if !f32::from_bits(bits).is_nan() => x.clone(),
         _ => format!("{x} * one"),
     };
+    // One that saw the same value on both sides would forget that a NaN does not equal itself.
+    let left = if a == b { &first } else { &x };
     match op {
         Op::Add => bits(format!("fma({x}, one, {y})")),
         Op::Sub => bits(format!("fma(-{y}, one, {x})")),
@@ -32,8 +34,8 @@ pub fn expression(op: Op, operands: [Var; 3], constants: &Constants) -> String {
         Op::Round => bits(format!("round({x})")),
         Op::Trunc => bits(format!("trunc({x})")),
         Op::Less => truth(format!("{x} < {y}")),
-        Op::LessEq => truth(format!("{x} <= {y}")),
-        Op::Equal => truth(format!("{x} == {y}")),
+        Op::LessEq => truth(format!("{left} <= {y}")),
+        Op::Equal => truth(format!("{left} == {y}")),
         Op::And | Op::BitAnd => format!("{a} & {b}"),
         Op::Or | Op::BitOr => format!("{a} | {b}"),
         Op::Not => format!("~{a}"),
@@ -56,5 +58,14 @@ pub fn expression(op: Op, operands: [Var; 3], constants: &Constants) -> String {
             format!("select(0x80000000u, bitcast<u32>(i32({x})), {x} < 2147483648.0)")
         }
         Op::FromInt => bits(format!("f32({i})")),
+    }
+}
+
+/// Software adapters keep such tests anyway, so running them proves nothing.
+#[test]
+fn a_test_for_nan_is_hidden_from_the_compiler() {
+    for (op, sign) in [(Op::Equal, " == "), (Op::LessEq, " <= ")] {
+        let text = expression(op, [Var(1); 3], &Constants::default());
+        assert!(text.contains(&format!("* one{sign}")), "{text}");
     }
 }

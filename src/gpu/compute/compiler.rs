@@ -1,0 +1,96 @@
+//! Compiles shaders in the background, one at a time: a driver can take a minute over one.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use wgpu::{BindGroupLayout, ComputePipeline};
+
+use super::GLANCE;
+use crate::engine::{Job, RunError};
+use crate::front::on_deep_stack;
+use crate::gpu::{Background, Gpu, GpuError, lock};
+
+pub struct Compiler {
+    gpu: Gpu,
+    layout: BindGroupLayout,
+    turn: Arc<Mutex<()>>,
+    threads: Background,
+}
+
+/// One pipeline for each entry point. If all clones are dropped before their turn, none is compiled.
+#[derive(Clone)]
+pub struct Pipelines<const N: usize>(Arc<OnceLock<Result<[ComputePipeline; N], GpuError>>>);
+
+impl Compiler {
+    pub fn new(gpu: &Gpu, layout: &BindGroupLayout) -> Compiler {
+        Compiler {
+            gpu: gpu.clone(),
+            layout: layout.clone(),
+            turn: Arc::default(),
+            threads: Background::default(),
+        }
+    }
+
+    pub fn start<const N: usize>(
+        &self,
+        text: String,
+        entry_points: [&'static str; N],
+    ) -> Result<Pipelines<N>, GpuError> {
+        let pipelines = Pipelines(Arc::default());
+        let wanted = Arc::downgrade(&pipelines.0);
+        let (gpu, layout, turn) = (self.gpu.clone(), self.layout.clone(), self.turn.clone());
+        self.threads.spawn(move || {
+            let _turn = lock(&turn);
+            if let Some(pipelines) = wanted.upgrade() {
+                pipelines.get_or_init(|| compile(&gpu, &layout, &text, entry_points));
+            }
+        })?;
+        Ok(pipelines)
+    }
+}
+
+impl<const N: usize> Pipelines<N> {
+    pub fn are_ready(&self) -> bool {
+        self.0.get().is_some()
+    }
+
+    pub fn wait(&self, job: &Job) -> Result<[ComputePipeline; N], RunError> {
+        loop {
+            match self.0.get() {
+                Some(pipelines) => return Ok(pipelines.clone()?),
+                None if (job.interrupted)() => return Err(RunError::Interrupted),
+                None => std::thread::sleep(GLANCE),
+            }
+        }
+    }
+}
+
+fn compile<const N: usize>(
+    gpu: &Gpu,
+    layout: &BindGroupLayout,
+    text: &str,
+    entry_points: [&str; N],
+) -> Result<[ComputePipeline; N], GpuError> {
+    let device = &gpu.device;
+    let build = || {
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some("kernel"),
+            source: wgpu::ShaderSource::Wgsl(text.into()),
+        });
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(layout)],
+            ..Default::default()
+        });
+        entry_points.map(|entry_point| {
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(entry_point),
+                layout: Some(&layout),
+                module: &module,
+                entry_point: Some(entry_point),
+                compilation_options: Default::default(),
+                cache: None,
+            })
+        })
+    };
+    on_deep_stack(|| gpu.checked(build))
+        .ok_or_else(|| GpuError::failed("its compiler gave up on this shader"))?
+}
