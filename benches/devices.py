@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Compares the GPU with the CPU on some shaders: how long a gradient takes, and how well it agrees."""
+"""Compares the GPU with the CPU on some shaders: how long a gradient takes, and how well it agrees.
+
+SHADERFIT names another binary, and ADAPTER picks the GPU by a part of its name.
+"""
 
 import argparse
 import json
@@ -11,13 +14,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = os.environ.get("SHADERFIT", ROOT / "target/release/shaderfit")
+ADAPTER = ["--adapter", os.environ["ADAPTER"]] if "ADAPTER" in os.environ else []
 PICTURE = ROOT / "assets/photos/cat.png"
 
 
 def grad(shader: Path, device: str, size: int, repeat: int = 1) -> tuple[list[float], float]:
     """The plain gradient, and the seconds that the whole process took."""
     command = [BINARY, "grad", PICTURE, "--shader", shader, "--size", f"{size}x{size}", "--temperature", "0"]
-    command += ["--device", device, "--repeat", str(repeat), "--json"]
+    command += ["--device", device, "--repeat", str(repeat), "--json", *ADAPTER]
     began = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True)
     seconds = time.perf_counter() - began

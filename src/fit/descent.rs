@@ -5,7 +5,6 @@ use nalgebra::{DMatrix, DVector};
 use super::control::Session;
 use super::objective::{Level, Normal, Objective};
 use super::parameters::Parameter;
-
 use crate::engine::RunError;
 
 /// The most that a step may move a wire, in its scale.

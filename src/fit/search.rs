@@ -1,6 +1,7 @@
 //! Basin hopping: quick descents from changed copies of the best, and careful ones from the winners.
 //!
 //! Hops go in batches of a fixed size, each with its own seed, so the threads do not affect the result.
+//! Those that run at once share their trips to a GPU.
 
 use std::time::Duration;
 
@@ -12,7 +13,6 @@ use super::descent::{Descent, loss_or_infinity};
 use super::hops::Hops;
 use super::objective::{Detail, Level, Objective, Score};
 use super::parameters::Parameters;
-
 use crate::engine::RunError;
 
 const BATCH: usize = 8;
@@ -45,7 +45,6 @@ pub fn run(
     best: &mut Vec<f32>,
 ) -> Result<(), RunError> {
     let level = |detail| objective.level(detail, session.settings.seed);
-
     let finest = finest(parameters.len());
     let pyramid = Pyramid {
         probe: [4, 2, 1].map(|pool| level(Detail::blurred(PROBES, pool))),
@@ -87,6 +86,14 @@ struct Search<'a> {
     parameters: &'a Parameters,
     hops: Hops<'a>,
     pyramid: Pyramid,
+    sparse: bool,
+}
+
+/// Where a hop's descent begins.
+struct Landing {
+    values: Vec<f32>,
+    /// How many of the coarsest levels it leaves out.
+    skipped: usize,
     sparse: bool,
 }
 
@@ -244,6 +251,40 @@ impl<'a> Search<'a> {
             .collect())
     }
 
+    /// A fine pattern blurs away on coarse levels, so the first hops are descents from the start
+    /// that skip them.
+    fn landing_at_start(&self, number: usize) -> Option<Landing> {
+        let skips: &[usize] = if self.sparse {
+            &[0, 2, 3, 4, 0, 2, 3, 4]
+        } else {
+            &[1, 2, 3, 4]
+        };
+        Some(Landing {
+            skipped: *skips.get(number)?,
+            values: self.hops.start.clone(),
+            sparse: number >= 4,
+        })
+    }
+
+    fn landing_near(&self, number: usize, from: &Basin, idle: &[usize]) -> Landing {
+        let mut random = Rng::with_seed(self.session.settings.seed << 32 ^ number as u64);
+        let probes = self.pyramid.probe.len();
+        if self.sparse && random.u32(..100) < 60 {
+            Landing {
+                values: self.hops.retreat(&from.values, &mut random),
+                skipped: random.usize(..=probes),
+                sparse: true,
+            }
+        } else {
+            Landing {
+                values: self.hops.change(&from.values, idle, &mut random),
+                skipped: random.usize(..probes),
+                sparse: self.sparse && random.bool(),
+            }
+        }
+    }
+
+    /// None if the probes show that it is no better than where it came from.
     fn hop(
         &self,
         number: usize,
@@ -252,32 +293,13 @@ impl<'a> Search<'a> {
         steps_left: usize,
     ) -> Result<Option<Basin>, RunError> {
         let Pyramid { probe, refine, .. } = &self.pyramid;
-        let mut random = Rng::with_seed(self.session.settings.seed << 32 ^ number as u64);
-        // A fine pattern blurs away on coarse levels, so the start also gets descents that skip them.
-        let is_from_start = number < if self.sparse { BATCH } else { BATCH / 2 };
-        let (values, skipped, sparse) = if is_from_start {
-            (
-                self.hops.start.clone(),
-                if self.sparse {
-                    [0, 2, 3, 4][number % 4]
-                } else {
-                    number + 1
-                },
-                self.sparse && number >= 4,
-            )
-        } else if self.sparse && random.u32(..100) < 60 {
-            (
-                self.hops.retreat(&from.values, &mut random),
-                random.usize(..=probe.len()),
-                true,
-            )
-        } else {
-            (
-                self.hops.change(&from.values, idle, &mut random),
-                random.usize(..probe.len()),
-                self.sparse && random.bool(),
-            )
-        };
+        let at_start = self.landing_at_start(number);
+        let is_from_start = at_start.is_some();
+        let Landing {
+            values,
+            skipped,
+            sparse,
+        } = at_start.unwrap_or_else(|| self.landing_near(number, from, idle));
         let mut descent = Descent {
             steps_left,
             sparse,

@@ -1,6 +1,5 @@
 //! The GPU's engine against the CPU's.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use shaderfit::engine::{Batch, Job, Plan, RunError, SlotMode};
@@ -348,30 +347,6 @@ fn hops_share_submissions_and_recover_the_same_disc_as_alone() {
     for (found, wanted) in together.iter().zip([0.6, 0.4, 0.25]) {
         assert!((found - wanted).abs() < 0.005, "{together:?}");
     }
-}
-
-#[test]
-fn a_job_that_waits_for_the_compiler_can_be_interrupted() {
-    let engine = Arc::new(Compute::new(&GPU).unwrap());
-    let runtime = Runtime {
-        engine: engine.clone(),
-        ..Runtime::default()
-    };
-    let (shader, asked) = (discs(), AtomicUsize::new(0));
-    let size = Size::new(8, 8).unwrap();
-    let scene = Scene::new(
-        &shader,
-        &shader.unfixed(),
-        &Inputs::default(),
-        size,
-        &runtime,
-    )
-    .unwrap();
-    let second_time = || asked.fetch_add(1, Relaxed) > 0;
-    let ending = scene.render(&shader.values(), &second_time).err();
-    assert_eq!(ending, Some(RunError::Interrupted));
-    assert_eq!(engine.traffic().submissions, 0);
-    assert!(scene.render(&shader.values(), &|| false).is_ok());
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::{BindGroupLayout, ComputePipeline};
 
 use super::GLANCE;
-use crate::engine::{Job, RunError};
+use crate::engine::RunError;
 use crate::front::on_deep_stack;
 use crate::gpu::{Background, Gpu, GpuError, lock};
 
@@ -53,11 +53,11 @@ impl<const N: usize> Pipelines<N> {
         self.0.get().is_some()
     }
 
-    pub fn wait(&self, job: &Job) -> Result<[ComputePipeline; N], RunError> {
+    pub fn wait(&self, interrupted: &dyn Fn() -> bool) -> Result<[ComputePipeline; N], RunError> {
         loop {
             match self.0.get() {
                 Some(pipelines) => return Ok(pipelines.clone()?),
-                None if (job.interrupted)() => return Err(RunError::Interrupted),
+                None if interrupted() => return Err(RunError::Interrupted),
                 None => std::thread::sleep(GLANCE),
             }
         }
@@ -93,4 +93,15 @@ fn compile<const N: usize>(
     };
     on_deep_stack(|| gpu.checked(build))
         .ok_or_else(|| GpuError::failed("its compiler gave up on this shader"))?
+}
+
+#[test]
+fn a_job_that_waits_for_the_compiler_can_be_interrupted() {
+    let gpu = Gpu::open(None).unwrap();
+    let compiler = Compiler::new(&gpu, &super::memory::bind_group_layout(&gpu));
+    let busy = lock(&compiler.turn);
+    let pipelines = compiler.start(super::wgsl::total(), ["total"]).unwrap();
+    assert_eq!(pipelines.wait(&|| true), Err(RunError::Interrupted));
+    drop(busy);
+    assert!(pipelines.wait(&|| false).is_ok());
 }

@@ -13,7 +13,7 @@ use wgpu::{BindGroup, Buffer, BufferUsages, BufferView, CommandEncoder, ComputeP
 
 use super::GLANCE;
 use super::memory::{Workspace, bytes, enlarged};
-use crate::engine::{Job, RunError};
+use crate::engine::RunError;
 use crate::gpu::{Background, Gpu, GpuError, lock};
 
 /// Submissions are paced to take far less, but some drivers only compile a shader when it first runs.
@@ -107,8 +107,12 @@ impl Courier {
     }
 
     /// An order that is interrupted may still run, so its workspace cannot be used again.
-    pub fn carry(&self, order: Order, job: &Job) -> Result<Delivery, RunError> {
-        if (job.interrupted)() {
+    pub fn carry(
+        &self,
+        order: Order,
+        interrupted: &dyn Fn() -> bool,
+    ) -> Result<Delivery, RunError> {
+        if interrupted() {
             return Err(RunError::Interrupted);
         }
         let (reply, replies) = channel();
@@ -118,7 +122,7 @@ impl Courier {
             match prompt.map_or_else(|| replies.recv_timeout(GLANCE), Ok) {
                 Ok(delivery) => return Ok(delivery?),
                 Err(RecvTimeoutError::Disconnected) => return Err(GpuError::Lost.into()),
-                Err(_) if (job.interrupted)() => return Err(RunError::Interrupted),
+                Err(_) if interrupted() => return Err(RunError::Interrupted),
                 Err(_) => {}
             }
         }

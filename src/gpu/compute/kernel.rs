@@ -125,7 +125,7 @@ impl Kernel for GpuKernel {
         for tiles in self.pieces(job.batch) {
             loop {
                 let pipeline = lock(&self.sample).pipeline.clone();
-                let [sample] = pipeline.wait(job)?;
+                let [sample] = pipeline.wait(job.interrupted)?;
                 let piece = gpu.checked(|| Piece::new(self, job, tiles.clone()))?;
                 match piece.run(&sample, &mut outcome)? {
                     Ending::Done => break,

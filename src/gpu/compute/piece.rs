@@ -87,7 +87,7 @@ impl<'a> Piece<'a> {
             let slice = first..self.tiles.len().min(first + pace * share);
             first = slice.end;
             let order = self.order(sample, &slice, pace)?;
-            let delivery = context.courier.carry(order, self.job)?;
+            let delivery = context.courier.carry(order, self.job.interrupted)?;
             let (status, results) = delivery.words().split_at(STATUS_WORDS);
             match status {
                 [1, ..] => return Err(GpuError::LoopsCutShort.into()),
@@ -120,13 +120,16 @@ impl<'a> Piece<'a> {
         let workgroups = slice.len().div_ceil(header.share as usize);
         let mut stages = [None, None, Some((sample.clone(), [workgroups, 1])), None];
         if let (Some(cull), Some(lists)) = (&kernel.cull, &kernel.program.lists) {
-            let ([judge, gather], groups) = (cull.wait(self.job)?, slice.len().div_ceil(FAN_OUT));
+            let ([judge, gather], groups) = (
+                cull.wait(self.job.interrupted)?,
+                slice.len().div_ceil(FAN_OUT),
+            );
             stages[0] = Some((judge, [groups, lists.entries().div_ceil(TILE)]));
             stages[1] = Some((gather, [groups, 1]));
         }
         let (is_last, slots) = (slice.end == self.tiles.len(), header.slots as usize);
         if is_last && slots > 0 {
-            let [total] = kernel.context.total.wait(self.job)?;
+            let [total] = kernel.context.total.wait(self.job.interrupted)?;
             let up = slots.div_ceil(WIDEST_DISPATCH);
             stages[3] = Some((total, [slots.div_ceil(up), up]));
         }
