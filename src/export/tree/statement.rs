@@ -38,59 +38,40 @@ pub struct Case {
     pub body: Block,
 }
 
+/// Writes the ways to a statement's parts, which are the same to look at them and to change them.
+macro_rules! parts {
+    ($exprs:ident, $blocks:ident $(, $mutable:tt)?) => {
+        /// Its own expressions, not those of the statements inside it.
+        pub fn $exprs(&$($mutable)? self) -> Vec<&$($mutable)? Expr> {
+            match self {
+                Self::Assign(place, value) => vec![place, value],
+                Self::Declare(_, expr)
+                | Self::Call(expr)
+                | Self::If(expr, ..)
+                | Self::Switch(expr, _) => vec![expr],
+                Self::Loop(Loop { condition: expr, .. }) | Self::Return(expr) => {
+                    Vec::from_iter(expr)
+                }
+                Self::Break | Self::Continue | Self::Discard => vec![],
+            }
+        }
+
+        pub fn $blocks(&$($mutable)? self) -> Vec<&$($mutable)? Block> {
+            match self {
+                Self::If(_, accept, reject) => vec![accept, reject],
+                Self::Loop(Loop { start, body, step, .. }) => vec![start, body, step],
+                Self::Switch(_, cases) => {
+                    IntoIterator::into_iter(cases).map(|Case { body, .. }| body).collect()
+                }
+                _ => vec![],
+            }
+        }
+    };
+}
+
 impl Stmt {
-    /// Its own expressions, not those of the statements inside it.
-    pub fn exprs(&self) -> Vec<&Expr> {
-        match self {
-            Self::Assign(place, value) => vec![place, value],
-            Self::Declare(_, expr)
-            | Self::Call(expr)
-            | Self::If(expr, ..)
-            | Self::Switch(expr, _) => vec![expr],
-            Self::Loop(Loop {
-                condition: expr, ..
-            })
-            | Self::Return(expr) => expr.iter().collect(),
-            Self::Break | Self::Continue | Self::Discard => vec![],
-        }
-    }
-
-    pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
-        match self {
-            Self::Assign(place, value) => vec![place, value],
-            Self::Declare(_, expr)
-            | Self::Call(expr)
-            | Self::If(expr, ..)
-            | Self::Switch(expr, _) => vec![expr],
-            Self::Loop(Loop {
-                condition: expr, ..
-            })
-            | Self::Return(expr) => expr.iter_mut().collect(),
-            Self::Break | Self::Continue | Self::Discard => vec![],
-        }
-    }
-
-    pub fn blocks(&self) -> Vec<&Block> {
-        match self {
-            Self::If(_, accept, reject) => vec![accept, reject],
-            Self::Loop(Loop {
-                start, body, step, ..
-            }) => vec![start, body, step],
-            Self::Switch(_, cases) => cases.iter().map(|case| &case.body).collect(),
-            _ => vec![],
-        }
-    }
-
-    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
-        match self {
-            Self::If(_, accept, reject) => vec![accept, reject],
-            Self::Loop(Loop {
-                start, body, step, ..
-            }) => vec![start, body, step],
-            Self::Switch(_, cases) => cases.iter_mut().map(|case| &mut case.body).collect(),
-            _ => vec![],
-        }
-    }
+    parts!(exprs, blocks);
+    parts!(exprs_mut, blocks_mut, mut);
 
     /// The variable that this assigns as a whole, and the value.
     pub fn as_definition(&self) -> Option<(Var, &Expr)> {
