@@ -15,6 +15,8 @@ const TOLERANCE: f64 = 0.01;
 /// A loss far below that of rounding to 8 bits is not worth digits.
 const NEGLIGIBLE: f64 = 1e-8;
 
+/// The samples on which a draft is made, and on which it is judged.
+const DRAFT_SAMPLES: [usize; 2] = [32 * 32, 96 * 96];
 const MOST_SHORTENED_SINGLY: usize = 64;
 /// The model overrates small moves of hard edges, which may change no pixel at all, so the first
 /// proposal allows at least this much.
@@ -63,7 +65,11 @@ impl Tidy<'_> {
             seed,
         );
         if sparse && parameters.len() <= MOST_DENSE_WIRES {
-            self.put_back(&moved(&self.values), &model, &judge)?;
+            // A draft on few samples does most of the work, in case time runs out.
+            let [draft_model, draft_judge] =
+                DRAFT_SAMPLES.map(|samples| self.objective.level(Detail::sharp(samples), seed));
+            self.put_back(&moved(&self.values), &[(&draft_model, 4)], &draft_judge)?;
+            self.put_back(&moved(&self.values), &[(&model, 5), (&judge, 3)], &judge)?;
         }
         self.shorten(&moved(&self.values), &model, &judge)?;
         self.shorten_singly(&moved(&self.values), &judge)
@@ -113,13 +119,16 @@ impl Tidy<'_> {
         Ok(())
     }
 
+    /// The wires that stay moved make up for the others, in so many steps on each level of `mending`.
     fn put_back(
         &mut self,
         moved: &[Parameter],
-        model: &Level,
+        mending: &[(&Level, usize)],
         judge: &Level,
     ) -> Result<(), RunError> {
-        let normal = self.descent(moved, self.values.clone()).normal(model)?;
+        let normal = self
+            .descent(moved, self.values.clone())
+            .normal(mending[0].0)?;
         let moves = DVector::from_iterator(
             moved.len(),
             moved.iter().map(|parameter| {
@@ -136,8 +145,9 @@ impl Tidy<'_> {
                 kept.extend((*needed != 0.0).then(|| parameter.clone()));
             }
             let mut descent = tidy.descent(&kept, values);
-            descent.run(model, 5, 0.05)?;
-            descent.run(judge, 3, 0.1)?;
+            for &(level, steps) in mending {
+                descent.run(level, steps, 0.05)?;
+            }
             Ok(descent.values)
         })
     }
