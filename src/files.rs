@@ -1,11 +1,13 @@
-//! Writing output files so that a failure never damages what was there.
+//! Reading whole files within a limit, and writing them so that a failure never damages what was there.
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+/// The most bytes in a file that is read whole.
+pub const MOST_BYTES: u64 = 1 << 30;
 /// As many links in a row as Linux follows.
 const MAX_LINKS: usize = 40;
 
@@ -15,6 +17,31 @@ const MAX_LINKS: usize = 40;
 pub struct WriteError {
     pub path: PathBuf,
     pub cause: io::Error,
+}
+
+/// The bytes of a file, unless there are more than [`MOST_BYTES`].
+pub fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    check_length(length)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(length as usize)?;
+    // A pipe or a device tells no length.
+    check_length(file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64)?;
+    Ok(bytes)
+}
+
+pub(crate) fn check_length(bytes: u64) -> io::Result<()> {
+    if bytes > MOST_BYTES {
+        let message = format!("it is past the limit of {} GiB", MOST_BYTES >> 30);
+        return Err(io::Error::new(ErrorKind::FileTooLarge, message));
+    }
+    Ok(())
+}
+
+/// Parses JSON as editors save it, which may be with a byte order mark.
+pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes))
 }
 
 /// Replaces the file at `path` with `bytes`, all at once or not at all.
@@ -30,7 +57,14 @@ pub fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), Writ
 /// Finds out whether [`write()`] could write to `path`, and leaves nothing behind.
 pub fn check_writable(path: impl AsRef<Path>) -> Result<(), WriteError> {
     let path = path.as_ref();
-    Destination::open(path).map(drop).map_err(naming(path))
+    let probe = |destination| match destination {
+        // A full disk still has room for an empty file.
+        Destination::File { mut draft, .. } => draft.as_file_mut().write_all(b"\n"),
+        Destination::Stream(_) => Ok(()),
+    };
+    Destination::open(path)
+        .and_then(probe)
+        .map_err(naming(path))
 }
 
 fn naming(path: &Path) -> impl FnOnce(io::Error) -> WriteError {
@@ -64,7 +98,7 @@ impl Destination {
         let draft = tempfile::Builder::new()
             .prefix(".shaderfit-")
             .make_in(folder.ok_or(ErrorKind::IsADirectory)?, |draft| {
-                fs::File::create_new(draft)
+                File::create_new(draft)
             })?;
         if let Some(permissions) = permissions {
             draft.as_file().set_permissions(permissions)?;

@@ -6,5 +6,11 @@ mod cli;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // Past a limit on file size, a write should fail like any other, and not end the process.
+    #[cfg(unix)]
+    {
+        use nix::sys::signal::{SigSet, Signal};
+        _ = SigSet::from(Signal::SIGXFSZ).thread_block();
+    }
     cli::main()
 }

@@ -27,7 +27,6 @@ jobs:
       NAME: shaderfit-${{ matrix.system }}
       BINARY: target/release/${{ matrix.binary }}
       CARGO_INCREMENTAL: "0"
-      CARGO_PROFILE_RELEASE_DEBUG: "false"
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable --no-self-update && rustup default stable
@@ -38,7 +37,8 @@ jobs:
       - name: Pack
         run: |
           mkdir "$NAME" dist
-          cp -r "$BINARY" README.md LICENSE assets/CREDITS.md docs "$NAME"
+          # With what the manual shows and runs.
+          cp -r "$BINARY" README.md CONTRIBUTING.md LICENSE assets docs screenshots shaders "$NAME"
           if [ "$RUNNER_OS" = Windows ]; then
             7z a "dist/$NAME.zip" "$NAME"
           else

@@ -65,9 +65,7 @@ pub fn run(files: Vec<PathBuf>) -> Result<(), WindowError> {
     eframe::run_native(NAME, options, Box::new(create)).map_err(|error| {
         WindowError(match error {
             eframe::Error::Wgpu(_) => GpuError::NoAdapter.to_string(),
-            eframe::Error::WinitEventLoop(_) => {
-                "found no X11 or Wayland display to show it on".into()
-            }
+            eframe::Error::WinitEventLoop(_) => "found no display to show it on".into(),
             other => other.to_string(),
         })
     })
@@ -171,7 +169,10 @@ impl App {
         }
         self.document.update();
         let notify = || self.chores.notifier();
-        if let Err(error) = self.fitting.update(&self.ctx, &mut self.document, notify) {
+        let texture_loss = self.previews.texture_loss();
+        if let Err(error) =
+            (self.fitting).update(&self.ctx, &mut self.document, texture_loss, notify)
+        {
             self.fail(error);
         }
         self.previews

@@ -115,7 +115,7 @@ impl App {
                 }
                 Item::Picture(picture) => {
                     self.document.set_picture(picture);
-                    self.panels.views.show_whole();
+                    self.panels.views.camera.show_whole();
                     if is_on_disk {
                         self.document.saved = self.project().clone();
                     }
@@ -135,7 +135,7 @@ impl App {
 
     fn replace_document(&mut self, project: Project, path: Option<PathBuf>) {
         (self.document, self.watch) = (Document::new(&self.ctx, project, path), None);
-        self.panels.views.show_whole();
+        self.panels.views.camera.show_whole();
         self.panels.rewind();
     }
 

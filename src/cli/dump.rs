@@ -13,6 +13,7 @@ use super::print;
 #[derive(Args)]
 #[command(after_help = "Example:\n  shaderfit dump logo.glsl --stage gradient --scheduled")]
 pub struct Dump {
+    /// The shader to compile
     shader: PathBuf,
     /// Which program to print
     #[arg(long, value_enum, default_value_t)]

@@ -14,6 +14,7 @@ Examples:
   shaderfit export fitted.glsl --to godot --uniforms -o fitted.gdshader
   shaderfit export grade.glsl --to html --channel 0=photo.jpg -o grade.html")]
 pub struct Export {
+    /// The shader to export
     shader: PathBuf,
     /// The form to write; by default, the one that the output's extension names
     #[arg(long, value_enum, value_name = "FORMAT")]

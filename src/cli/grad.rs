@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use shaderfit::Shader;
 use shaderfit::fit::{Objective, choose_wires};
-use shaderfit::{Settings, Shader};
 
-use super::options::{DeviceOptions, GradientOptions, InputOptions, PictureOptions};
+use super::options::ObjectiveOptions;
 use super::print;
 
 /// Prints the loss, and its gradient against the free wires in source order
@@ -14,6 +14,7 @@ use super::print;
     after_help = "Example:\n  shaderfit grad logo.png --shader logo.glsl --temperature 0 --json"
 )]
 pub struct Grad {
+    /// The picture to match
     picture: PathBuf,
     /// The shader to differentiate
     #[arg(long, value_name = "FILE")]
@@ -25,45 +26,28 @@ pub struct Grad {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    gradient: GradientOptions,
-    #[command(flatten)]
-    target: PictureOptions,
-    #[command(flatten)]
-    inputs: InputOptions,
-    #[command(flatten)]
-    device: DeviceOptions,
+    objective: ObjectiveOptions,
 }
 
 impl Grad {
     pub fn run(self) -> Result<()> {
-        let source = self.inputs.source(&self.shader)?;
-        let (shader, target) = rayon::join(
+        let source = self.objective.inputs.source(&self.shader)?;
+        let (shader, targets) = rayon::join(
             || Shader::new(source.clone()),
             || {
-                self.target
-                    .target(&self.picture, self.inputs.inputs(&source)?)
+                self.objective
+                    .targets(Some(&source), std::slice::from_ref(&self.picture))
             },
         );
-        let (shader, target) = (shader?, target?);
-        let settings = Settings {
-            loss: self.gradient.loss,
-            estimator: self.gradient.estimator,
-            runtime: self.device.runtime()?,
-            ..Settings::default()
-        };
-        let free: Vec<bool> = choose_wires(&shader, &target, &settings.runtime)?
+        let (shader, targets, settings) = (shader?, targets?, self.objective.settings(None)?);
+        let target = &targets[0];
+        let free: Vec<bool> = choose_wires(&shader, target, &settings.runtime)?
             .iter()
             .map(Option::is_none)
             .collect();
-        let objective = Objective::new(
-            &shader,
-            &free,
-            std::slice::from_ref(&target),
-            &settings,
-            &|| false,
-        )?;
-        let (values, temperatures) = (shader.values(), self.gradient.temperatures());
-        let evaluate = || objective.gradient(&values, temperatures);
+        let objective = Objective::new(&shader, &free, &targets, &settings, &|| false)?;
+        let values = shader.values();
+        let evaluate = || objective.gradient(&values, settings.temperatures);
         let gradient = rayon::scope(|_| {
             (1..self.repeat)
                 .try_for_each(|_| evaluate().map(drop))

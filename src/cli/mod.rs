@@ -1,13 +1,11 @@
-//! The commands. Each has a file, and `options` holds what they share.
+//! The commands. Each has a module, and `options` holds what they share.
 
 mod dump;
 mod export;
 mod fit;
-mod given;
 mod grad;
 mod options;
 mod render;
-mod watch;
 mod wires;
 
 use std::io::Write;
@@ -20,8 +18,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 const EXAMPLES: &str = "\
 Examples:
   shaderfit                                             open the window on an example
+  shaderfit fit photo.jpg -o photo.glsl                 draw a picture with a starter
   shaderfit fit logo.png --shader logo.glsl -o fitted.glsl
   shaderfit render fitted.glsl -o large.png --size 2048x2048
+  shaderfit export fitted.glsl -o fitted.wgsl
   shaderfit wires logo.glsl";
 
 /// Fits the numbers in a fragment shader to a picture, hard edges included.
@@ -43,6 +43,9 @@ enum Command {
     Export(export::Export),
     Dump(dump::Dump),
     /// Prints a script that completes these commands in a shell
+    #[command(
+        after_help = "Example:\n  shaderfit completions bash > ~/.local/share/bash-completion/completions/shaderfit"
+    )]
     Completions {
         shell: clap_complete::Shell,
     },

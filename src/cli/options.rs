@@ -8,13 +8,47 @@ use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use shaderfit::autodiff::Family;
 use shaderfit::cpu::Cpu;
+use shaderfit::export::read_wires;
 use shaderfit::fit::{Estimator, Loss, Temperatures};
+use shaderfit::front::bindings::CHANNELS;
 use shaderfit::passes::{PassName, Passes};
 use shaderfit::picture::{Channel, Crop, Filter, Wrap};
 use shaderfit::source::{Sampling, Source};
-use shaderfit::{Device, Devices, Inputs, Picture, Runtime, Shader, Size, Target};
+use shaderfit::{Device, Devices, Inputs, Picture, Runtime, Settings, Shader, Size, Target, files};
 
 use super::misuse;
+
+/// All that defines a loss, but for the shader and the pictures.
+#[derive(Args)]
+pub struct ObjectiveOptions {
+    #[command(flatten)]
+    pub gradient: GradientOptions,
+    #[command(flatten)]
+    picture: PictureOptions,
+    #[command(flatten)]
+    pub inputs: InputOptions,
+    #[command(flatten)]
+    pub device: DeviceOptions,
+}
+
+impl ObjectiveOptions {
+    pub fn targets(&self, source: Option<&Source>, pictures: &[PathBuf]) -> Result<Vec<Target>> {
+        let target = |(nth, path): (usize, &PathBuf)| {
+            (self.picture).target(path, self.inputs.inputs_of(source, nth, pictures.len())?)
+        };
+        pictures.iter().enumerate().map(target).collect()
+    }
+
+    pub fn settings(&self, deadline: Option<Instant>) -> Result<Settings> {
+        Ok(Settings {
+            loss: self.gradient.loss,
+            estimator: self.gradient.estimator,
+            temperatures: self.gradient.temperatures(),
+            runtime: self.device.runtime_until(deadline)?,
+            ..Settings::default()
+        })
+    }
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "The shader's inputs")]
@@ -53,11 +87,8 @@ impl InputOptions {
         let mut source = Source::open(path)?;
         if let Some(path) = &self.wires {
             let named = |cause: &dyn std::fmt::Display| anyhow!("{}: {cause}", path.display());
-            source = shaderfit::export::read_wires(
-                &source,
-                &std::fs::read(path).map_err(|cause| named(&cause))?,
-            )
-            .map_err(|cause| named(&cause))?;
+            let json = files::read(path).map_err(|cause| named(&cause))?;
+            source = read_wires(&source, &json).map_err(|cause| named(&cause))?;
         }
         Ok(source)
     }
@@ -67,12 +98,7 @@ impl InputOptions {
     }
 
     /// The inputs of the `nth` of so many pictures.
-    pub fn inputs_of(
-        &self,
-        source: Option<&Source>,
-        nth: usize,
-        pictures: usize,
-    ) -> Result<Inputs> {
+    fn inputs_of(&self, source: Option<&Source>, nth: usize, pictures: usize) -> Result<Inputs> {
         // What is given once is for all the pictures.
         let place = |option: &str, given: usize| match given {
             ..=1 => Ok(0),
@@ -110,7 +136,7 @@ impl InputOptions {
 
 #[derive(Args)]
 #[command(next_help_heading = "The picture")]
-pub struct PictureOptions {
+struct PictureOptions {
     /// Counts each pixel by how bright it is in this picture
     #[arg(long, value_name = "PICTURE")]
     mask: Option<PathBuf>,
@@ -126,7 +152,7 @@ pub struct PictureOptions {
 }
 
 impl PictureOptions {
-    pub fn target(&self, path: &Path, inputs: Inputs) -> Result<Target> {
+    fn target(&self, path: &Path, inputs: Inputs) -> Result<Target> {
         let mut picture = Picture::open(path)?;
         if let Some(background) = self.background {
             picture = picture.over(background);
@@ -197,7 +223,7 @@ impl DeviceOptions {
         self.runtime_until(None)
     }
 
-    pub fn runtime_until(&self, deadline: Option<Instant>) -> Result<Runtime> {
+    fn runtime_until(&self, deadline: Option<Instant>) -> Result<Runtime> {
         let cpu = if self.interpret {
             Cpu { instructions: None }
         } else {
@@ -260,7 +286,7 @@ fn channel(text: &str) -> Result<ChannelOption, String> {
     let index = index
         .parse()
         .ok()
-        .filter(|&index| index < 4)
+        .filter(|&index| index < CHANNELS)
         .ok_or("the channels are 0 to 3")?;
     let (mut wrap, mut filter) = (None, None);
     while let Some((rest, word)) = path.rsplit_once(',') {

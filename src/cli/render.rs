@@ -14,6 +14,7 @@ use super::options::{DeviceOptions, InputOptions};
     after_help = "Example:\n  shaderfit render logo.glsl -o logo.png --size 1024x1024 --supersample 4"
 )]
 pub struct Render {
+    /// The shader to draw
     shader: PathBuf,
     /// The picture to write; its extension gives the format
     #[arg(short, long, value_name = "PICTURE")]

@@ -13,6 +13,7 @@ use super::print;
 #[derive(Args)]
 #[command(after_help = "Example:\n  shaderfit wires logo.glsl")]
 pub struct Wires {
+    /// The shader to read
     shader: PathBuf,
     /// The size at which to try the wires of a shader that has no marks
     #[arg(long, value_name = "WxH", default_value = "800x450")]

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::files;
 use crate::source::{Source, SourceError};
 
 #[derive(Serialize, Deserialize)]
@@ -51,7 +52,7 @@ pub fn write(source: &Source) -> serde_json::Result<String> {
 
 /// The shader with the values of a wires file written in. Wires that the file leaves out keep theirs.
 pub fn read_wires(source: &Source, json: &[u8]) -> Result<Source, WiresError> {
-    let file: File = serde_json::from_slice(json)?;
+    let file: File = files::parse_json(json)?;
     let indices: FxHashMap<&str, usize> = source
         .wires()
         .iter()

@@ -22,11 +22,11 @@ pub fn choose_wires(
     target: &Target,
     runtime: &Runtime,
 ) -> Result<Vec<Option<Reason>>, Error> {
-    reasons(shader, target, runtime, &|| false)
+    choose_wires_until(shader, target, runtime, &|| false)
         .map_err(|error| shader.with_loop_found(error, target.picture.size(), &target.inputs))
 }
 
-/// Wires that are not yet tried when time is up stay free.
+/// For each wire, whether it is free in a fit to all the targets.
 pub(super) fn free_wires(
     shader: &Shader,
     targets: &[Target],
@@ -37,9 +37,10 @@ pub(super) fn free_wires(
     let mut known = vec![Some(Reason::NoEffect); shader.wires().len()];
     for target in targets {
         if known.contains(&Some(Reason::NoEffect)) {
-            let found = known
-                .iter_mut()
-                .zip(reasons(shader, target, runtime, out_of_time)?);
+            let found =
+                known
+                    .iter_mut()
+                    .zip(choose_wires_until(shader, target, runtime, out_of_time)?);
             found
                 .filter(|(known, _)| **known == Some(Reason::NoEffect))
                 .for_each(|(known, reason)| *known = reason);
@@ -48,7 +49,8 @@ pub(super) fn free_wires(
     Ok(known.iter().map(Option::is_none).collect())
 }
 
-fn reasons(
+/// Wires that are not yet tried when time is up stay free.
+pub(crate) fn choose_wires_until(
     shader: &Shader,
     target: &Target,
     runtime: &Runtime,

@@ -26,6 +26,7 @@ pub use settings::{Estimator, Loss, Optimizer, Settings, Temperatures};
 use crate::engine::RunError;
 use crate::{Error, Shader};
 pub(crate) use adam::Moments;
+pub(crate) use choice::choose_wires_until;
 pub(crate) use control::Session;
 pub(crate) use objective::{Detail, Level};
 use parameters::Parameters;

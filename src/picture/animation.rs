@@ -1,29 +1,25 @@
 //! A fit's progress as a looping GIF.
 
+use std::io;
 use std::path::Path;
 
-use image::codecs::gif::{GifEncoder, Repeat};
-use image::{Delay, Frame, ImageResult, RgbaImage};
+use gif::{Encoder, EncodingError, Frame, Repeat};
 
-use super::encode::eight_bits;
-use super::{Cause, Picture, PictureError, Size};
+use super::{Cause, Picture, PictureError, Reel, Size};
 use crate::files;
 
 const LONGEST_SIDE: u32 = 512;
-const MOST_FRAMES: usize = 100;
-const FRAME_MILLISECONDS: u32 = 80;
-const LAST_FRAME_MILLISECONDS: u32 = 2000;
+/// In hundredths of a second.
+const FRAME_DELAY: u16 = 8;
+const LAST_FRAME_DELAY: u16 = 200;
 /// The palette is learnt from one pixel in this many.
 const PALETTE_SAMPLING: i32 = 10;
 
-/// Frames on their way to a GIF. However many are recorded, it keeps an even choice of about a
-/// hundred at most, with the first and the last among them.
+/// A [`Reel`] of frames. Each is compressed as it comes, so saving takes next to no time.
 #[derive(Debug)]
 pub struct Animation {
     size: Size,
-    /// Every `stride`th frame recorded, and the latest.
-    frames: Vec<(usize, RgbaImage)>,
-    stride: usize,
+    frames: Reel<Frame<'static>>,
 }
 
 impl Animation {
@@ -31,8 +27,20 @@ impl Animation {
     pub fn new(size: Size) -> Self {
         Self {
             size: size.at_most(LONGEST_SIDE),
-            frames: Vec::new(),
-            stride: 1,
+            frames: Reel::default(),
+        }
+    }
+
+    /// Draws the moments of a reel, or an even choice of them if `draw` gives up by giving None.
+    pub fn drawn<T>(
+        size: Size,
+        reel: &Reel<T>,
+        mut draw: impl FnMut(&T) -> Option<Picture>,
+    ) -> Self {
+        let empty = Self::new(size);
+        Self {
+            frames: reel.map_while(|moment| Some(empty.frame(&draw(moment)?))),
+            ..empty
         }
     }
 
@@ -41,37 +49,39 @@ impl Animation {
         self.size
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.frames.iter().len() == 0
+    }
+
     pub fn record(&mut self, picture: &Picture) {
-        let number = self.frames.last().map_or(0, |(last, _)| last + 1);
-        if self.frames.len() > MOST_FRAMES {
-            self.stride *= 2;
-        }
-        self.frames.retain(|(kept, _)| kept % self.stride == 0);
-        let frame = picture.resized(self.size).buffer(eight_bits);
-        self.frames.push((number, frame));
+        self.frames.push(self.frame(picture));
     }
 
     /// Writes a GIF that rests on its last frame before it loops.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), PictureError> {
         let path = path.as_ref();
-        let bytes = self.encode().map_err(|error| Cause::from(error).at(path))?;
-        Ok(files::write(path, bytes)?)
+        let failed = |error| Cause::Write(io::Error::other(error)).at(path);
+        Ok(files::write(path, self.encode().map_err(failed)?)?)
     }
 
-    fn encode(&self) -> ImageResult<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let mut encoder = GifEncoder::new_with_speed(&mut bytes, PALETTE_SAMPLING);
+    fn frame(&self, picture: &Picture) -> Frame<'static> {
+        let (width, height) = (self.size.width as u16, self.size.height as u16);
+        let mut pixels = picture.resized(self.size).to_rgba8();
+        let mut frame = Frame::from_rgba_speed(width, height, &mut pixels, PALETTE_SAMPLING);
+        frame.dispose = gif::DisposalMethod::Background;
+        frame.make_lzw_pre_encoded();
+        frame
+    }
+
+    fn encode(&self) -> Result<Vec<u8>, EncodingError> {
+        let Size { width, height } = self.size;
+        let mut encoder = Encoder::new(Vec::new(), width as u16, height as u16, &[])?;
         encoder.set_repeat(Repeat::Infinite)?;
-        for (index, (_, pixels)) in self.frames.iter().enumerate() {
-            let milliseconds = if index + 1 == self.frames.len() {
-                LAST_FRAME_MILLISECONDS
-            } else {
-                FRAME_MILLISECONDS
-            };
-            let delay = Delay::from_numer_denom_ms(milliseconds, 1);
-            encoder.encode_frame(Frame::from_parts(pixels.clone(), 0, 0, delay))?;
+        let mut frames = self.frames.iter().cloned().peekable();
+        while let Some(mut frame) = frames.next() {
+            frame.delay = frames.peek().map_or(LAST_FRAME_DELAY, |_| FRAME_DELAY);
+            encoder.write_lzw_pre_encoded_frame(&frame)?;
         }
-        drop(encoder);
-        Ok(bytes)
+        encoder.into_inner()
     }
 }

@@ -5,11 +5,15 @@ use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
 
 use image::codecs::tiff::TiffDecoder;
+use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 use moxcms::{ColorProfile, DataColorSpace};
 use rayon::prelude::*;
 
-use super::{Cause, Picture, PictureError, Size, colour, inks};
+use super::{Cause, Picture, PictureError, Size, colour, inks, jpeg};
+
+/// What a decoder may allocate beyond two copies of the pixels that its header announces.
+const SPARE_BYTES: u64 = 64 << 20;
 
 impl Picture {
     /// Reads a picture file. Its format is known by its content, not by its name.
@@ -61,23 +65,29 @@ struct Stored {
 
 impl Stored {
     fn read(mut file: impl BufRead + Seek) -> Result<Self, Cause> {
-        let mut reader = ImageReader::new(&mut file).with_guessed_format()?;
+        let reader = ImageReader::new(&mut file).with_guessed_format()?;
         let format = reader.format().filter(ImageFormat::reading_enabled);
         let format = format.ok_or(Cause::UnknownContent)?;
-        let mut limits = Limits::default();
-        limits.max_alloc = Some(2 * Size::MAX_PIXELS * size_of::<[f32; 4]>() as u64);
-        reader.limits(limits);
 
         let mut decoder = reader.into_decoder()?;
         let (width, height) = decoder.dimensions();
         let size = Size::new(width, height)?;
-        let mut profile = decoder.icc_profile()?;
-        let orientation = decoder.orientation()?;
+        let mut limits = Limits::default();
+        limits.max_alloc = Some(SPARE_BYTES + 2 * (size.area() * size_of::<[f32; 4]>()) as u64);
+        decoder.set_limits(limits)?;
+        // Damaged metadata is no reason to refuse sound pixels.
+        let mut profile = decoder.icc_profile().unwrap_or_default();
+        let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
         let mut image = DynamicImage::from_decoder(decoder)?;
         if format == ImageFormat::Tiff && profile.is_none() {
             // Under any limits, `image` drops a TIFF's profile if it is large beside the pixels.
             file.rewind()?;
-            profile = TiffDecoder::new(&mut file)?.icc_profile()?;
+            profile = TiffDecoder::new(&mut file)?
+                .icc_profile()
+                .unwrap_or_default();
+        }
+        if format == ImageFormat::Jpeg && jpeg::is_cut_short(&mut file, size)? {
+            return Err(Cause::CutShort);
         }
 
         // A profile that is damaged, or made for other channels, is ignored, as browsers ignore it.

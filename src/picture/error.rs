@@ -20,6 +20,8 @@ pub enum Cause {
     Write(io::Error),
     #[error("not a PNG, JPEG, WebP, BMP, TIFF, GIF, EXR or HDR picture")]
     UnknownContent,
+    #[error("the file is cut short: it ends before the picture does")]
+    CutShort,
     #[error("the name must end in .png, .jpg, .webp, .bmp, .tiff, .gif, .exr or .hdr")]
     UnknownExtension,
     #[error("only PNG and TIFF are written with 16 bits")]

@@ -6,11 +6,8 @@ use std::io::{BufRead, Seek};
 use image::error::DecodingError;
 use image::{DynamicImage, ImageBuffer, ImageError, ImageFormat, ImageResult};
 use tiff::decoder::{DecodingResult, Limits};
-use zune_jpeg::JpegDecoder;
-use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::Size;
+use super::{Size, jpeg};
 
 /// Cyan, magenta, yellow and black in the places of RGBA, or `None` if the file is not CMYK.
 pub fn read(
@@ -31,20 +28,12 @@ pub fn read(
 
 fn from_jpeg(
     file: impl BufRead + Seek,
-    Size { width, height }: Size,
+    size: Size,
 ) -> Result<Option<DynamicImage>, zune_jpeg::errors::DecodeErrors> {
-    let options = DecoderOptions::default()
-        .set_max_width(width as usize)
-        .set_max_height(height as usize)
-        .jpeg_set_out_colorspace(ColorSpace::CMYK);
-    let mut decoder = JpegDecoder::new_with_options(file, options);
-    decoder.decode_headers()?;
-    let Some(ColorSpace::CMYK | ColorSpace::YCCK) = decoder.input_colorspace() else {
-        return Ok(None);
-    };
-    // JPEG files store the paper left bare, not the ink.
-    let inks = decoder.decode()?.into_iter().map(|bare| 255 - bare);
-    Ok(ImageBuffer::from_raw(width, height, inks.collect()).map(DynamicImage::ImageRgba8))
+    let image = |inks| ImageBuffer::from_raw(size.width, size.height, inks);
+    Ok(jpeg::inks(file, size)?
+        .and_then(image)
+        .map(DynamicImage::ImageRgba8))
 }
 
 fn from_tiff(

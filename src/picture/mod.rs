@@ -12,6 +12,8 @@ mod encode;
 mod error;
 mod geometry;
 mod inks;
+mod jpeg;
+mod reel;
 mod resize;
 
 use rayon::prelude::*;
@@ -22,6 +24,7 @@ pub(crate) use colour::shown;
 pub use encode::Depth;
 pub use error::{Cause, PictureError};
 pub use geometry::{Crop, GeometryError, Size};
+pub use reel::Reel;
 
 /// RGBA display values with straight alpha, top row first.
 #[derive(Clone, PartialEq)]

@@ -1,6 +1,6 @@
 //! A project as a JSON file with a format version.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub enum ProjectError {
         path: PathBuf,
         cause: serde_json::Error,
     },
+    #[error("{path}: not a sound shaderfit project: `{key}` is out of range")]
+    Range { path: PathBuf, key: &'static str },
     #[error(
         "{path}: this project has format version {version}, and this shaderfit reads up to \
          version {VERSION}; a newer shaderfit will open it"
@@ -39,10 +41,10 @@ struct Header {
 }
 
 #[derive(Serialize)]
-struct Versioned<'a> {
+struct Versioned {
     version: u32,
     #[serde(flatten)]
-    project: &'a Project,
+    project: Project,
 }
 
 impl Project {
@@ -52,7 +54,7 @@ impl Project {
     }
 
     pub fn open(path: &Path) -> Result<Self, ProjectError> {
-        let bytes = std::fs::read(path).map_err(|cause| ProjectError::Read {
+        let bytes = files::read(path).map_err(|cause| ProjectError::Read {
             path: path.into(),
             cause,
         })?;
@@ -60,26 +62,85 @@ impl Project {
             path: path.into(),
             cause,
         };
-        let Header { version } = serde_json::from_slice(&bytes).map_err(malformed)?;
+        let Header { version } = files::parse_json(&bytes).map_err(malformed)?;
         if version > VERSION {
             return Err(ProjectError::Newer {
                 path: path.into(),
                 version,
             });
         }
-        serde_json::from_slice(&bytes).map_err(malformed)
+        let mut project: Self = files::parse_json(&bytes).map_err(malformed)?;
+        project.check_ranges(path)?;
+        let folder = &mut project.shader.folder;
+        *folder = folder.take().map(|folder| folder_of(path).join(folder));
+        Ok(project)
     }
 
+    /// What is saved can be opened again: a project that could not be is refused.
     pub fn save(&self, path: &Path) -> Result<(), ProjectError> {
+        self.check_ranges(path)?;
+        let mut project = self.clone();
+        let folder = &mut project.shader.folder;
+        *folder = folder.take().map(|folder| portable(&folder, path));
         let versioned = Versioned {
             version: VERSION,
-            project: self,
+            project,
         };
-        let text =
-            serde_json::to_string_pretty(&versioned).map_err(|cause| ProjectError::Form {
-                path: path.into(),
-                cause,
-            })?;
-        Ok(files::write(path, text + "\n")?)
+        let write = |text: String| {
+            files::check_length(text.len() as u64 + 1)?;
+            files::write(path, text + "\n").map_err(|error| error.cause)
+        };
+        let text = serde_json::to_string_pretty(&versioned).map_err(Into::into);
+        Ok(text.and_then(write).map_err(|cause| WriteError {
+            path: path.into(),
+            cause,
+        })?)
     }
+
+    /// JSON can hold numbers that are infinite as f32, and has no way to write those back.
+    fn check_ranges(&self, path: &Path) -> Result<(), ProjectError> {
+        fn within<'a>(least: f32, numbers: impl IntoIterator<Item = &'a f32>) -> bool {
+            (numbers.into_iter()).all(|number| (least..=f32::MAX).contains(number))
+        }
+        let (settings, mask, inputs) = (&self.settings, &self.mask, &self.inputs);
+        let ranges = self.wires.values().flat_map(|choice| &choice.range);
+        let points = mask.strokes.iter().flat_map(|stroke| &stroke.points);
+        let radii = mask.strokes.iter().map(|stroke| &stroke.radius);
+        let temperatures = settings.temperatures.0.iter().flatten();
+        let verdicts = [
+            ("temperatures", within(0.0, temperatures)),
+            ("budget", within(0.0, &settings.budget)),
+            ("range", within(f32::MIN, ranges.flatten())),
+            (
+                "background",
+                within(f32::MIN, mask.background.iter().flatten()),
+            ),
+            ("radius", within(0.0, radii)),
+            ("points", within(f32::MIN, points.flatten())),
+            ("time", within(f32::MIN, [&inputs.time])),
+            ("mouse", within(f32::MIN, &inputs.mouse)),
+        ];
+        match verdicts.into_iter().find(|(_, is_sound)| !is_sound) {
+            Some((key, _)) => Err(ProjectError::Range {
+                path: path.into(),
+                key,
+            }),
+            None => Ok(()),
+        }
+    }
+}
+
+fn folder_of(file: &Path) -> PathBuf {
+    let mut path = std::path::absolute(file).unwrap_or_else(|_| file.into());
+    path.pop();
+    path
+}
+
+/// A folder at or below the project's is written relative to it, so that the two can move together.
+fn portable(folder: &Path, project: &Path) -> PathBuf {
+    let text = match folder.strip_prefix(folder_of(project)) {
+        Ok(below) => below.to_string_lossy().replace(MAIN_SEPARATOR, "/"),
+        Err(_) => folder.to_string_lossy().into(),
+    };
+    text.into()
 }

@@ -1,5 +1,9 @@
 //! Which pixels of the picture count. Positions are in pixels from the top left.
 
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Picture;
@@ -26,50 +30,51 @@ pub struct Stroke {
 
 impl Mask {
     /// The picture with each pixel's weight as its alpha.
-    pub fn apply(&self, picture: &Picture) -> Picture {
-        let mut picture = self
-            .background
-            .map_or_else(|| picture.clone(), |colour| picture.over(colour));
-        if let Some(crop) = self.crop {
-            picture = picture.within(crop);
+    pub fn apply(&self, picture: &Arc<Picture>) -> Arc<Picture> {
+        if *self == Self::default() {
+            return picture.clone();
         }
-        if let Some(first) = self.strokes.first() {
-            let (size, width) = (picture.size(), picture.size().width as usize);
-            let mut counts = vec![!first.counts; size.area()];
-            for stroke in &self.strokes {
-                stroke.paint(&mut counts, width);
-            }
-            picture = picture.weighted(|x, y| f32::from(counts[y as usize * width + x as usize]));
-        }
-        picture
+        let filled = self.background.map(|colour| picture.over(colour));
+        let size = picture.size();
+        let paint = |y| self.row(y, size.width as usize);
+        let counts: Vec<Vec<bool>> = (0..size.height).into_par_iter().map(paint).collect();
+        Arc::new(filled.as_ref().unwrap_or(picture).weighted(|x, y| {
+            let is_inside = self.crop.is_none_or(|crop| crop.contains(x, y));
+            f32::from(is_inside && counts[y as usize][x as usize])
+        }))
     }
-}
 
-impl Stroke {
-    fn paint(&self, counts: &mut [bool], width: usize) {
-        let sides = [width, counts.len() / width];
-        let previous = self.points.first().into_iter().chain(&self.points);
-        for (&from, &to) in previous.zip(&self.points) {
-            let [columns, rows] = [0, 1].map(|axis| {
-                let low = from[axis].min(to[axis]) - self.radius;
-                let high = from[axis].max(to[axis]) + self.radius + 1.0;
-                low as usize..sides[axis].min(high as usize)
-            });
-            for y in rows {
-                for x in columns.clone() {
-                    if distance([x as f32 + 0.5, y as f32 + 0.5], from, to) <= self.radius {
-                        counts[y * width + x] = self.counts;
-                    }
+    /// For each pixel of a row, whether the strokes let it count.
+    fn row(&self, y: u32, width: usize) -> Vec<bool> {
+        let mut counts = vec![self.strokes.first().is_none_or(|first| !first.counts); width];
+        for stroke in &self.strokes {
+            let previous = stroke.points.first().into_iter().chain(&stroke.points);
+            for (&from, &to) in previous.zip(&stroke.points) {
+                if let Some(Range { start, end }) = swept(from, to, stroke.radius, y) {
+                    counts[start.min(width)..end.min(width)].fill(stroke.counts);
                 }
             }
         }
+        counts
     }
 }
 
-/// From a point to the nearest place between `from` and `to`.
-fn distance(point: [f32; 2], from: [f32; 2], to: [f32; 2]) -> f32 {
-    let [[x, y], [across, down]] = [point, to].map(|end| [end[0] - from[0], end[1] - from[1]]);
-    let squared_length = (across * across + down * down).max(f32::MIN_POSITIVE);
-    let along = ((x * across + y * down) / squared_length).clamp(0.0, 1.0);
-    (x - along * across).hypot(y - along * down)
+/// The pixels of row `y` whose centres a disc covers on its way `from` one point `to` another.
+fn swept(from: [f32; 2], to: [f32; 2], radius: f32, y: u32) -> Option<Range<usize>> {
+    let ([x0, y0], [x1, y1]) = (from.map(f64::from), to.map(f64::from));
+    let (radius, y) = (f64::from(radius), f64::from(y) + 0.5);
+    if y < y0.min(y1) - radius || y > y0.max(y1) + radius {
+        return None;
+    }
+    let (across, down) = (x1 - x0, y1 - y0);
+    let [left, right] = [-1.0, 1.0].map(|side: f64| {
+        // The disc reaches farthest where the row meets the side of its track, or else at an end.
+        let offset = side * radius * across * down.signum() / across.hypot(down);
+        let along = (y - y0 + offset) / down;
+        let along = if along > 0.0 { along.min(1.0) } else { 0.0 };
+        let reach = (radius.powi(2) - (y - y0 - along * down).powi(2)).max(0.0);
+        x0 + along * across + side * reach.sqrt()
+    });
+    let columns = (left - 0.5).ceil() as usize..(right + 0.5).floor() as usize;
+    (!columns.is_empty()).then_some(columns)
 }

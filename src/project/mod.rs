@@ -6,21 +6,23 @@ mod mask;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 pub use self::embedded::{PictureFile, Script};
 pub use self::file::{EXTENSION, ProjectError, VERSION};
 pub use self::mask::{Mask, Stroke};
-use crate::fit::{Estimator, Loss, Optimizer, Temperatures, choose_wires};
+use crate::fit::{Estimator, Loss, Optimizer, Session, Temperatures, choose_wires_until};
 use crate::front::bindings::CHANNELS;
 use crate::gallery::Example;
 use crate::picture::{Channel, Filter, PictureError, Wrap};
 use crate::source::Wire;
 use crate::starters::{self, Starter};
 use crate::{Control, Device, Error, Fitted, Inputs, Runtime, Settings, Shader, Target};
+
+/// The most of a budget that goes on trying the wires out.
+const CHOOSING_SHARE: f64 = 0.3;
 
 /// Clones share their text and pictures, so they are cheap enough to undo with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -100,7 +102,7 @@ impl Project {
     pub fn target(&self) -> Result<Target, Error> {
         let file = self.picture.as_ref().ok_or(Error::NoPicture)?;
         Ok(Target {
-            picture: Arc::new(self.mask.apply(file.picture())),
+            picture: self.mask.apply(file.picture()),
             inputs: self.inputs.inputs(),
         })
     }
@@ -129,19 +131,30 @@ impl Project {
 
     /// Fits the shader with the locks and ranges chosen here, or a starter if there is no shader.
     pub fn fit(&self, mut settings: Settings, control: &Control) -> Result<Fitted, Error> {
+        let began = Instant::now();
         let target = self.target()?;
-        if self.shader.is_blank() {
-            let FitChoices { starter, count, .. } = self.settings;
-            return starters::fit(&target, starter, count, &settings, control);
-        }
-        let shader = self.compile()?;
-        if self.wires.values().any(|choice| choice.free.is_some()) {
-            let reasons = choose_wires(&shader, &target, &settings.runtime)?;
+        let shader = (!self.shader.is_blank())
+            .then(|| self.compile())
+            .transpose()?;
+        if let Some(shader) = &shader
+            && self.wires.values().any(|choice| choice.free.is_some())
+        {
+            let session = Session::new(&settings, control, began);
+            let is_late = || session.is_past(CHOOSING_SHARE);
+            let reasons = choose_wires_until(shader, &target, &settings.runtime, &is_late)
+                .map_err(|error| {
+                    shader.with_loop_found(error, target.picture.size(), &target.inputs)
+                })?;
             let wires = shader.wires().iter().zip(reasons);
             let free = wires.map(|(wire, reason)| self.is_free(wire, reason.is_none()));
             settings.free = Some(free.collect());
         }
-        crate::fit(&shader, &[target], &settings, control)
+        settings.budget = (settings.budget).map(|budget| budget.saturating_sub(began.elapsed()));
+        let FitChoices { starter, count, .. } = self.settings;
+        match shader {
+            Some(shader) => crate::fit(&shader, &[target], &settings, control),
+            None => starters::fit(&target, starter, count, &settings, control),
+        }
     }
 }
 

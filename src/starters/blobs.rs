@@ -78,7 +78,14 @@ pub struct Errors {
 
 impl Errors {
     /// Up to `wanted` blobs of at most `largest` pixels that hardly overlap, the best first.
-    pub fn blobs(&self, wanted: usize, largest: usize, random: &mut fastrand::Rng) -> Vec<Blob> {
+    /// Fewer are tried once it is `interrupted`.
+    pub fn blobs(
+        &self,
+        wanted: usize,
+        largest: usize,
+        random: &mut fastrand::Rng,
+        interrupted: &(dyn Fn() -> bool + Sync),
+    ) -> Vec<Blob> {
         let running: Vec<f64> = (self.lacking.iter())
             .scan(0.0, |sum, lack| {
                 *sum += f64::from(lack.norm_squared());
@@ -98,7 +105,10 @@ impl Errors {
                 let strictness = 0.5 * random.f32();
                 self.blob(&self.flood(seed, most as usize, strictness, &mut flooded))
             };
-            (0..tries).map(candidate).collect::<Vec<_>>()
+            (0..tries)
+                .take_while(|_| !interrupted())
+                .map(candidate)
+                .collect::<Vec<_>>()
         };
         let randoms: Vec<_> = (0..BATCHES).map(|_| random.fork()).collect();
         let mut blobs: Vec<Blob> = randoms.into_par_iter().flat_map_iter(batch).collect();
@@ -112,7 +122,12 @@ impl Errors {
             pixels.iter().for_each(|&pixel| taken[pixel] |= is_apart);
             is_apart
         };
-        blobs.into_iter().filter(is_apart).take(wanted).collect()
+        blobs
+            .into_iter()
+            .take_while(|_| !interrupted())
+            .filter(is_apart)
+            .take(wanted)
+            .collect()
     }
 
     /// The centres of about `most` pixels around `seed` that one colour would improve, each by a

@@ -200,9 +200,11 @@ impl Growth<'_> {
             return Ok(());
         }
         let largest = 20 * self.canvas.picture.size().area() / wanted;
-        let blobs = self
-            .errors(&values)?
-            .blobs(room + weakest.len(), largest, &mut self.random);
+        let blobs =
+            self.errors(&values)?
+                .blobs(room + weakest.len(), largest, &mut self.random, &|| {
+                    self.session.is_over()
+                });
         // The best blobs fill the room, and the next challenge the weakest shapes.
         let challenges = blobs.iter().skip(room).map(|blob| PROMISE * blob.gain);
         let mut beaten: Vec<usize> = (weakest.into_iter())

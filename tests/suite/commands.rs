@@ -139,6 +139,7 @@ fn bad_input_gets_its_cause_and_leaves_the_output_alone() {
             2,
             "seconds",
         ),
+        ("fit|disc.png|-o|./disc.png", 2, "another file"),
         (
             "grad|disc.png|--shader|truth.glsl|--temperature|ramp=1",
             2,
@@ -180,4 +181,51 @@ fn an_export_says_how_its_channels_are_read_unless_the_option_does() {
     crate::shaders::assert_colour(drawn(usual, ""), [0.0, 0.75, 1.0]);
     crate::shaders::assert_colour(drawn(other, ""), [1.0, 0.0, 0.0]);
     crate::shaders::assert_colour(drawn(other, ",repeat,linear"), [0.0, 0.25, 0.0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_half_way_loses_neither_the_old_file_nor_the_fit() {
+    let folder = folder();
+    let long = [&disc("0.2")[..], &[b'.'; 4000]].concat();
+    std::fs::write(folder.path().join("long.glsl"), long).unwrap();
+    std::fs::write(folder.path().join("out.glsl"), "kept").unwrap();
+    let script = "ulimit -f 1; exec \"$0\" fit disc.png --shader long.glsl -o out.glsl --steps 200 --device cpu";
+    let output = Command::new("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_shaderfit")])
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1), "{message}");
+    assert!(message.contains("cannot write out.glsl") && message.contains("R = 0.3;"));
+    assert_eq!(
+        std::fs::read(folder.path().join("out.glsl")).unwrap(),
+        b"kept"
+    );
+    assert_eq!(
+        std::fs::read_dir(&folder).unwrap().count(),
+        5,
+        "no draft is left"
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_fit_that_meets_a_full_disk_is_kept_elsewhere() {
+    let folder = folder();
+    let output = run(
+        folder.path(),
+        "fit|disc.png|--shader|début disc.glsl|-o|/dev/full|--steps|200|--device|cpu",
+    );
+    let message = String::from_utf8(output.stderr).unwrap();
+    let (_, kept) = message
+        .trim_end()
+        .split_once("The fitted shader is in ")
+        .unwrap();
+    assert_eq!(
+        (output.status.code(), std::fs::read(kept).unwrap()),
+        (Some(1), disc("0.3"))
+    );
+    std::fs::remove_file(kept).unwrap();
 }

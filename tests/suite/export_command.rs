@@ -35,7 +35,7 @@ fn exported_wires_are_read_back() {
     assert_eq!(export(folder.path(), "--to json -o wires.json").0, Some(0));
     fs::write(
         &json,
-        fs::read_to_string(&json).unwrap().replace("0.25", "0.75"),
+        "\u{FEFF}".to_owned() + &fs::read_to_string(&json).unwrap().replace("0.25", "0.75"),
     )
     .unwrap();
     assert_eq!(

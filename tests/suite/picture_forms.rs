@@ -373,3 +373,55 @@ fn too_many_pixels_are_refused_from_the_header() {
         "{cause}"
     );
 }
+
+#[test]
+fn a_jpeg_that_is_cut_short_is_refused_but_a_trailer_does_no_harm() {
+    let jpeg = file(&colours().to_rgb8().into(), ImageFormat::Jpeg);
+    let whole = Picture::decode(&jpeg).unwrap();
+    let cause = Picture::decode(&jpeg[..jpeg.len() - 40]).unwrap_err().cause;
+    assert!(matches!(cause, Cause::CutShort), "{cause}");
+    assert_eq!(
+        Picture::decode(&[&jpeg[..], b"a video"].concat()).unwrap(),
+        whole
+    );
+}
+
+#[test]
+fn a_frame_far_larger_than_its_gif_is_refused() {
+    let mut gif = file(&DynamicImage::new(1, 1, ColorType::Rgba8), ImageFormat::Gif);
+    let frame = gif
+        .windows(5)
+        .position(|bytes| bytes == b",\0\0\0\0")
+        .unwrap();
+    gif[frame + 5..][..4].copy_from_slice(&20_000_u16.to_le_bytes().repeat(2));
+    let cause = Picture::decode(&gif).unwrap_err().cause;
+    assert!(
+        matches!(cause, Cause::Codec(image::ImageError::Limits(_))),
+        "{cause}"
+    );
+}
+
+#[test]
+fn a_mangled_picture_is_refused_or_else_has_values_in_range() {
+    use ImageFormat::{Bmp, Gif, Hdr, Jpeg, OpenExr, Png, Tiff, WebP};
+    for format in [Png, Jpeg, WebP, Bmp, Tiff, Gif, OpenExr, Hdr] {
+        let sound = match format {
+            OpenExr | Hdr => file(&colours().to_rgb32f().into(), format),
+            _ => file(&colours().to_rgb8().into(), format),
+        };
+        for seed in 0..60 {
+            let (mut bytes, mut random) = (sound.clone(), fastrand::Rng::with_seed(seed));
+            for _ in 0..random.u8(1..4) {
+                let reach = if random.bool() { 200 } else { usize::MAX };
+                bytes[random.usize(..sound.len().min(reach))] = random.u8(..);
+            }
+            if let Ok(picture) = Picture::decode(&bytes) {
+                let mut values = picture.pixels().as_flattened().iter();
+                assert!(
+                    values.all(|value| (0.0..=1.0).contains(value)),
+                    "{format:?} {seed}"
+                );
+            }
+        }
+    }
+}

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use image::AnimationDecoder;
 use image::codecs::gif::GifDecoder;
-use shaderfit::picture::{Animation, Cause, Crop, Depth, GeometryError, Picture, Size};
+use shaderfit::picture::{Animation, Cause, Crop, Depth, GeometryError, Picture, Reel, Size};
 use tempfile::tempdir;
 
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
@@ -169,13 +169,27 @@ fn a_long_animation_is_thinned_evenly_and_keeps_both_ends() {
     for level in 0..=255 {
         animation.record(&strip(&[grey(level as f32 / 255.0)]));
     }
+    let expected: Vec<u8> = (0..255).step_by(4).chain([255]).collect();
+    assert_eq!(saved_levels(&animation), expected);
+}
+
+#[test]
+fn an_animation_that_is_cut_short_is_still_an_even_choice() {
+    let mut reel = Reel::default();
+    (0..=64).for_each(|level| reel.push(level as f32 / 255.0));
+    let mut turns = 0..5;
+    let draw = |&level: &f32| turns.next().map(|_| strip(&[grey(level)]));
+    assert_eq!(
+        saved_levels(&Animation::drawn(size(2, 2), &reel, draw)),
+        [0, 16, 32, 48, 64]
+    );
+}
+
+fn saved_levels(animation: &Animation) -> Vec<u8> {
     let folder = tempdir().unwrap();
     let path = folder.path().join("fit.gif");
     animation.save(&path).unwrap();
-
     let gif = GifDecoder::new(Cursor::new(std::fs::read(path).unwrap())).unwrap();
     let frames = gif.into_frames().map(Result::unwrap);
-    let levels: Vec<u8> = frames.map(|frame| frame.buffer()[(1, 1)][0]).collect();
-    let expected: Vec<u8> = (0..255).step_by(4).chain([255]).collect();
-    assert_eq!(levels, expected);
+    frames.map(|frame| frame.buffer()[(1, 1)][0]).collect()
 }

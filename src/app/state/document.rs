@@ -6,7 +6,8 @@ use std::sync::Arc;
 use egui::Context;
 
 use super::history::History;
-use crate::app::work::worker::{Same, Worker};
+use crate::app::work::same::Same;
+use crate::app::work::worker::Worker;
 use crate::project::{Mask, PictureFile, Project, Script};
 use crate::source::{Diagnostic, Wire};
 use crate::{Error, Shader};

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use egui::Context;
 
 use super::document::Document;
-use crate::app::work::worker::Same;
-use crate::fit::{Ending, Progress, psnr};
+use crate::app::work::same::Same;
+use crate::fit::{Ending, Loss, Progress, psnr};
 use crate::project::Project;
 use crate::{Control, Devices, Fitted, Notify, Shader};
 
 /// How often a running fit is looked at.
 const POLL: Duration = Duration::from_millis(50);
+/// How long a stopped run has to tidy and measure its result. Compiling cannot be interrupted.
+const PATIENCE: Duration = Duration::from_millis(750);
 
 #[derive(Default)]
 pub struct Fitting {
@@ -23,8 +25,10 @@ pub struct Fitting {
     pub progress: Option<Progress>,
     /// The shader that `progress` is about, if a starter is making one.
     pub drawn: Option<Same<Shader>>,
-    /// Seconds and decibels.
+    /// Seconds, with decibels or else the texture loss.
     pub trace: Vec<[f64; 2]>,
+    /// Whether the project has that loss.
+    pub is_material: bool,
     /// How the last fit ended, until the project is changed.
     pub ending: Option<Ending>,
     run: Option<Run>,
@@ -38,7 +42,8 @@ pub enum Phase {
     Idle,
     Running,
     Paused,
-    Stopping,
+    /// Since then.
+    Stopping(Instant),
 }
 
 struct Run {
@@ -108,13 +113,24 @@ impl Fitting {
         project
     }
 
+    /// `texture_loss` is that of the latest render.
+    ///
     /// No new run begins while the pointer is down, as it is on a slider that is being dragged.
     pub fn update(
         &mut self,
         ctx: &Context,
         document: &mut Document,
+        texture_loss: Option<f64>,
         notify: impl FnOnce() -> Notify,
     ) -> Result<()> {
+        let is_material = document.project.settings.loss == Loss::Texture;
+        if is_material != std::mem::replace(&mut self.is_material, is_material) {
+            self.trace.clear();
+        }
+        if matches!(self.phase, Phase::Stopping(since) if since.elapsed() > PATIENCE) {
+            self.end(document);
+        }
+        let is_stopping = matches!(self.phase, Phase::Stopping(_));
         let held = ctx.input(|input| input.pointer.any_down());
         if let Some(run) = &mut self.run {
             // Temperatures are the one thing that a run can take on the way.
@@ -129,27 +145,27 @@ impl Fitting {
                 let control = &run.control.0;
                 control.set_temperatures(run.project.settings.temperatures);
                 control.set_paused(self.phase == Phase::Paused);
-                if self.phase == Phase::Stopping {
+                if is_stopping {
                     control.stop();
                 }
                 if let Some(progress) = control.progress() {
+                    self.plot(progress.elapsed, progress.error, texture_loss);
                     self.take(progress);
                 }
             }
-            _ if self.phase == Phase::Stopping || document.fault.is_some() => self.end(document),
+            _ if is_stopping || document.fault.is_some() => self.end(document),
             _ if self.phase == Phase::Running && !held && document.is_compiled() => {
                 self.run = Some(Run::new(document.project.clone(), notify()));
             }
             _ => {}
         }
-        if matches!(self.phase, Phase::Running | Phase::Stopping) {
+        if is_stopping || self.phase == Phase::Running {
             ctx.request_repaint_after(POLL);
         }
         Ok(())
     }
 
     fn take(&mut self, progress: Progress) {
-        self.plot(progress.elapsed, progress.error);
         let is_known = |old: &Same<Shader>| {
             progress
                 .shader
@@ -165,10 +181,11 @@ impl Fitting {
         let outcome = run.thread.join();
         match outcome.unwrap_or_else(|_| Err(anyhow!("the fit failed on a fault in shaderfit"))) {
             Ok(fitted) => {
-                if self.earlier == 0.0 {
-                    self.trace.insert(0, [0.0, psnr(fitted.error_before)]);
+                let before = self.figure(fitted.error_before, Some(fitted.loss_before));
+                if let Some(before) = before.filter(|_| self.earlier == 0.0) {
+                    self.trace.insert(0, [0.0, before]);
                 }
-                self.plot(fitted.elapsed, fitted.error_after);
+                self.plot(fitted.elapsed, fitted.error_after, Some(fitted.loss_after));
                 (self.phase, self.progress, self.ending) = (Phase::Idle, None, Some(fitted.ending));
                 self.drawn = None;
                 if run.project.shader.is_blank() {
@@ -185,11 +202,22 @@ impl Fitting {
         }
     }
 
-    fn plot(&mut self, elapsed: Duration, error: f64) {
-        let point = [self.earlier + elapsed.as_secs_f64(), psnr(error)];
-        if self.trace.last() != Some(&point) {
-            self.trace.push(point);
+    /// What tells how good a match is. Decibels compare pixels, which the texture loss does not line up.
+    pub fn figure(&self, error: f64, texture_loss: Option<f64>) -> Option<f64> {
+        if self.is_material {
+            texture_loss
+        } else {
+            Some(psnr(error))
         }
+    }
+
+    fn plot(&mut self, elapsed: Duration, error: f64, texture_loss: Option<f64>) {
+        let seconds = self.earlier + elapsed.as_secs_f64();
+        let point = self
+            .figure(error, texture_loss)
+            .map(|figure| [seconds, figure]);
+        self.trace
+            .extend(point.filter(|point| self.trace.last() != Some(point)));
     }
 }
 

@@ -8,8 +8,9 @@ use egui::Context;
 use super::document::Document;
 use super::fitting::{Fitting, Phase};
 use crate::app::work::drawing::{self, CpuRender, GpuRender, Shot, Shown};
-use crate::app::work::worker::{Same, Worker};
-use crate::fit::{Edge, choose_wires};
+use crate::app::work::same::Same;
+use crate::app::work::worker::Worker;
+use crate::fit::{Edge, Loss, choose_wires_until};
 use crate::gpu::GpuError;
 use crate::project::{Mask, PictureFile};
 use crate::source::Reason;
@@ -71,15 +72,21 @@ impl Previews {
             masker: Worker::new(ctx, move |(file, mask): (PictureFile, Mask)| {
                 Shown::new(&masking, mask.apply(file.picture()))
             }),
-            cpu_painter: Worker::new(ctx, drawing::on_cpu(ctx.clone())),
+            cpu_painter: Worker::interruptible(ctx, drawing::on_cpu(ctx.clone())),
             gpu_painter: Worker::new(ctx, drawing::on_gpu(ctx.clone())),
             // What stops these three also stops the CPU's render, which reports it.
-            edge_finder: Worker::new(ctx, |shot| drawing::edges(shot).unwrap_or_default()),
-            prober: Worker::new(ctx, move |(shot, wire)| {
-                Some(Shown::new(&probing, drawing::influence(&shot, wire).ok()?))
+            edge_finder: Worker::interruptible(ctx, |shot, interrupted| {
+                drawing::edges(&shot, interrupted).unwrap_or_default()
             }),
-            chooser: Worker::new(ctx, |shot: Shot| {
-                let reasons = choose_wires(&shot.shader, &shot.target()?, &Runtime::default());
+            prober: Worker::interruptible(ctx, move |(shot, wire), interrupted| {
+                Some(Shown::new(
+                    &probing,
+                    drawing::influence(&shot, wire, interrupted).ok()?,
+                ))
+            }),
+            chooser: Worker::interruptible(ctx, |shot: Shot, interrupted| {
+                let (target, runtime) = (shot.target()?, Runtime::default());
+                let reasons = choose_wires_until(&shot.shader, &target, &runtime, interrupted);
                 Some((shot.shader.module().key(), reasons.ok()?))
             }),
         }
@@ -126,6 +133,7 @@ impl Previews {
                 .target
                 .as_ref()
                 .map(|target| Same(target.picture.clone())),
+            is_material: project.settings.loss == Loss::Texture,
         };
         let is_rested =
             |busy: bool, until| fitting.phase != Phase::Running || !busy && Instant::now() >= until;
@@ -183,6 +191,10 @@ impl Previews {
         if let Some(tried) = self.chooser.answer() {
             self.tried = tried;
         }
+    }
+
+    pub fn texture_loss(&self) -> Option<f64> {
+        self.cpu.as_ref()?.texture_loss
     }
 
     pub fn is_busy(&self) -> bool {

@@ -79,9 +79,9 @@ impl Dialog {
 }
 
 impl PathField {
-    /// As typed, with `~` for the home folder.
+    /// As typed, with `~` for the home folder, and without the quotes of a copied path.
     pub fn path(&self) -> PathBuf {
-        let typed = Path::new(self.text.trim());
+        let typed = Path::new(self.text.trim().trim_matches('"'));
         let at_home = typed.strip_prefix("~").ok().zip(std::env::home_dir());
         at_home.map_or(typed.to_owned(), |(rest, home)| home.join(rest))
     }

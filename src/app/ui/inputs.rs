@@ -3,7 +3,7 @@
 use egui::{Button, DragValue, Ui};
 
 use super::Dialog;
-use super::tools::Tool;
+use super::views::tools::Tool;
 use super::widgets::{choice, field, section};
 use crate::app::App;
 
@@ -12,13 +12,12 @@ impl App {
         section(ui, "Inputs");
         let inputs = &mut self.document.project.inputs;
         field(ui, "Time", |ui| {
-            ui.add(DragValue::new(&mut inputs.time).speed(0.02).suffix(" s"))
+            ui.add(finite(&mut inputs.time).speed(0.02).suffix(" s"))
                 .accessible_name("Time")
         });
         field(ui, "Mouse", |ui| {
             for (value, name) in inputs.mouse.iter_mut().zip(["Mouse x", "Mouse y"]) {
-                ui.add(DragValue::new(value).max_decimals(0))
-                    .accessible_name(name);
+                ui.add(finite(value).max_decimals(0)).accessible_name(name);
             }
             let tools = &mut self.panels.views.tools;
             tools.button(
@@ -67,4 +66,9 @@ impl App {
             self.ask(Dialog::channel(index));
         }
     }
+}
+
+/// A plain field takes `inf` and `nan`, which no project file can hold.
+fn finite(value: &mut f32) -> DragValue<'_> {
+    DragValue::new(value).range(f32::MIN..=f32::MAX)
 }

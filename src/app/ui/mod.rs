@@ -12,7 +12,6 @@ mod settings;
 mod start;
 pub mod theme;
 mod toolbar;
-mod tools;
 mod views;
 mod widgets;
 mod wires;

@@ -4,20 +4,56 @@ use egui::{RichText, Ui};
 use egui_plot::{Line, Plot};
 
 use super::theme::Palette;
-use super::widgets::column;
+use super::widgets::{column, title};
 use crate::app::App;
 use crate::app::actions::Action;
 use crate::app::state::fitting::{Fitting, Phase};
-use crate::fit::{Ending, psnr};
+use crate::fit::Ending;
 
 /// More points than this could not be told apart.
 const MOST_POINTS: usize = 600;
+
+/// How the figure of a match is shown.
+struct Scale {
+    name: &'static str,
+    title: &'static str,
+    help: &'static str,
+    unit: &'static str,
+    decimals: usize,
+    /// What the plot covers at least.
+    span: [f64; 2],
+}
+
+const DECIBELS: Scale = Scale {
+    name: "PSNR",
+    title: "Match, PSNR",
+    help: "Over every pixel that counts. Higher is closer; past 40 dB the eye sees no difference.",
+    unit: " dB",
+    decimals: 1,
+    span: [10.0, 40.0],
+};
+
+const TEXTURE_LOSS: Scale = Scale {
+    name: "Texture loss",
+    title: "Texture loss",
+    help: "How far apart the statistics of colour and grain are. Lower is closer.",
+    unit: "",
+    decimals: 3,
+    span: [0.0, 1.0],
+};
 
 impl App {
     pub(super) fn plot(&mut self, ui: &mut Ui) {
         let (fitting, accent) = (&self.fitting, Palette::of(ui).accent);
         let cpu = self.previews.cpu.as_ref();
-        let decibels = cpu.and_then(|cpu| Some(psnr(cpu.difference.as_ref()?.1)));
+        let figure =
+            cpu.and_then(|cpu| fitting.figure(cpu.difference.as_ref()?.1, cpu.texture_loss));
+        let scale = if fitting.is_material {
+            TEXTURE_LOSS
+        } else {
+            DECIBELS
+        };
+        let Scale { unit, decimals, .. } = scale;
         let state = match self.obstacle(Action::FitOrStop) {
             Some(obstacle) => obstacle.to_owned(),
             None => state(fitting),
@@ -26,21 +62,28 @@ impl App {
             column(ui, 150.0, |ui| {
                 ui.vertical(|ui| {
                     ui.spacing_mut().item_spacing.y = 3.0;
-                    super::widgets::title(ui, "Match, PSNR");
-                    let figure = decibels.map_or("–".into(), |decibels| format!("{decibels:.1} dB"));
-                    ui.label(RichText::new(figure).size(28.0)).on_hover_text(
-                        "Over every pixel that counts. Higher is closer; past 40 dB the eye sees no difference.",
-                    );
+                    title(ui, scale.title);
+                    let figure =
+                        figure.map_or("–".into(), |figure| format!("{figure:.decimals$}{unit}"));
+                    ui.label(RichText::new(figure).size(28.0))
+                        .on_hover_text(scale.help);
                     ui.add(egui::Label::new(state).wrap());
                     if let Some([seconds, _]) = fitting.trace.last() {
-                        let steps = fitting.progress.as_ref().map(|best| format!(", {} steps", best.steps));
+                        let steps = fitting
+                            .progress
+                            .as_ref()
+                            .map(|best| format!(", {} steps", best.steps));
                         ui.weak(format!("{seconds:.1} s{}", steps.unwrap_or_default()));
                     }
                 });
             });
             let stride = fitting.trace.len() / MOST_POINTS + 1;
-            let points = fitting.trace.iter().step_by(stride).chain(fitting.trace.last());
-            let line = Line::new("PSNR", points.copied().collect::<Vec<_>>());
+            let points = fitting
+                .trace
+                .iter()
+                .step_by(stride)
+                .chain(fitting.trace.last());
+            let line = Line::new(scale.name, points.copied().collect::<Vec<_>>());
             Plot::new("trace")
                 .show_background(false)
                 .grid_color(Palette::of(ui).line)
@@ -50,14 +93,14 @@ impl App {
                 .allow_boxed_zoom(false)
                 .include_x(0.0)
                 .include_x(1.0)
-                .include_y(10.0)
-                .include_y(40.0)
+                .include_y(scale.span[0])
+                .include_y(scale.span[1])
                 .y_axis_min_width(44.0)
                 .x_axis_formatter(|mark, _| format!("{} s", mark.value as f32))
-                .y_axis_formatter(|mark, _| format!("{} dB", mark.value))
+                .y_axis_formatter(|mark, _| format!("{}{unit}", mark.value as f32))
                 .show(ui, |plot| plot.line(line.color(accent).width(2.0)))
                 .response
-                .accessible_name("PSNR over time");
+                .accessible_name(format!("{} over time", scale.name));
         });
     }
 }
@@ -69,7 +112,7 @@ fn state(fitting: &Fitting) -> String {
         (Phase::Idle, Some(Ending::Budget), _) => "Time is up",
         (Phase::Idle, Some(Ending::Stopped), _) => "Stopped",
         (Phase::Paused, ..) => "Paused",
-        (Phase::Stopping, ..) => "Stopping…",
+        (Phase::Stopping(_), ..) => "Stopping…",
         (Phase::Running, _, None) => "Preparing…",
         (Phase::Running, _, Some(best)) => return format!("{:?}…", best.stage),
     }

@@ -3,7 +3,7 @@
 use egui::{Button, DragValue, RichText, Sense, Slider, SliderClamping, Ui, vec2};
 
 use super::theme::FAMILY_COLOURS;
-use super::tools::Tool;
+use super::views::tools::Tool;
 use super::widgets::{
     at_right, choice, column, describe, field, optional_choice, optional_number, section, title,
 };

@@ -1,5 +1,6 @@
 //! Jobs that are done once: reading files, writing them, and asking the desktop for a path.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -8,9 +9,9 @@ use std::thread::JoinHandle;
 use anyhow::{Result, anyhow, bail};
 use egui::Context;
 
-use crate::Notify;
 use crate::picture::{Cause, PictureError};
 use crate::project::{PictureFile, Project, Script};
+use crate::{Notify, files};
 
 /// What a chore has to tell the window.
 pub enum Event {
@@ -66,10 +67,9 @@ impl Chores {
         self.threads.push(std::thread::spawn(move || {
             // One thread of its own, as a fit may be filling the global pool.
             let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-            _ = outbox.send(
-                pool.map_err(Into::into)
-                    .and_then(|pool| pool.install(chore)),
-            );
+            let outcome = catch_unwind(AssertUnwindSafe(|| pool?.install(chore)));
+            _ = outbox
+                .send(outcome.unwrap_or_else(|_| bail!("that failed on a fault in shaderfit")));
             ctx.request_repaint();
         }));
     }
@@ -109,7 +109,7 @@ pub fn read(path: &Path) -> Result<Item> {
     if Project::is_named_by(path) {
         return Ok(Item::Project(Project::open(path)?.into()));
     }
-    let bytes = std::fs::read(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+    let bytes = files::read(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
     let script = Script::at(path, &bytes);
     match PictureFile::new(&script.name, &bytes) {
         Ok(picture) => Ok(Item::Picture(picture)),

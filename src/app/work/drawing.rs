@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use egui::{ColorImage, Context, TextureFilter, TextureHandle, TextureOptions};
 
-use super::worker::Same;
-use crate::fit::{Edge, Objective};
+use super::same::Same;
+use super::worker::Interrupted;
+use crate::fit::{Detail, Edge, Loss, Objective};
 use crate::gpu::{Gpu, GpuError, Native};
 use crate::project::InputChoices;
 use crate::{Error, Picture, Runtime, Scene, Settings, Shader, Size, Target};
@@ -33,7 +34,8 @@ pub struct Shown {
 }
 
 impl Shown {
-    pub fn new(ctx: &Context, picture: Picture) -> Self {
+    pub fn new(ctx: &Context, picture: impl Into<Arc<Picture>>) -> Self {
+        let picture = picture.into();
         let options = TextureOptions {
             magnification: TextureFilter::Nearest,
             mipmap_mode: Some(TextureFilter::Linear),
@@ -42,7 +44,7 @@ impl Shown {
         let image = image(&picture.resized(picture.size().at_most(LONGEST_TEXTURE)));
         Self {
             texture: ctx.load_texture("picture", image, options),
-            picture: Arc::new(picture),
+            picture,
         }
     }
 }
@@ -60,6 +62,8 @@ pub struct Shot {
     pub free: Arc<[bool]>,
     pub inputs: InputChoices,
     pub target: Option<Same<Picture>>,
+    /// Whether its texture loss is wanted too.
+    pub is_material: bool,
 }
 
 impl Shot {
@@ -97,6 +101,25 @@ impl Shot {
         (code, fixed.collect(), self.inputs.clone(), self.size())
     }
 
+    fn objective<'a>(
+        &self,
+        loss: Loss,
+        interrupted: Interrupted<'a>,
+    ) -> Result<Objective<'a>, Error> {
+        let settings = Settings {
+            loss,
+            ..Settings::default()
+        };
+        let targets = Vec::from_iter(self.target());
+        Objective::new(
+            &self.shader,
+            &self.moving(),
+            &targets,
+            &settings,
+            interrupted,
+        )
+    }
+
     fn scene(&self, free: &[bool]) -> Result<Scene, Error> {
         let (inputs, runtime) = (self.inputs.inputs(), Runtime::default());
         Scene::new(&self.shader, free, &inputs, self.size(), &runtime)
@@ -111,15 +134,16 @@ pub struct CpuRender {
     pub render: Shown,
     /// From the target, with the mean squared error.
     pub difference: Option<(Shown, f64)>,
+    pub texture_loss: Option<f64>,
     pub took: Duration,
 }
 
-pub fn on_cpu(ctx: Context) -> impl FnMut(Shot) -> Result<CpuRender, Error> {
+pub fn on_cpu(ctx: Context) -> impl FnMut(Shot, Interrupted) -> Result<CpuRender, Error> {
     let mut kept = None;
-    move |shot| {
+    move |shot, interrupted| {
         let scene = recall(&mut kept, shot.scene_key(), || shot.scene(&shot.moving()))?;
         let began = Instant::now();
-        let picture = scene.render(&shot.values, &|| false).map_err(|error| {
+        let picture = scene.render(&shot.values, interrupted).map_err(|error| {
             shot.shader
                 .with_loop_found(error.into(), shot.size(), &shot.inputs.inputs())
         })?;
@@ -130,10 +154,21 @@ pub fn on_cpu(ctx: Context) -> impl FnMut(Shot) -> Result<CpuRender, Error> {
         Ok(CpuRender {
             render: Shown::new(&ctx, picture),
             difference,
+            texture_loss: shot
+                .is_material
+                .then(|| texture_loss(&shot, interrupted).ok())
+                .flatten(),
             shot,
             took: began.elapsed(),
         })
     }
+}
+
+fn texture_loss(shot: &Shot, interrupted: Interrupted) -> Result<f64, Error> {
+    let objective = shot.objective(Loss::Texture, interrupted)?;
+    // This loss has samples of its own, so any level will do.
+    let level = objective.level(Detail::sharp(1), 0);
+    Ok(objective.score(&level, &shot.values)?.loss)
 }
 
 /// The same shot as wgpu drew it.
@@ -166,20 +201,19 @@ pub fn on_gpu(ctx: Context) -> impl FnMut(Same<CpuRender>) -> Result<GpuRender, 
 }
 
 /// The edges that the free wires move.
-pub fn edges(shot: Shot) -> Result<Vec<Edge>, Error> {
-    let (targets, settings) = (Vec::from_iter(shot.target()), Settings::default());
-    let objective = Objective::new(&shot.shader, &shot.moving(), &targets, &settings, &|| false)?;
+pub fn edges(shot: &Shot, interrupted: Interrupted) -> Result<Vec<Edge>, Error> {
+    let objective = shot.objective(Loss::L2, interrupted)?;
     Ok(objective.edges(&shot.values, EDGE_SAMPLES)?)
 }
 
 /// A dark veil that is clear where a small change to `wire` changes the picture most.
-pub fn influence(shot: &Shot, wire: usize) -> Result<Picture, Error> {
+pub fn influence(shot: &Shot, wire: usize, interrupted: Interrupted) -> Result<Picture, Error> {
     let (mut free, mut moved) = (shot.moving(), shot.values.to_vec());
     free[wire] = shot.shader.wires()[wire].lifted;
     moved[wire] += NUDGE * moved[wire].abs().max(0.1);
     let scene = shot.scene(&free)?;
-    let before = scene.render(&shot.values, &|| false)?;
-    let after = scene.render(&moved, &|| false)?;
+    let before = scene.render(&shot.values, interrupted)?;
+    let after = scene.render(&moved, interrupted)?;
     let change = |x, y| squared_distance(before.pixel(x, y), after.pixel(x, y)).sqrt();
     let Size { width, height } = shot.size();
     let changes = (0..height).flat_map(|y| (0..width).map(move |x| change(x, y)));

@@ -3,5 +3,6 @@
 pub mod chores;
 pub mod drawing;
 pub mod recovery;
+pub mod same;
 pub mod watch;
 pub mod worker;

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use egui::Context;
 
+use crate::files;
+
 /// Looking at the path, unlike subscribing to the file, also sees editors that save by renaming.
 const INTERVAL: Duration = Duration::from_millis(250);
 
@@ -29,7 +31,7 @@ impl Watch {
             let mut seen = None;
             while ended.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 if std::mem::replace(&mut seen, stamp(&path)) != seen
-                    && let Ok(bytes) = std::fs::read(&path)
+                    && let Ok(bytes) = files::read(&path)
                     && bytes != known
                 {
                     known.clone_from(&bytes);

@@ -1,0 +1,115 @@
+//! Following a fit while it runs: a progress bar, and Ctrl-C.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+use shaderfit::fit::{Loss, Progress, psnr};
+use shaderfit::{Control, Error, Fitted, Settings};
+
+const POLL: Duration = Duration::from_millis(10);
+const BAR_LENGTH: u64 = 1000;
+/// How long a stopped fit has to tidy and measure its result. Compiling cannot be interrupted.
+const PATIENCE: Duration = Duration::from_millis(750);
+
+pub enum Outcome {
+    Ended(Fitted),
+    /// The fit did not answer Ctrl-C in time. This is the best that it had reported.
+    LeftBehind(Option<Progress>),
+}
+
+/// Takes over Ctrl-C, so a process can make only one.
+pub struct Watch {
+    control: Arc<Control>,
+    stopped_at: Arc<OnceLock<Instant>>,
+}
+
+impl Watch {
+    pub fn new() -> Result<Self> {
+        let watch = Self {
+            control: Arc::default(),
+            stopped_at: Arc::default(),
+        };
+        let (control, stopped_at) = (watch.control.clone(), watch.stopped_at.clone());
+        ctrlc::set_handler(move || {
+            stopped_at.get_or_init(Instant::now);
+            control.stop();
+        })?;
+        Ok(watch)
+    }
+
+    /// Whether whoever pressed Ctrl-C has waited long enough.
+    pub fn is_overdue(&self) -> bool {
+        self.stopped_at
+            .get()
+            .is_some_and(|at| at.elapsed() > PATIENCE)
+    }
+
+    /// Runs `fit` with a progress bar on a terminal, and lets `see` each new best that it is in time for.
+    pub fn follow(
+        &self,
+        settings: Settings,
+        fit: impl FnOnce(Settings, &Control) -> Result<Fitted, Error> + Send + 'static,
+        mut see: impl FnMut(&Progress),
+    ) -> Result<Outcome> {
+        let (outbox, inbox) = mpsc::channel();
+        let (own, control) = (settings.clone(), self.control.clone());
+        std::thread::spawn(move || _ = outbox.send(fit(own, &control)));
+
+        let (bar, mut seen) = (bar(&settings), None);
+        loop {
+            match inbox.recv_timeout(POLL) {
+                Ok(fitted) => return Ok(Outcome::Ended(fitted?)),
+                Err(RecvTimeoutError::Disconnected) => {
+                    bail!("the fit failed on a fault in shaderfit")
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            let progress = self.control.progress();
+            if self.is_overdue() {
+                return Ok(Outcome::LeftBehind(progress));
+            }
+            if let Some(progress) = progress {
+                show(&bar, &settings, &progress);
+                if seen.replace(progress.error) != Some(progress.error) {
+                    see(&progress);
+                }
+            }
+        }
+    }
+}
+
+/// It is cleared when it is dropped.
+fn bar(settings: &Settings) -> ProgressBar {
+    let template = if settings.budget.is_some() || settings.steps.is_some() {
+        "{bar:30} {elapsed} {msg}"
+    } else {
+        "{spinner} {elapsed} {msg}"
+    };
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::new(BAR_LENGTH).with_style(style)
+}
+
+fn show(bar: &ProgressBar, settings: &Settings, progress: &Progress) {
+    let Progress {
+        stage,
+        steps,
+        elapsed,
+        ..
+    } = *progress;
+    let by_time = settings
+        .budget
+        .map_or(0.0, |budget| elapsed.div_duration_f64(budget));
+    let by_steps = settings
+        .steps
+        .map_or(0.0, |most| steps as f64 / most as f64);
+    bar.set_position((BAR_LENGTH as f64 * by_time.max(by_steps)) as u64);
+    let state = format!("{steps} steps, {stage:?}").to_lowercase();
+    bar.set_message(match settings.loss {
+        // Decibels compare pixels, which this loss does not try to line up.
+        Loss::Texture => state,
+        _ => format!("{:.1} dB, {state}", psnr(progress.error)),
+    });
+}
