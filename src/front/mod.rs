@@ -10,6 +10,7 @@ mod glsl;
 mod inputs;
 mod lower;
 mod rewrite;
+mod statements;
 mod table;
 mod uniforms;
 mod watch;

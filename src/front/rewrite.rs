@@ -87,11 +87,22 @@ impl<'a> Rewrite<'a> {
         self.explanations.insert(at, cause.into());
     }
 
+    /// The tokens that something still stands for.
+    fn kept(&self) -> impl Iterator<Item = usize> {
+        self.code.indices().filter(|&at| !self.text(at).is_empty())
+    }
+
+    /// Refuses code that is too long for its compiler.
+    pub fn check_length(&self, limit: usize) -> Result<(), Diagnostic> {
+        self.code
+            .at_most(limit, "tokens outside its tables", self.kept())
+    }
+
     /// Each token gets a line of its own, so a line number is enough to find it again.
     pub fn finish(self, prologue: &str, epilogue: &str) -> Lifted<'a> {
         let mut text = prologue.to_owned();
         let mut tokens = vec![None; prologue.matches('\n').count()];
-        for at in self.code.indices().filter(|&at| !self.text(at).is_empty()) {
+        for at in self.kept() {
             text.extend([self.text(at), "\n"]);
             tokens.push(Some(at));
         }

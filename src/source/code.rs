@@ -32,8 +32,19 @@ struct Level {
     open: Option<usize>,
     commas: usize,
     depth: Depth,
-    /// The depth at the opening bracket, from which each statement inside starts.
-    base: Depth,
+    /// The nesting at the opening bracket, from which each statement inside starts.
+    base: usize,
+    /// The longest chain of operators in any argument so far.
+    longest: usize,
+}
+
+impl Level {
+    fn start_afresh(&mut self) {
+        self.depth = Depth {
+            nesting: self.base,
+            ..Depth::default()
+        };
+    }
 }
 
 /// Bounds on how deep a compiler's syntax tree is at some token.
@@ -41,6 +52,8 @@ struct Level {
 struct Depth {
     nesting: usize,
     operators: usize,
+    /// The longest chain of operators within brackets, which may all lie below the others.
+    enclosed: usize,
 }
 
 impl Code {
@@ -65,16 +78,12 @@ impl Code {
             });
             match self.text(at) {
                 "(" | "[" | "{" => {
-                    let base = Depth {
-                        nesting: level.depth.nesting + 1,
-                        ..level.depth
-                    };
-                    let inner = Level {
+                    let mut inner = Level {
                         open: Some(at),
-                        commas: 0,
-                        depth: base,
-                        base,
+                        base: level.depth.nesting + 1,
+                        ..Level::default()
                     };
+                    inner.start_afresh();
                     outer.push(std::mem::replace(&mut level, inner));
                 }
                 close @ (")" | "]" | "}") => {
@@ -88,14 +97,19 @@ impl Code {
                         return Err(self.unclosed(open));
                     }
                     (nests[open].partner, nests[at].partner) = (at, open);
-                    level = outer.pop().unwrap_or_default();
+                    let inner = std::mem::replace(&mut level, outer.pop().unwrap_or_default());
+                    if close != "}" {
+                        level.depth.enclosed = level.depth.enclosed.max(inner.longest);
+                    } else if !self.is(at + 1, "else") {
+                        level.start_afresh();
+                    }
                 }
-                ";" => level.depth = level.base,
+                ";" => level.start_afresh(),
                 "," => {
                     level.commas += 1;
                     // Between arguments a comma starts afresh; anywhere else it is an operator.
                     match level.open.filter(|&open| self.opens_arguments(open)) {
-                        Some(_) => level.depth = level.base,
+                        Some(_) => level.start_afresh(),
                         None => level.depth.operators += 1,
                     }
                 }
@@ -115,7 +129,10 @@ impl Code {
             if level.depth.nesting > limits::NESTING {
                 return Err(self.too_deep(at));
             }
-            if level.depth.operators > limits::CHAINED_OPERATORS {
+            level.longest = level
+                .longest
+                .max(level.depth.operators + level.depth.enclosed);
+            if level.longest > limits::CHAINED_OPERATORS {
                 let limit = limits::CHAINED_OPERATORS;
                 return Err(self.fault_at(
                     at,
@@ -150,6 +167,18 @@ impl Code {
                 limits::NESTING
             ),
         )
+    }
+
+    /// Refuses the first of the `tokens` that is one too many. Each stands for one of `what`.
+    pub fn at_most(
+        &self,
+        limit: usize,
+        what: &str,
+        mut tokens: impl Iterator<Item = usize>,
+    ) -> Result<(), Diagnostic> {
+        tokens.nth(limit).map_or(Ok(()), |extra| {
+            Err(self.fault_at(extra, format!("a shader may have at most {limit} {what}")))
+        })
     }
 
     pub fn indices(&self) -> Range<usize> {
@@ -196,6 +225,12 @@ impl Code {
     /// The tokens between the bracket at `open` and its partner.
     pub fn inside(&self, open: usize) -> Range<usize> {
         open + 1..self.partner(open)
+    }
+
+    /// The opening brackets of the sizes or indices that follow one another from `at`.
+    pub fn subscripts(&self, at: usize) -> impl Iterator<Item = usize> {
+        self.outermost(at..self.tokens.len())
+            .take_while(|&open| self.is(open, "["))
     }
 
     /// The innermost bracket open around `at`.

@@ -1,11 +1,14 @@
 //! Shaders that are huge, deep or mangled end in a module or a message.
 
 use fastrand::Rng;
-use shaderfit::front;
+use shaderfit::front::LowerError;
+use shaderfit::gpu::Native;
+use shaderfit::ir::Entry;
 use shaderfit::source::{Language, Source, lex, limits};
+use shaderfit::{Inputs, Picture, front};
 
 use crate::shader_forms::{ISF, WGSL};
-use crate::shaders::{refusal, shadertoy, source};
+use crate::shaders::{GPU, refusal, shader, shadertoy, source, square};
 
 const GLSL: &str = "#define SCALE(x) (x * -2.5)
 #define GAP 0.5
@@ -205,6 +208,10 @@ fn mangle(text: &str, random: &mut Rng) -> Vec<u8> {
 #[test]
 fn mangled_shaders_never_panic() {
     let mut random = Rng::with_seed(2);
+    let mut inputs = Inputs::default();
+    inputs
+        .channels
+        .fill(Some(Picture::from_fn(square(1), |_, _| [1.0; 4]).into()));
     for sample in SAMPLES.iter().cycle().take(4_000) {
         let bytes = mangle(sample, &mut random);
         let shown = String::from_utf8_lossy(&bytes).into_owned();
@@ -219,7 +226,13 @@ fn mangled_shaders_never_panic() {
                         .len(),
                     source.wires().len()
                 );
-                front::compile(&source).err().map(|error| error.0)
+                let module = front::compile(&source);
+                if let Ok(module) = &module {
+                    let wires: Vec<_> = (0..source.wires().len() as u32).map(Entry::Wire).collect();
+                    let lowered = front::lower(module, &wires, &inputs);
+                    assert_ne!(lowered.err(), Some(LowerError::Failed), "{shown}");
+                }
+                module.err().map(|error| error.0)
             }
         };
         if let Some(fault) = fault {
@@ -232,5 +245,139 @@ fn mangled_shaders_never_panic() {
                 "{shown}"
             );
         }
+    }
+}
+
+/// The lines that `line` gives for 1 to `count`.
+fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
+    (1..=count).map(|n| line(n) + "\n").collect()
+}
+
+fn wgsl(globals: &str, body: &str) -> String {
+    format!(
+        "{globals}\n@fragment fn f(@builtin(position) p: vec4f) -> @location(0) vec4f {{ var c = p; {body} return c; }}"
+    )
+}
+
+#[test]
+fn lists_that_would_stall_a_compiler_are_refused() {
+    let cases = numbered(limits::CASES + 1, |n| format!("case {n}: break;"));
+    let callees = |n| numbered(n - 1, |callee| format!("g{callee}();"));
+    let ones = "1,".repeat(10_000);
+    for (globals, body, cause) in [
+        (
+            String::new(),
+            "c++;".repeat(limits::GLSL_TOKENS / 3),
+            "tokens",
+        ),
+        (
+            String::new(),
+            format!("switch (iFrame) {{ {cases} }}"),
+            "labels",
+        ),
+        (
+            numbered(limits::STRUCTS + 1, |n| {
+                format!("struct S{n} {{ int a; }};")
+            }),
+            String::new(),
+            "structs",
+        ),
+        (
+            format!(
+                "struct S {{ {} }};",
+                numbered(limits::MEMBERS + 1, |n| format!("int a{n};"))
+            ),
+            String::new(),
+            "members",
+        ),
+        (
+            numbered(limits::OVERLOADS + 1, |n| format!("void g(int a[{n}]);")),
+            String::new(),
+            "share a name",
+        ),
+        (
+            numbered(200, |n| format!("void g{n}() {{ {} }}", callees(n))),
+            String::new(),
+            "pairs",
+        ),
+        (
+            format!("const int A[] = int[]({ones}1);"),
+            "c.x += float(A[iFrame]);".repeat(1_000),
+            "uses",
+        ),
+    ] {
+        assert_too_much(shadertoy(&globals, &body), cause);
+    }
+    assert_too_much(
+        wgsl("", &"c += c;".repeat(limits::WGSL_TOKENS / 4)),
+        "tokens",
+    );
+    let doubling = numbered(24, |n| format!("const A{n} = array(A{0}, A{0});", n - 1));
+    assert_too_much(
+        wgsl(&format!("const A0 = array(1, 1); {doubling}"), ""),
+        "uses",
+    );
+}
+
+#[test]
+fn an_array_is_bounded_over_all_its_dimensions_and_comparisons() {
+    let arrays = "#version 450\nint a[50000], b[50000]; struct S { int m[50000]; } s;";
+    let times =
+        |comparison: &str| shadertoy(arrays, &format!("c.x += float({comparison});").repeat(3));
+    for whole in ["a == b", "(a) != b", "s.m == a", "s == s"] {
+        assert_too_much(times(whole), "numbers");
+    }
+    front::compile(&source(&times("a[0] == b[1] || s.m[2] != 3"))).unwrap();
+    let declared = |array: &str| shadertoy(&format!("#version 450\n{array};"), "");
+    front::compile(&source(&declared("float[2] a[3][1000]"))).unwrap();
+    assert_too_much(declared("float[1000] a[1000][1000]"), "numbers");
+    assert_too_much(
+        declared(&format!("float a{}", "[1]".repeat(9))),
+        "dimensions",
+    );
+}
+
+#[test]
+fn chains_within_brackets_add_up_and_chains_beside_each_other_do_not() {
+    let chain = " + c".repeat(limits::CHAINED_OPERATORS * 2 / 3);
+    assert_too_much(wgsl("", &format!("c = (c{chain}){chain};")), "operators");
+    front::compile(&source(&shadertoy(
+        "",
+        &format!("c = max(c{chain}, c{chain});"),
+    )))
+    .unwrap();
+    let branches = "if (p.x > 0. ? true : false) {}".repeat(limits::NESTING);
+    front::compile(&source(&shadertoy("", &branches))).unwrap();
+}
+
+#[test]
+fn calls_that_multiply_work_are_refused_even_where_it_all_folds_away() {
+    let cause = |first: &str, calls: usize, body: fn(usize) -> String| {
+        let others = numbered(calls, |n| format!("void g{n}() {{ {} }}", body(n - 1)));
+        let text = shadertoy(
+            &format!("void g0() {{ {first} }} {others}"),
+            &format!("g{calls}();"),
+        );
+        let drawn = shader(&text).render(square(1), &Inputs::default());
+        drawn.unwrap_err().to_string()
+    };
+    let twice = |callee| format!("g{callee}(); g{callee}();");
+    assert!(cause("int a[100000]; a[0] = 1;", 60, twice).contains("operations"));
+    let nested = |callee| format!("{} g{callee}();", "if (iTime > 0.)".repeat(100));
+    assert!(cause("", 60, nested).contains("within each other"));
+}
+
+#[test]
+fn a_driver_is_not_given_what_would_exhaust_its_memory() {
+    let calls = numbered(80, |n| format!("fn g{n}() {{ g{0}(); g{0}(); }}", n - 1));
+    for text in [
+        wgsl(&format!("fn g0() {{}} {calls}"), "g80();"),
+        wgsl(
+            "var<private> a: array<f32, 100000000>;",
+            "c.x = a[i32(p.x)];",
+        ),
+    ] {
+        let refusal = Native::new(&GPU, shader(&text).module()).unwrap_err();
+        assert!(refusal.to_string().contains("written out"), "{refusal}");
     }
 }

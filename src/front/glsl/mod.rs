@@ -2,7 +2,9 @@
 //!
 //! Names that this module adds to a shader start with `sf_`.
 
+mod comparisons;
 mod constants;
+mod growth;
 mod interface;
 mod library;
 mod patches;
@@ -17,7 +19,7 @@ use naga::valid::ValidationError;
 use super::inputs::GLSL_MEMBERS;
 use super::rewrite::{Lifted, Rewrite};
 use super::{Invalid, Module, bindings, cache, cause_of, validate_and_compact, watch};
-use crate::source::{Diagnostic, Source, Syntax};
+use crate::source::{Diagnostic, Source, Syntax, limits};
 
 const WIRE_BUFFER: &str = "sf_wires.values";
 
@@ -29,11 +31,12 @@ pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_
     let library = library::link(syntax, &mut rewrite, &constants)?;
     let interface = interface::connect(syntax, &mut rewrite)?;
     constants.drop_const(syntax, &mut rewrite);
-    sizes::bound_sizes(syntax, &mut rewrite);
+    sizes::bound_sizes(syntax, &mut rewrite)?;
     zeroing::zero_variables(syntax, &mut rewrite);
     let selector = switches::number_defaults(&syntax.code, &mut rewrite);
     let tables = tables::view_tables(syntax, &mut rewrite);
-    sizes::check_constructors(&syntax.code, &rewrite)?;
+    rewrite.check_length(limits::GLSL_TOKENS)?;
+    growth::check(syntax, &rewrite)?;
     let (counters, output) = match most_turns {
         Some(most) => (
             watch::count_turns(syntax, &mut rewrite, most),

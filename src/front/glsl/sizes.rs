@@ -3,16 +3,31 @@
 //! A size may be any constant expression, so the bounds are written into the code for glslang to
 //! evaluate: a size that is too large comes out as zero, which it refuses.
 
+use std::collections::BTreeSet;
+use std::iter::successors;
 use std::ops::Range;
 
+use super::comparisons;
 use crate::front::rewrite::Rewrite;
-use crate::source::limits::{CONSTRUCTOR_ARGUMENTS, VALUE_NUMBERS};
-use crate::source::outline::Struct;
+use crate::source::limits::{COMPARED_NUMBERS, DIMENSIONS, ELEMENT_COPIES, VALUE_NUMBERS};
+use crate::source::outline::{Array, Struct};
 use crate::source::vocabulary::{float_components, is_qualifier, is_type};
 use crate::source::{Code, Diagnostic, Language, Syntax};
 
-pub(super) fn bound_sizes(syntax: &Syntax, rewrite: &mut Rewrite) {
+pub(super) fn bound_sizes(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<(), Diagnostic> {
     let Syntax { code, outline, .. } = syntax;
+    // glslang writes a comparison out number by number.
+    let in_array = match comparisons::count(syntax) {
+        0 => VALUE_NUMBERS,
+        comparisons => COMPARED_NUMBERS / comparisons,
+    };
+    let in_struct = in_array.min(ELEMENT_COPIES / uses_of_constant_structs(syntax).max(1));
+    let numbers_up_to = |most| match most {
+        VALUE_NUMBERS => format!("at most {most} numbers"),
+        _ => format!(
+            "at most {most} numbers, given how often this shader compares or copies whole arrays and structs"
+        ),
+    };
     for &Struct { start, name, body } in &outline.structs {
         let members: Vec<String> = code
             .split(code.inside(body), ";")
@@ -20,33 +35,73 @@ pub(super) fn bound_sizes(syntax: &Syntax, rewrite: &mut Rewrite) {
             .collect();
         let (numbers, sum) = (numbers_in(code, name), members.join(" + "));
         let check = format!(
-            "struct sf_Check_{start} {{ bool fits[{numbers} <= {VALUE_NUMBERS}.0 ? 1 : 0]; }};"
+            "struct sf_Check_{start} {{ bool fits[{numbers} <= {in_struct}.0 ? 1 : 0]; }};"
         );
         rewrite.insert_before(start, format!("const float {numbers} = {sum}; {check}"));
-        rewrite.explain(start, format!("a struct must have members of known types and sizes, with at most {VALUE_NUMBERS} numbers in all"));
-    }
-    for array in outline
-        .arrays
-        .iter()
-        .filter(|array| !code.inside(array.size).is_empty())
-    {
-        let too_many = format!(
-            "(int({VALUE_NUMBERS}.0 / {}) + 1)",
-            numbers_in(code, array.element)
+        rewrite.explain(
+            start,
+            format!(
+                "a struct must have members of known types and sizes, with {}",
+                numbers_up_to(in_struct)
+            ),
         );
+    }
+    for array in &outline.arrays {
+        let others = other_dimensions(code, array);
+        if others.len() >= DIMENSIONS {
+            let cause = format!("an array may have at most {DIMENSIONS} dimensions");
+            return Err(code.fault_at(array.size, cause));
+        }
+        if code.inside(array.size).is_empty() {
+            continue;
+        }
+        let element = numbers_in(code, array.element) + &times_sizes(code, rewrite, others);
+        let too_many = format!("(int({in_array}.0 / ({element})) + 1)");
         let close = code.partner(array.size);
         rewrite.replace(array.size, "[min(int(");
         rewrite.replace(close, format!("), {too_many}) % {too_many}]"));
-        rewrite.explain(close, format!("an array's size must be a positive constant, and it may hold at most {VALUE_NUMBERS} numbers"));
+        rewrite.explain(
+            close,
+            format!(
+                "an array's size must be a positive constant, and it may hold {}",
+                numbers_up_to(in_array)
+            ),
+        );
     }
+    Ok(())
 }
 
-/// SPIR-V counts an instruction's operands in 16 bits. A table is exempt, having lost its constructor.
-pub(super) fn check_constructors(code: &Code, rewrite: &Rewrite) -> Result<(), Diagnostic> {
-    match code.indices().find(|&at| rewrite.text(at) == "(" && code.arity(at) > CONSTRUCTOR_ARGUMENTS) {
-        Some(at) => Err(code.fault_at(at, format!("only an array of plain float literals can list more than {CONSTRUCTOR_ARGUMENTS} elements"))),
-        None => Ok(()),
-    }
+/// The brackets of the sizes before this one, beside it or beside the type. Stops at the limit.
+fn other_dimensions(code: &Code, array: &Array) -> Vec<usize> {
+    let earlier = |&open: &usize| (code.before(open) == "]").then(|| code.partner(open - 1));
+    let beside = successors(earlier(&array.size), earlier);
+    let of_type = code
+        .subscripts(array.element + 1)
+        .take_while(|&open| open < array.size);
+    let all: BTreeSet<usize> = beside
+        .take(DIMENSIONS)
+        .chain(of_type.take(DIMENSIONS))
+        .collect();
+    Vec::from_iter(all)
+}
+
+/// glslang copies a constant wherever it is named.
+fn uses_of_constant_structs(Syntax { code, outline, .. }: &Syntax) -> usize {
+    let constants = outline.variables.iter().filter(|variable| {
+        variable.is_constant(code) && !is_type(code.text(variable.ty.start), Language::Glsl)
+    });
+    constants.map(|constant| constant.uses.len()).sum()
+}
+
+/// Multiplies a float by the sizes in these brackets.
+fn times_sizes(code: &Code, rewrite: &Rewrite, opens: impl IntoIterator<Item = usize>) -> String {
+    let sizes = opens
+        .into_iter()
+        .map(|open| code.inside(open))
+        .filter(|size| !size.is_empty());
+    sizes
+        .map(|size| format!(" * float({})", rewrite.joined(size)))
+        .collect()
 }
 
 /// A float constant: how many numbers a value of the type named at `ty` holds.
@@ -67,11 +122,12 @@ fn member_numbers(code: &Code, rewrite: &Rewrite, member: Range<usize>) -> Strin
         .clone()
         .find(|&at| !is_qualifier(code.text(at)))
         .unwrap_or(member.start);
-    let times_sizes = |range: Range<usize>| -> String {
-        let sizes = code.outermost(range).filter(|&at| code.is(at, "["));
-        sizes
-            .map(|size| format!(" * float({})", rewrite.joined(code.inside(size))))
-            .collect()
+    let times_sizes = |range: Range<usize>| {
+        times_sizes(
+            code,
+            rewrite,
+            code.outermost(range).filter(|&at| code.is(at, "[")),
+        )
     };
     let names = code
         .outermost(ty + 1..member.end)

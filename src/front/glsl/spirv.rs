@@ -116,6 +116,10 @@ fn tidy(cause: &str) -> String {
     if cause.contains("l-value required") {
         return "only a variable that is neither constant nor an input can be changed".to_owned();
     }
+    // The parser's stack is full.
+    if cause.contains("memory exhausted") {
+        return "this expression nests too deep".to_owned();
+    }
     let mut tidied = String::new();
     for (index, part) in cause.replace("can't", "cannot").split('\'').enumerate() {
         let is_quoted = index % 2 == 1;

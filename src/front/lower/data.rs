@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use naga::ScalarKind;
 
-use super::Lowering;
+use super::{Lowering, work};
 use crate::ir::{Def, Entry, Op, Table, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,7 +50,9 @@ pub enum Root {
 
 impl<'b> FromIterator<Data<'b>> for Data<'b> {
     fn from_iter<I: IntoIterator<Item = Data<'b>>>(parts: I) -> Self {
-        Data::Parts(parts.into_iter().collect())
+        let parts: Rc<[_]> = parts.into_iter().collect();
+        work::count(parts.len());
+        Data::Parts(parts)
     }
 }
 
@@ -151,6 +153,7 @@ impl<'b> Data<'b> {
         if let Some(index) = index.constant() {
             return parts.get(index as usize).unwrap_or(last).clone();
         }
+        work::count(parts.len());
         let by_selects = || {
             (0u32..).zip(others).fold(last.clone(), |rest, (at, part)| {
                 Data::select(index.binary(Op::IntEqual, at), part, &rest)
@@ -162,25 +165,30 @@ impl<'b> Data<'b> {
             .unwrap_or_else(by_selects)
     }
 
-    /// The same value with the part at `path` replaced.
-    pub fn with(&self, path: &[Value<'b>], new: &Self) -> Self {
-        let Some((index, path)) = path.split_first() else {
-            return new.clone();
+    /// Replaces the part at `path`. An index out of range means the last.
+    pub fn set(&mut self, path: &[Value<'b>], new: &Self) {
+        let (Some((&index, path)), Data::Parts(parts)) = (path.split_first(), &mut *self) else {
+            *self = new.clone();
+            return;
         };
-        let last = self.parts().len() as u32 - 1;
-        let replaced = |(at, part): (u32, &Self)| {
+        if Rc::strong_count(parts) > 1 {
+            work::count(parts.len());
+        }
+        let (last, parts) = (parts.len() as u32 - 1, Rc::make_mut(parts));
+        if let Some(index) = index.constant() {
+            return parts[index.min(last) as usize].set(path, new);
+        }
+        work::count(4 * parts.len());
+        for (at, part) in (0..).zip(parts) {
             let is_picked = if at < last {
                 index.binary(Op::IntEqual, at)
             } else {
-                !unsigned_less(*index, index.builder.bits(last))
+                !unsigned_less(index, index.builder.bits(last))
             };
-            if is_picked.constant() == Some(0) {
-                part.clone()
-            } else {
-                Data::select(is_picked, &part.with(path, new), part)
-            }
-        };
-        (0..).zip(self.parts()).map(replaced).collect()
+            let mut replaced = part.clone();
+            replaced.set(path, new);
+            *part = Data::select(is_picked, &replaced, part);
+        }
     }
 }
 

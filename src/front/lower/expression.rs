@@ -9,7 +9,7 @@ use naga::{
 use super::builtins::{self, dot, transpose};
 use super::data::{Data, Kind, unsigned_less};
 use super::texture::Texture;
-use super::{Lowered, Lowering, unsupported};
+use super::{Lowered, Lowering, unsupported, work};
 use crate::ir::{Def, Func, Op, Value, X, Y};
 
 /// Where an expression's operands come from: a call, or the module's constants.
@@ -39,6 +39,8 @@ pub fn compute<'b>(scope: &mut impl Scope<'b>, expression: &Expression) -> Lower
         scope.lowering().module,
         scope.lowering().inputs,
     );
+    work::count(1);
+    scope.lowering().check_size()?;
     Ok(match *expression {
         Expression::Literal(Literal::F32(value)) => Data::float(builder.float(value)),
         Expression::Literal(Literal::I32(value)) => {
@@ -52,6 +54,7 @@ pub fn compute<'b>(scope: &mut impl Scope<'b>, expression: &Expression) -> Lower
         Expression::GlobalVariable(global) => scope.lowering().globals[global.index()].clone(),
         Expression::ZeroValue(ty) => scope.lowering().zero(ty)?,
         Expression::Compose { ty, ref components } => {
+            scope.lowering().check_type(ty)?;
             let parts = components
                 .iter()
                 .map(|&part| scope.operand(part))

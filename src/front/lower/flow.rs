@@ -4,15 +4,26 @@ use naga::{Block, Expression, Function, Handle, Statement, SwitchCase, SwitchVal
 
 use super::data::{Data, Place, Root};
 use super::expression::{Scope, compute};
-use super::{DISCARDED, LowerError, Lowered, Lowering, MOST_NODES, unsupported};
-use crate::ir::{Builder, FALSE, Op, Value};
+use super::{
+    DEEPEST_BLOCKS, DEEPEST_LOOPS, DISCARDED, LowerError, Lowered, Lowering, unsupported, work,
+};
+use crate::ir::{FALSE, Op, Value};
 
-#[derive(Clone)]
 pub struct State<'b> {
     /// The globals, then those of each call in progress.
     pub variables: Vec<Data<'b>>,
     /// Whether this point is reached, from the start of the function or of the loop's turn.
     pub reach: Value<'b>,
+}
+
+impl Clone for State<'_> {
+    fn clone(&self) -> Self {
+        work::count(self.variables.len());
+        State {
+            variables: self.variables.clone(),
+            reach: self.reach,
+        }
+    }
 }
 
 impl<'b> State<'b> {
@@ -82,13 +93,13 @@ impl<'l, 'b> Call<'l, 'b> {
         );
         lowering.context = context & reach;
         let result = lowering.state.variables.len();
-        lowering.declare(
-            function
-                .result
-                .as_ref()
-                .map_or(Ok(Data::nothing()), |result| lowering.zero(result.ty))?,
-        );
+        let nothing = match &function.result {
+            Some(result) => lowering.zero(result.ty)?,
+            None => Data::nothing(),
+        };
+        lowering.declare(nothing);
         lowering.declare(Data::truth(!always));
+        work::count(function.expressions.len() / 4 + function.local_variables.len());
         let values = vec![None; function.expressions.len()];
         let mut call = Call {
             lowering,
@@ -144,15 +155,18 @@ impl<'l, 'b> Call<'l, 'b> {
     }
 
     fn block(&mut self, block: &'b Block) -> Lowered<()> {
+        self.lowering.depth += 1;
+        if self.lowering.depth > DEEPEST_BLOCKS {
+            return Err(LowerError::TooDeep);
+        }
         for statement in block {
-            self.lowering.work += 1;
-            if self.lowering.builder.size().max(self.lowering.work / 4) > MOST_NODES {
-                return Err(LowerError::TooLarge);
-            }
+            work::count(1);
+            self.lowering.check_size()?;
             if !self.lowering.state.is_dead() {
                 self.statement(statement)?;
             }
         }
+        self.lowering.depth -= 1;
         Ok(())
     }
 
@@ -173,8 +187,7 @@ impl<'l, 'b> Call<'l, 'b> {
                     return Err(unsupported("writing to a buffer", self.place()));
                 };
                 let value = self.operand(value)?;
-                let variable = &mut self.lowering.state.variables[variable];
-                *variable = variable.with(&path, &value);
+                self.lowering.state.variables[variable].set(&path, &value);
             }
             Statement::Call {
                 function,
@@ -342,7 +355,7 @@ impl<'l, 'b> Call<'l, 'b> {
         break_if: Option<Handle<Expression>>,
     ) -> Lowered<()> {
         let builder = self.lowering.builder;
-        if builder.open_loops() + 4 >= Builder::DEEPEST {
+        if builder.open_loops() >= DEEPEST_LOOPS {
             return Err(LowerError::TooDeep);
         }
         let written = self.written([body, continuing]);
@@ -350,18 +363,13 @@ impl<'l, 'b> Call<'l, 'b> {
         let enter = context & before.reach;
         (self.lowering.context, self.lowering.state.reach) = (enter, builder.truth(true));
         let region = builder.open_loop();
-        let carried: Vec<Data> = written
-            .iter()
-            .map(|&variable| {
-                before.variables[variable].map(&mut |first| builder.carry(region, first))
-            })
-            .collect();
-        written
-            .iter()
-            .zip(&carried)
-            .for_each(|(&variable, carried)| {
-                self.lowering.state.variables[variable] = carried.clone()
-            });
+        let mut carried = Vec::new();
+        for &variable in &written {
+            self.lowering.check_size()?;
+            let value = before.variables[variable].map(&mut |first| builder.carry(region, first));
+            self.lowering.state.variables[variable] = value.clone();
+            carried.push(value);
+        }
 
         self.targets.push(Target {
             is_loop: true,
@@ -418,10 +426,6 @@ impl<'b> Scope<'b> for Call<'_, 'b> {
     }
 
     fn place(&self) -> &str {
-        self.function
-            .name
-            .as_deref()
-            .and_then(|name| name.split('(').next())
-            .unwrap_or("main")
+        self.function.name.as_deref().unwrap_or("main")
     }
 }

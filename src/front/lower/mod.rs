@@ -10,6 +10,7 @@ mod expression;
 mod flow;
 mod packing;
 mod texture;
+mod work;
 mod writes;
 
 use naga::{AddressSpace, Handle, TypeInner};
@@ -24,6 +25,10 @@ pub use texture::texels;
 
 /// The most operations that a shader may have once its calls are inlined.
 pub const MOST_NODES: usize = 1_500_000;
+/// The most loops within each other. The passes need the rest of what a builder allows.
+const DEEPEST_LOOPS: usize = Builder::DEEPEST - 4;
+/// The most blocks within each other, through all calls.
+const DEEPEST_BLOCKS: usize = 5_000;
 /// The most numbers in one variable.
 pub const LARGEST_VARIABLE: u32 = 1 << 17;
 
@@ -38,8 +43,7 @@ pub enum LowerError {
     #[error("a variable of the shader holds more than {LARGEST_VARIABLE} numbers")]
     LargeVariable,
     #[error(
-        "the shader has more than {} loops within each other",
-        Builder::DEEPEST
+        "the shader has more than {DEEPEST_LOOPS} loops or {DEEPEST_BLOCKS} blocks within each other"
     )]
     TooDeep,
     #[error("the shader compiler failed on this shader")]
@@ -94,8 +98,9 @@ struct Lowering<'b> {
     state: State<'b>,
     /// Whether the function or the loop turn that `state.reach` is relative to is reached.
     context: Value<'b>,
-    /// How many statements have been followed, which bounds the work on calls that fold away.
-    work: usize,
+    /// How many blocks are being followed.
+    depth: usize,
+    zeros: FxHashMap<Handle<naga::Type>, Data<'b>>,
     /// By first wire, stride and length.
     wire_tables: FxHashMap<[u32; 3], TableId>,
     global_writes: FxHashMap<Handle<naga::Function>, Vec<usize>>,
@@ -125,7 +130,8 @@ impl<'b> Lowering<'b> {
             globals: vec![],
             state,
             context: always,
-            work: 0,
+            depth: 0,
+            zeros: FxHashMap::default(),
             wire_tables: FxHashMap::default(),
             global_writes: FxHashMap::default(),
         };
@@ -145,10 +151,13 @@ impl<'b> Lowering<'b> {
                 (_, Some(_)) => lowering.declare(
                     lowering.of_type(global.ty, 0, &|word| builder.add(Def::Input(word)))?,
                 ),
-                (_, None) => lowering.declare(global.init.map_or_else(
-                    || lowering.zero(global.ty),
-                    |init| Ok(lowering.constants[init.index()].clone()),
-                )?),
+                (_, None) => {
+                    let value = match global.init {
+                        Some(init) => lowering.constants[init.index()].clone(),
+                        None => lowering.zero(global.ty)?,
+                    };
+                    lowering.declare(value)
+                }
             };
             lowering.globals.push(global);
         }
@@ -183,8 +192,27 @@ impl<'b> Lowering<'b> {
         })
     }
 
-    fn zero(&self, ty: Handle<naga::Type>) -> Lowered<Data<'b>> {
-        self.of_type(ty, 0, &|_| self.builder.bits(0))
+    fn check_size(&self) -> Lowered<()> {
+        if self.builder.size() > MOST_NODES || work::is_too_much() {
+            return Err(LowerError::TooLarge);
+        }
+        Ok(())
+    }
+
+    fn zero(&mut self, ty: Handle<naga::Type>) -> Lowered<Data<'b>> {
+        if !self.zeros.contains_key(&ty) {
+            self.check_size()?;
+            let zero = self.of_type(ty, 0, &|_| self.builder.bits(0))?;
+            self.zeros.insert(ty, zero);
+        }
+        Ok(self.zeros[&ty].clone())
+    }
+
+    fn check_type(&self, ty: Handle<naga::Type>) -> Lowered<()> {
+        match self.module.types[ty].inner.try_size(self.module.to_ctx()) {
+            Some(bytes) if bytes / 4 <= LARGEST_VARIABLE => Ok(()),
+            _ => Err(LowerError::LargeVariable),
+        }
     }
 
     /// A value of a type that lies at byte `offset`, each scalar made from the number of its word.
@@ -194,13 +222,7 @@ impl<'b> Lowering<'b> {
         offset: u32,
         word: &dyn Fn(u32) -> Value<'b>,
     ) -> Lowered<Data<'b>> {
-        let inner = &self.module.types[ty].inner;
-        if inner
-            .try_size(self.module.to_ctx())
-            .is_none_or(|bytes| bytes / 4 > LARGEST_VARIABLE)
-        {
-            return Err(LowerError::LargeVariable);
-        }
+        self.check_type(ty)?;
         let scalar = |offset: u32, scalar: naga::Scalar| {
             Data::Scalar(word(offset / 4), Kind::of(scalar.kind))
         };
@@ -209,7 +231,7 @@ impl<'b> Lowering<'b> {
                 .map(|part| scalar(offset + 4 * part, of))
                 .collect::<Data>()
         };
-        match *inner {
+        match self.module.types[ty].inner {
             TypeInner::Scalar(of) => Ok(scalar(offset, of)),
             TypeInner::Vector { size, scalar } => Ok(vector(offset, size, scalar)),
             TypeInner::Matrix {

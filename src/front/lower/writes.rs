@@ -7,6 +7,7 @@ use naga::{Block, Expression, Function, Handle, Statement};
 use super::data::{Data, Place, Root};
 use super::flow::Call;
 use super::{DISCARDED, Lowering};
+use crate::front::statements::walk;
 
 impl<'b> Call<'_, 'b> {
     pub(super) fn written(&mut self, blocks: [&Block; 2]) -> Vec<usize> {
@@ -94,27 +95,4 @@ fn pointers<'f>(
         }
         &function.expressions[handle]
     })
-}
-
-fn walk(block: &Block, visit: &mut impl FnMut(&Statement)) {
-    for statement in block {
-        visit(statement);
-        match statement {
-            Statement::Block(inner) => walk(inner, visit),
-            Statement::If {
-                accept: a,
-                reject: b,
-                ..
-            }
-            | Statement::Loop {
-                body: a,
-                continuing: b,
-                ..
-            } => [a, b].into_iter().for_each(|inner| walk(inner, visit)),
-            Statement::Switch { cases, .. } => {
-                cases.iter().for_each(|case| walk(&case.body, visit))
-            }
-            _ => {}
-        }
-    }
 }

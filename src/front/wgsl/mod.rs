@@ -5,6 +5,7 @@
 
 mod constants;
 mod entry;
+mod growth;
 mod resources;
 mod tanh;
 
@@ -14,11 +15,12 @@ use super::bindings::{INPUTS, TEXTURES, WIRES};
 use super::inputs::WGSL_MEMBERS;
 use super::rewrite::{Lifted, Rewrite};
 use super::{Module, cache, cause_of, validate_and_compact, watch};
-use crate::source::{Diagnostic, Source};
+use crate::source::{Diagnostic, Source, limits};
 
 const WIRE_BUFFER: &str = "sf_wires";
 
 pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
+    growth::check(source.syntax())?;
     // Only while its numbers are constants is an expression seen to overflow or divide by zero.
     let as_written = Rewrite::new(source, |wire| format!("({:?})", source.wires()[wire].value));
     parse(&as_written.finish("", ""))?;
@@ -34,6 +36,7 @@ pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_
         tables,
         initialisers,
     } = constants::unfix(syntax, &mut rewrite)?;
+    rewrite.check_length(limits::WGSL_TOKENS)?;
     let (counters, output) = match most_turns {
         Some(most) => (
             watch::count_turns(syntax, &mut rewrite, most),
@@ -90,6 +93,13 @@ fn parse(lifted: &Lifted) -> Result<naga::Module, Diagnostic> {
         let offset = error
             .location(&lifted.text)
             .map(|location| location.offset as usize);
-        lifted.fault_at_offset(offset, error.message().replace('\n', ""))
+        let cause = match error.message() {
+            // Only its notes say that naga's parser has gone 200 levels deep.
+            "internal WGSL front end error" if error.emit_to_string("").contains("recursion") => {
+                "the code nests too deep".to_owned()
+            }
+            message => message.replace('\n', ""),
+        };
+        lifted.fault_at_offset(offset, cause)
     })
 }

@@ -10,7 +10,7 @@ pub use self::disagreement::Disagreement;
 use self::resources::Resources;
 use super::{Gpu, GpuError};
 use crate::front::{self, Inputs, Module};
-use crate::picture::{Picture, Size};
+use crate::picture::{Picture, Size, shown};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
 const PIXEL_BYTES: u32 = size_of::<[f32; 4]>() as u32;
@@ -19,6 +19,9 @@ const TILE: u32 = 512;
 /// Holds a triangle that covers the tile, unclipped. Clipping would cut it in two, and along a cut
 /// lavapipe's helper pixels read zeros for wires, which spoils `dFdx` and `dFdy`.
 const VIEWPORT: f32 = 4.0 * TILE as f32;
+
+/// A driver writes every call out, and takes the process down if its memory does not suffice.
+const LARGEST_SHADER: usize = 1_500_000;
 
 const COVER_TILE: &str =
     "@vertex fn main(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
@@ -35,6 +38,11 @@ pub struct Native {
 
 impl Native {
     pub fn new(gpu: &Gpu, module: &Module) -> Result<Self, GpuError> {
+        if module.inlined_size() > LARGEST_SHADER {
+            return Err(GpuError::failed(format!(
+                "the shader has more than {LARGEST_SHADER} operations and numbers once its calls are written out"
+            )));
+        }
         let build = || {
             gpu.checked(|| {
                 let resources = Resources::new(gpu, module.channels());
@@ -79,8 +87,7 @@ impl Native {
                         .map(bytemuck::pod_read_unaligned::<[f32; 4]>);
                     for (pixel, [red, green, blue, _]) in row[left as usize..].iter_mut().zip(drawn)
                     {
-                        *pixel = [red, green, blue, 1.0]
-                            .map(|level| if level > 0.0 { level.min(1.0) } else { 0.0 });
+                        *pixel = [red, green, blue, 1.0].map(shown);
                     }
                 }
             }

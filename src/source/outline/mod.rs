@@ -102,13 +102,9 @@ impl Outline {
             Language::Glsl => glsl::outline(code)?,
             Language::Wgsl => wgsl::outline(code)?,
         };
-        match outline.functions.get(limits::FUNCTIONS) {
-            Some(extra) => Err(code.fault_at(
-                extra.name,
-                format!("a shader may have at most {} functions", limits::FUNCTIONS),
-            )),
-            None => Ok(outline),
-        }
+        let names = outline.functions.iter().map(|function| function.name);
+        code.at_most(limits::FUNCTIONS, "functions", names)?;
+        Ok(outline)
     }
 
     /// The index of the variable that the token at `at` refers to.
