@@ -3,13 +3,13 @@
 mod endless;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use crate::Error;
 use crate::cpu::Cpu;
-use crate::engine::{Batch, Engine, Grid, Job, Kernel, Outcome, Plan, RunError, SlotMode};
+use crate::engine::{Batch, Engine, Grid, Job, Kernel, Outcome, Plan, RunError, SIDE, SlotMode};
 use crate::front::{self, Inputs, LowerError, Module};
 use crate::ir::{Entry, Program};
 use crate::passes::{self, Culling, Passes};
@@ -153,6 +153,7 @@ pub struct Scene {
     culled: Option<(Program, Arc<Culling>)>,
     inputs: Vec<u32>,
     texels: Arc<[u32]>,
+    drawing: OnceLock<Result<Arc<dyn Kernel>, RunError>>,
 }
 
 impl Scene {
@@ -174,6 +175,7 @@ impl Scene {
             culled,
             inputs: inputs.words(size),
             texels: front::texels(inputs),
+            drawing: OnceLock::new(),
         })
     }
 
@@ -233,15 +235,17 @@ impl Scene {
         values: &[f32],
         interrupted: &(dyn Fn() -> bool + Sync),
     ) -> Result<Picture, RunError> {
-        let kernel =
+        let load = || {
             self.runtime
                 .engine
-                .load(&self.plan(true, SlotMode::Summed, Program::clone))?;
+                .load(&self.plan(true, SlotMode::Summed, Program::clone))
+        };
+        let kernel = self.drawing.get_or_init(load).clone()?;
         let width = self.size.width as usize;
-        let mut pixels = vec![[0.0; 4]; self.size.area()];
+        let mut pixels = bytemuck::zeroed_vec::<[f32; 4]>(self.size.area());
         for rows in bands(width, self.size.height as usize) {
             let grid = Grid::new(width, rows.len());
-            let batch = grid.batch(|x, y, _| [x as f32 + 0.5, (rows.start + y) as f32 + 0.5]);
+            let batch = grid.batch(|x, y, _| [x, rows.start + y].map(|at| at as i32 as f32 + 0.5));
             let colours = self
                 .run(&*kernel, values, &[], &batch, interrupted)?
                 .samples;
@@ -249,11 +253,16 @@ impl Scene {
                 .par_rchunks_mut(width)
                 .skip(rows.start)
                 .take(rows.len())
+                .with_min_len(BAND_PIXELS / 16 / width + 1)
                 .enumerate()
                 .for_each(|(y, row)| {
-                    for (x, pixel) in row.iter_mut().enumerate() {
-                        let [r, g, b] = colours.read(grid.sample(x, y), 0).map(shown);
-                        *pixel = [r, g, b, 1.0];
+                    for (pixels, x) in row.chunks_mut(SIDE).zip((0..).step_by(SIDE)) {
+                        let [r, g, b] = colours.row(grid.sample(x, y)).map(|row| row.map(shown));
+                        let run: [_; SIDE] = std::array::from_fn(|x| [r[x], g[x], b[x], 1.0]);
+                        pixels
+                            .iter_mut()
+                            .zip(run)
+                            .for_each(|(pixel, colour)| *pixel = colour);
                     }
                 });
         }

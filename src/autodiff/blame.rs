@@ -5,7 +5,8 @@
 //! distance. A jump that only passes another on has no slope, so a chain is seen through to its start.
 
 use super::jumps::{Family, past_jump};
-use super::rules::{Rules, Slopes, plus};
+use super::product::plus;
+use super::rules::{Rules, Slopes};
 use crate::ir::{
     Builder, Copier, Def, Folding, Node, NodeMap, Outline, Pass, Program, Region, Value, X, Y,
 };
@@ -96,10 +97,11 @@ impl<'b> Blaming<'b> {
             .filter(|&(_, source)| self.spatial[source])
         {
             let slope = self.rules.slope(copier, node, place);
+            let factor = slope.factor.value();
             for (sum, inner) in sums.iter_mut().zip(self.slopes[source]) {
                 *sum = match slope.when {
-                    Some(when) => plus(*sum, when.select(inner * slope.factor, 0.0)),
-                    None => inner.fma(slope.factor, *sum),
+                    Some(when) => plus(*sum, when.select(inner * factor, 0.0)),
+                    None => inner.fma(factor, *sum),
                 };
             }
         }

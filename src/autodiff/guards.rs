@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::rules::plus;
+use super::product::Product;
 use crate::ir::{Builder, Node, TRUE, Value};
 
 /// Past this many conditions an adjoint is selected and starts afresh, to bound the bookkeeping.
@@ -20,7 +20,7 @@ pub struct Guard(usize);
 /// A value that counts where its guard holds, and stands for zero elsewhere.
 #[derive(Clone, Copy)]
 pub struct Guarded<'b> {
-    pub value: Value<'b>,
+    pub value: Product<'b>,
     pub guard: Guard,
 }
 
@@ -108,25 +108,19 @@ impl<'b> Guards<'b> {
             value: if term.guard == guard {
                 term.value
             } else {
-                test.select(term.value, 0.0)
+                term.value.only(test)
             },
             guard,
         }
     }
 
-    /// Adds `term * factor`.
-    pub fn add(&self, sum: &mut Sum<'b>, term: Guarded<'b>, factor: Value<'b>) {
+    pub fn add(&self, sum: &mut Sum<'b>, term: Guarded<'b>) {
         if let Some(last) = sum.last() {
             self.settle(sum, self.common(last.guard, term.guard));
         }
         match sum.last_mut() {
-            Some(last) if last.guard == term.guard => {
-                last.value = term.value.fma(factor, last.value)
-            }
-            _ => sum.push(Guarded {
-                value: term.value * factor,
-                ..term
-            }),
+            Some(last) if last.guard == term.guard => last.value = last.value + term.value,
+            _ => sum.push(term),
         }
     }
 
@@ -145,9 +139,7 @@ impl<'b> Guards<'b> {
                 .last_mut()
                 .filter(|outer| depth(outer.guard) >= depth(guard))
             {
-                Some(outer) => {
-                    outer.value = plus(outer.value, self.widen(inner, outer.guard).value)
-                }
+                Some(outer) => outer.value = outer.value + self.widen(inner, outer.guard).value,
                 None => sum.push(self.widen(inner, guard)),
             }
         }

@@ -1,6 +1,6 @@
 //! The backward sweep.
 //!
-//! Outside loops it reads the forward values where they stand. A loop keeps only its carried values
+//! Outside loops it reads the forward values where they stand. A loop keeps its carried values
 //! on a tape, and a second loop goes back through its turns, computing each again before sweeping it.
 
 use std::collections::BTreeMap;
@@ -8,9 +8,12 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::guards::{Guarded, Guards, Sum};
+use super::links::{Link, Links};
+use super::product::Product;
 use super::rules::{Rules, Slopes};
+use super::tape::Taping;
 use crate::ir::{
-    Builder, Copier, Def, Entry, Node, NodeMap, Op, Outline, Pass, Region, Slots, Table, Value,
+    Builder, Copier, Def, Entry, Node, NodeMap, Op, Outline, Region, Slots, Table, Value,
 };
 
 /// What a slot gathers: one wire's derivative in one row of the sweep.
@@ -24,9 +27,11 @@ pub struct Slot {
 pub struct Reverse<'b> {
     pub outputs: Vec<Value<'b>>,
     copier: Copier<'b>,
-    turns: Turns<'b>,
+    taping: Taping<'b>,
     rules: Rules<'b>,
-    varying: NodeMap<bool>,
+    links: Links<'b>,
+    /// The nodes that get an adjoint from outside their own region's links.
+    exposed: NodeMap<bool>,
     /// The nodes that a wire moves, and for each row, those that move its outputs.
     wired: NodeMap<bool>,
     useful: Vec<NodeMap<bool>>,
@@ -49,21 +54,21 @@ impl<'b> Adjoints<'b> {
         }
     }
 
-    fn add(&mut self, node: Node, row: usize, term: Guarded<'b>, factor: Value<'b>) {
+    fn add(&mut self, node: Node, row: usize, term: Guarded<'b>) {
         self.guards
-            .add(self.sums.entry((node, row)).or_default(), term, factor);
+            .add(self.sums.entry((node, row)).or_default(), term);
     }
 
     /// Adds `value` where `condition` holds.
     fn seed(&mut self, node: Node, row: usize, value: Value<'b>, condition: Value<'b>) {
         let term = self.guards.only(
             Guarded {
-                value,
+                value: Product::of(value, true),
                 guard: Guards::ALWAYS,
             },
             condition,
         );
-        self.add(node, row, term, value.builder.float(1.0));
+        self.add(node, row, term);
     }
 
     fn take(&mut self, node: Node, row: usize) -> Option<Guarded<'b>> {
@@ -73,43 +78,27 @@ impl<'b> Adjoints<'b> {
     /// The adjoint as a plain value, zero outside its guard.
     fn take_everywhere(&mut self, node: Node, row: usize) -> Option<Value<'b>> {
         self.take(node, row)
-            .map(|total| self.guards.widen(total, Guards::ALWAYS).value)
-    }
-}
-
-/// Copies loops with a turn counter, for the sweep to know when each sample left.
-#[derive(Default)]
-struct Turns<'b>(FxHashMap<Region, Value<'b>>);
-
-impl<'b> Pass<'b> for Turns<'b> {
-    fn rewrite(&mut self, copier: &mut Copier<'b>, node: Node) -> Value<'b> {
-        let Def::Loop(old) = copier.from.graph[node] else {
-            return copier.copy(self, node);
-        };
-        let region = copier.to.open_loop();
-        self.0.insert(old, copier.to.add(Def::Turn(region)));
-        copier.carry(old, region);
-        copier.region(self, old);
-        copier.close(old)
+            .map(|total| self.guards.widen(total, Guards::ALWAYS).value.value())
     }
 }
 
 impl<'b> Reverse<'b> {
     pub fn new(outline: &'b Outline<'b>, builder: &'b Builder, slopes: Slopes) -> Self {
-        let (mut copier, mut turns, rules) = (
+        let (mut copier, mut taping, rules) = (
             Copier::new(outline, builder),
-            Turns::default(),
+            Taping::new(outline),
             Rules::new(outline, slopes),
         );
         Reverse {
-            outputs: copier.outputs(&mut turns),
-            varying: outline.varying(),
+            outputs: copier.outputs(&mut taping),
+            links: Links::new(outline.graph),
+            exposed: exposed(outline),
             wired: rules.moved_by(|node| outline.graph.reads_wire(node)),
             useful: vec![],
             slots: vec![],
             sinks: FxHashMap::default(),
             copier,
-            turns,
+            taping,
             rules,
         }
     }
@@ -130,61 +119,81 @@ impl<'b> Reverse<'b> {
                 adjoints.seed(output, row, weight, builder.truth(true));
             }
         }
-        self.region(Region::SAMPLE, &mut adjoints);
-        self.region(Region::SETUP, &mut adjoints);
+        self.regions(&[Region::SETUP, Region::SAMPLE], &mut adjoints);
         self.slots
     }
 
-    fn region(&mut self, region: Region, adjoints: &mut Adjoints<'b>) {
+    /// Sweeps regions that run at the same time: a loop, or all that is outside loops.
+    fn regions(&mut self, regions: &[Region], adjoints: &mut Adjoints<'b>) {
         let outline = self.copier.from;
-        for &node in outline.of(region).body.iter().rev() {
+        let nodes = || {
+            regions
+                .iter()
+                .flat_map(|&region| &outline.of(region).body)
+                .copied()
+        };
+        let operations: Vec<Node> = nodes().filter(|&node| self.link(node)).collect();
+        self.links
+            .shorten(operations.into_iter().filter(|&node| !self.exposed[node]));
+        for node in nodes().rev() {
             match outline.graph[node] {
                 Def::Loop(inner) => self.through_loop(inner, adjoints),
                 Def::Result { .. } => {}
                 Def::Wire(_) | Def::Load(..) => {
                     (0..self.useful.len()).for_each(|row| self.deposit(node, row, adjoints))
                 }
-                _ => (0..self.useful.len())
-                    .for_each(|row| self.through_operation(node, row, adjoints)),
+                _ => self.through_operation(node, adjoints),
             }
         }
     }
 
-    fn through_operation(&self, node: Node, row: usize, adjoints: &mut Adjoints<'b>) {
-        let Some(mut adjoint) = adjoints.take(node, row) else {
-            return;
-        };
-        let sources = self
-            .rules
-            .sources(node)
-            .into_iter()
-            .filter(|&(_, source)| self.wired[source]);
-        let mut slopes = sources
-            .map(|(place, source)| (source, self.rules.slope(&self.copier, node, place)))
-            .peekable();
-        let own = adjoint.value;
-        while let Some((source, slope)) = slopes.next() {
-            // Doubling for a square is shared by all the squares of a length.
-            adjoint.value = if slopes.next_if_eq(&(source, slope)).is_some() {
-                own + own
-            } else {
-                own
+    /// Links a node to its sources, and tells whether it is an operation that is swept through.
+    fn link(&mut self, node: Node) -> bool {
+        let rows = self.useful.iter().filter(|useful| useful[node]).count();
+        self.links.set_rows(node, rows);
+        let is_swept = rows > 0
+            && self.wired[node]
+            && matches!(self.copier.from.graph[node], Def::Op(..) | Def::Call(..));
+        for (place, source) in self.rules.sources(node) {
+            if is_swept && self.wired[source] {
+                let slope = self.rules.slope(&self.copier, node, place);
+                self.links.add(node, Link { source, slope });
+            }
+        }
+        is_swept
+    }
+
+    fn through_operation(&mut self, node: Node, adjoints: &mut Adjoints<'b>) {
+        let links = self.links.take(node);
+        for row in 0..self.useful.len() {
+            let Some(adjoint) = adjoints.take(node, row) else {
+                continue;
             };
-            let term = slope
-                .when
-                .map_or(adjoint, |when| adjoints.guards.only(adjoint, when));
-            adjoints.add(source, row, term, slope.factor);
+            for &Link { source, slope } in &links {
+                let term = slope
+                    .when
+                    .map_or(adjoint, |when| adjoints.guards.only(adjoint, when));
+                adjoints.add(
+                    source,
+                    row,
+                    Guarded {
+                        value: term.value * slope.factor,
+                        ..term
+                    },
+                );
+            }
         }
     }
 
     /// Hands the adjoint of a wire, or of a table's entry, to its slot.
     fn deposit(&mut self, node: Node, row: usize, adjoints: &mut Adjoints<'b>) {
-        let Some(Guarded { mut value, guard }) = adjoints.take(node, row) else {
+        let Some(Guarded { value, guard }) = adjoints.take(node, row) else {
             return;
         };
         let (graph, builder) = (self.copier.from.graph, self.copier.to);
+        let mut factors = [value.core(), value.scale()];
         if self.rules.slopes.careful {
-            value = value.finite_or_zero();
+            factors = factors.map(Value::finite_or_zero);
         }
         let (sink, entries, index) = match graph[node] {
             Def::Wire(wire) => (graph[node], &[Entry::Wire(wire)][..], builder.bits(0)),
@@ -196,6 +205,9 @@ impl<'b> Reverse<'b> {
             _ => unreachable!("only wires and their tables are wired leaves"),
         };
         let slots = *self.sinks.entry((sink, row)).or_insert_with(|| {
+            // A gap keeps the slots that one turn adds to, one in each table, in different sets of the cache.
+            self.slots
+                .extend(entries.len().is_multiple_of(8).then_some(None));
             let first = self.slots.len() as u32;
             self.slots.extend(entries.iter().map(|entry| {
                 if let Entry::Wire(wire) = *entry {
@@ -204,12 +216,13 @@ impl<'b> Reverse<'b> {
                     None
                 }
             }));
+
             Slots {
                 first,
                 len: entries.len() as u32,
             }
         });
-        builder.accumulate(slots, index, value, adjoints.guards.holds(guard));
+        builder.accumulate_scaled(slots, index, factors, adjoints.guards.holds(guard));
     }
 
     fn through_loop(&mut self, region: Region, outside: &mut Adjoints<'b>) {
@@ -228,9 +241,13 @@ impl<'b> Reverse<'b> {
         else {
             return;
         };
-        let seeds = seeds
-            .into_iter()
-            .map(|(value, row, adjoint)| (value, row, outside.guards.widen(adjoint, guard).value));
+        let seeds = seeds.into_iter().map(|(value, row, adjoint)| {
+            (
+                value,
+                row,
+                outside.guards.widen(adjoint, guard).value.value(),
+            )
+        });
         // The adjoint of a result that is a carried value simply starts the way back.
         let (starts, exits): (Vec<_>, Vec<_>) =
             seeds.partition(|seed| matches!(graph[seed.0], Def::Carried(..)));
@@ -239,9 +256,9 @@ impl<'b> Reverse<'b> {
         let enter =
             outside.guards.holds(guard) & self.copier.gate & self.copier.get(graph[region].enter);
         let last = builder.add(Def::LastTurn { of: forward.node });
-        let diverges = self.varying[graph[region].again];
+        let diverges = self.rules.varying[graph[region].again];
         let own_last = if diverges {
-            forward.result(self.turns.0[&region])
+            forward.result(self.taping.turn(region))
         } else {
             last
         };
@@ -261,7 +278,8 @@ impl<'b> Reverse<'b> {
             turn.binary(Op::IntEqual, own_last)
         };
         let outer_gate = std::mem::replace(&mut self.copier.gate, went_on | left);
-        self.replay(region, forward, turn);
+        self.taping
+            .replay(&mut self.copier, region, turn, !exits.is_empty());
 
         let mut inside = Adjoints::new(builder);
         let mut carried = vec![];
@@ -284,7 +302,7 @@ impl<'b> Reverse<'b> {
         exits
             .iter()
             .for_each(|&(value, row, adjoint)| inside.seed(value, row, adjoint, left));
-        self.region(region, &mut inside);
+        self.regions(&[region], &mut inside);
         self.copier.gate = outer_gate;
 
         let mut gathered = vec![];
@@ -303,9 +321,10 @@ impl<'b> Reverse<'b> {
         while let Some((&(node, row), _)) = inside.sums.first_key_value() {
             if let Def::Wire(_) = graph[node] {
                 self.deposit(node, row, &mut inside);
-            } else if let Some(term) = inside.take_everywhere(node, row) {
+            } else if let Some(term) = inside.take(node, row) {
                 let sum = builder.carry(backward, builder.float(0.0));
-                sum.then(sum + term);
+                let more = (Product::of(sum, true) + term.value).value();
+                sum.then(inside.guards.holds(term.guard).select(more, sum));
                 gathered.push((node, row, sum));
             }
         }
@@ -318,28 +337,34 @@ impl<'b> Reverse<'b> {
                 node,
                 row,
                 Guarded {
-                    value: run.result(value),
+                    value: Product::of(run.result(value), true),
                     guard,
                 },
-                builder.float(1.0),
             );
         }
     }
+}
 
-    /// Computes one turn of a loop again, from the tape of its copy `forward`.
-    fn replay(&mut self, region: Region, forward: Value<'b>, turn: Value<'b>) {
-        let contents = self.copier.from.of(region);
-        for &carried in &contents.carried {
-            let recall = Def::Recall {
-                of: forward.node,
-                carried: self.copier.get(carried).node,
-                turn: turn.node,
-            };
-            self.copier.set(carried, self.copier.to.add(recall));
+fn exposed(outline: &Outline) -> NodeMap<bool> {
+    let graph = outline.graph;
+    let mut exposed = NodeMap::new(graph, false);
+    outline
+        .program
+        .outputs
+        .iter()
+        .for_each(|&output| exposed[output] = true);
+    for &node in outline.live() {
+        let in_loop = !matches!(graph.owner(node), Region::SETUP | Region::SAMPLE);
+        match graph[node] {
+            Def::Carried(..) => graph
+                .carried(node)
+                .into_iter()
+                .for_each(|source| exposed[source] = true),
+            Def::Result { value, .. } => exposed[value] = true,
+            def => def.operands().for_each(|operand| {
+                exposed[operand] |= in_loop && graph.owner(operand) != graph.owner(node)
+            }),
         }
-        if let Some(node) = contents.turn {
-            self.copier.set(node, turn);
-        }
-        self.copier.region(&mut self.turns, region);
     }
+    exposed
 }

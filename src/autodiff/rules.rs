@@ -5,6 +5,7 @@ use std::f32::consts::LN_2;
 use smallvec::SmallVec;
 
 use super::jumps::{Family, PerFamily, feeding_hashes, float, non_masks, past_jump};
+use super::product::Product;
 use crate::ir::{Copier, Def, Func, Node, NodeMap, Op, Outline, Value};
 
 /// How slopes are taken. The default is the plain derivative of the path taken.
@@ -17,15 +18,16 @@ pub struct Slopes {
 }
 
 /// A node's slope against one operand: `factor` where `when` holds, and nothing at all elsewhere.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Slope<'b> {
-    pub factor: Value<'b>,
+    pub factor: Product<'b>,
     pub when: Option<Value<'b>>,
 }
 
 pub struct Rules<'p> {
     outline: &'p Outline<'p>,
     pub slopes: Slopes,
+    pub varying: NodeMap<bool>,
     /// Only for the `kernel` estimator: what is no mask, and what feeds a hash.
     shape: Option<[NodeMap<bool>; 2]>,
 }
@@ -37,6 +39,7 @@ impl<'p> Rules<'p> {
         Rules {
             outline,
             slopes,
+            varying: outline.varying(),
             shape,
         }
     }
@@ -75,55 +78,61 @@ impl<'p> Rules<'p> {
     pub fn slope<'b>(&self, copier: &Copier<'b>, node: Node, place: usize) -> Slope<'b> {
         let def = self.outline.graph[node];
         let (builder, y) = (copier.to, copier.get(node));
-        let [a, b, c] = match def {
+        let operands = match def {
             Def::Op(_, operands) => operands,
             Def::Call(_, [a, b]) => [a, b, a],
             _ => unreachable!("loops and their results have no local slope"),
-        }
-        .map(|operand| copier.get(operand));
-        let (first, one) = (place == 0, builder.float(1.0));
+        };
+        let [a, b, c] = operands.map(|operand| copier.get(operand));
+        let (first, one) = (place == 0, Product::one(builder));
         let (this, other) = if first { (a, b) } else { (b, a) };
-        let number = |truth: Value<'b>| truth.select(1.0, 0.0);
+        // A factor made from the node, or from one operand alone.
+        let factor = |value| Product::of(value, self.varying[node]);
+        let of = |place: usize, value| Product::of(value, self.varying[operands[place]]);
+        let number = |truth: Value<'b>| factor(truth.select(1.0, 0.0));
         // Exactly on a kink, each side takes half.
-        let tie = || a.equals(b).select(0.5, 1.0);
+        let tie = || factor(a.equals(b).select(0.5, 1.0));
 
         let (factor, when) = match def {
-            _ if Family::of(def).is_some() => (self.jump_slope(copier, node, place), None),
+            _ if Family::of(def).is_some() => (factor(self.jump_slope(copier, node, place)), None),
             Def::Op(Op::Fma | Op::Fnma, _) if place == 2 => (one, None),
             Def::Op(Op::Add | Op::FromInt, _) | Def::Call(Func::FromUint | Func::Surrogate, _) => {
                 (one, None)
             }
-            Def::Op(Op::Sub, _) => (if first { one } else { -one }, None),
-            Def::Op(Op::Not, _) | Def::Call(Func::Neg, _) => (-one, None),
-            Def::Op(Op::Mul | Op::Fma, _) => (other, None),
-            Def::Op(Op::Fnma, _) => (-other, None),
-            Def::Op(Op::Div, _) => (if first { 1.0 / b } else { -(y * (1.0 / b)) }, None),
+            Def::Op(Op::Sub, _) => (if first { one } else { one * -1.0 }, None),
+            Def::Op(Op::Not, _) | Def::Call(Func::Neg, _) => (one * -1.0, None),
+            Def::Op(Op::Mul | Op::Fma, _) => (of(1 - place, other), None),
+            Def::Op(Op::Fnma, _) => (of(1 - place, other) * -1.0, None),
+            Def::Op(Op::Div, _) if first => (of(1, 1.0 / b), None),
+            Def::Op(Op::Div, _) => (factor(y) * of(1, 1.0 / b) * -1.0, None),
             Def::Op(Op::Min, _) => (tie(), Some(this.at_most(other))),
             Def::Op(Op::Max, _) => (tie(), Some(other.at_most(this))),
-            Def::Op(Op::Sqrt, _) => (y.greater(0.0).binary(Op::BitAnd, 0.5 / y), None),
-            Def::Op(Op::Select, _) if first => ((b - c).finite_or_zero(), None),
+            Def::Op(Op::Sqrt, _) => (
+                factor(y.greater(0.0).binary(Op::BitAnd, 1.0 / y)) * 0.5,
+                None,
+            ),
+            Def::Op(Op::Select, _) if first => (factor((b - c).finite_or_zero()), None),
             Def::Op(Op::Select, _) => (one, Some(if place == 1 { a } else { !a })),
             Def::Op(Op::And, _) => (number(other), None),
             Def::Op(Op::Or, _) => (number(!other), None),
-            Def::Call(Func::Abs, [operand, _]) => (
-                if self.is_mask(operand) {
-                    one
-                } else {
-                    a.call(Func::Sign)
-                },
-                None,
-            ),
-            Def::Call(Func::Sin, _) => (a.call(Func::Cos), None),
-            Def::Call(Func::Cos, _) => (-a.call(Func::Sin), None),
-            Def::Call(Func::Exp2, _) => (y * LN_2, None),
-            Def::Call(Func::Log2, _) => (LN_2.recip() / a, None),
+            Def::Call(Func::Abs, [operand, _]) if self.is_mask(operand) => (one, None),
+            // The sign, in fewer operations than `Func::Sign` takes to be right for subnormals.
+            Def::Call(Func::Abs, _) => (factor((a * f32::MAX).max(-1.0).min(1.0)), None),
+            Def::Call(Func::Sin, _) => (factor(a.call(Func::Cos)), None),
+            Def::Call(Func::Cos, _) => (factor(a.call(Func::Sin)) * -1.0, None),
+            Def::Call(Func::Exp2, _) => (factor(y) * LN_2, None),
+            Def::Call(Func::Log2, _) => (factor(1.0 / a) * LN_2.recip(), None),
+            Def::Call(Func::Pow, _) if first => (of(1, b) * factor(y / a), Some(a.greater(0.0))),
             Def::Call(Func::Pow, _) => (
-                if first { b * y / a } else { y * a.ln() },
+                factor(y) * of(0, a.call(Func::Log2)) * LN_2,
                 Some(a.greater(0.0)),
             ),
             Def::Call(Func::Atan2, _) => {
-                let inverse = 1.0 / a.fma(a, b * b).max(1e-30);
-                (if first { b * inverse } else { -(a * inverse) }, None)
+                let inverse = factor(1.0 / a.fma(a, b * b).max(1e-30));
+                (
+                    of(1 - place, other) * inverse * if first { 1.0 } else { -1.0 },
+                    None,
+                )
             }
             _ => unreachable!("{def} has no sources"),
         };
@@ -177,20 +186,5 @@ impl<'p> Rules<'p> {
         self.shape
             .as_ref()
             .is_some_and(|[non_masks, _]| !non_masks[node])
-    }
-}
-
-/// `a + b`, as one select where they are the two sides of one condition.
-pub fn plus<'b>(a: Value<'b>, b: Value<'b>) -> Value<'b> {
-    let at = |node| a.builder.at(node);
-    let is_zero = |node| at(node).constant() == Some(0);
-    match (a.def(), b.def()) {
-        (Def::Op(Op::Select, [test, yes, zero]), Def::Op(Op::Select, [same, nought, no]))
-        | (Def::Op(Op::Select, [same, nought, no]), Def::Op(Op::Select, [test, yes, zero]))
-            if test == same && is_zero(zero) && is_zero(nought) =>
-        {
-            at(test).select(at(yes), at(no))
-        }
-        _ => a + b,
     }
 }

@@ -1,10 +1,11 @@
 //! Narrows the lists of loop turns from the whole batch, through nested boxes, down to each tile.
 
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::Cpu;
-use super::machine::{Executable, Run};
-use crate::engine::{Batch, FAN_OUT, Job, Rect, RunError, SlotMode};
+use super::machine::{Executable, Form, Run};
+use crate::engine::{Column, FAN_OUT, Job, Rect, RunError, SlotMode};
 use crate::passes::{Culling, Passes, TurnList, schedule};
 
 /// For each culled loop, the turns that may matter in some box.
@@ -34,9 +35,12 @@ impl Culler {
     pub fn new(cpu: Cpu, culling: &Culling, passes: Passes) -> Result<Culler, RunError> {
         let test = Executable::new(
             cpu,
-            schedule(&culling.test, passes),
-            SlotMode::PerSample,
-            FAN_OUT,
+            schedule(&culling.test, passes).into(),
+            Form {
+                mode: SlotMode::PerSample,
+                lanes: FAN_OUT,
+                in_rows: false,
+            },
         )?;
         Ok(Culler {
             test,
@@ -104,12 +108,15 @@ impl Culled<'_> {
             memory[1..=turns.len()].copy_from_slice(turns);
         }
         let mut marks = std::mem::take(&mut machine.scratch);
-        marks.resize(self.culler.test.code.slots, bytemuck::Zeroable::zeroed());
-        self.run.tile(
-            &mut machine,
-            Batch::of_points(boxes, 0.0).tile(0),
-            &mut marks,
-        )?;
+        marks.resize(self.culler.test.code.slots, Column::zeroed());
+        let mut columns = [Column::zeroed(); 4];
+        for lane in 0..FAN_OUT {
+            columns
+                .iter_mut()
+                .zip(boxes[lane.min(boxes.len() - 1)])
+                .for_each(|(column, bound)| column.0[lane] = bound);
+        }
+        self.run.tiles(&mut machine, &columns, &mut marks, [4, 0])?;
         let mut bits_of = |(list, turns): (&TurnList, &Vec<u32>)| {
             let marks = marks[list.at as usize + 1..][..turns.len()]
                 .iter_mut()

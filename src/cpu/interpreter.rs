@@ -60,18 +60,16 @@ impl Interpreter {
                     index,
                     value,
                     factor,
+                    scale,
                 } => {
                     for lane in 0..lanes {
                         let float = |var| f32::from_bits(self.var(var)[lane]);
                         let slot = slots.first
                             + index.map_or(0, |index| self.var(index)[lane].min(slots.len - 1));
-                        ports.accumulate(
-                            code,
-                            slot as usize,
-                            lane,
-                            float(value),
-                            factor.map_or(1.0, float),
-                        );
+                        let (value, factor) = (float(value), factor.map_or(1.0, float));
+                        let (value, factor) =
+                            scale.map_or((value, factor), |scale| (value * factor, float(scale)));
+                        ports.accumulate(code, slot as usize, lane, value, factor);
                     }
                 }
                 Step::If { any, ref body } if self.any(any) => {

@@ -1,7 +1,7 @@
 //! Compiled code, and the memory with which each thread runs it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -19,11 +19,13 @@ pub const TAPE_LIMIT_BYTES: usize = 256 << 20;
 #[repr(C, align(64))]
 pub struct Line(pub [f32; 16]);
 
-/// What code reads and writes while it runs one tile.
+/// What code reads and writes while it runs some tiles.
 pub struct Ports<'a> {
     /// By [`Memory`].
     pub memories: [&'a [u32]; 3],
+    /// The tiles that are left, each `widths[0]` columns wide here and `widths[1]` in the outputs.
     pub columns: &'a [Column],
+    widths: [usize; 2],
     /// With the slots after the outputs, where they are per sample.
     pub outputs: &'a mut [Column],
     /// The slots where they are summed, and for each whether anything may have been added.
@@ -32,7 +34,19 @@ pub struct Ports<'a> {
 }
 
 impl Ports<'_> {
+    #[inline]
+    pub fn has_tile(&self) -> bool {
+        !self.columns.is_empty()
+    }
+
+    #[inline]
+    pub fn next_tile(&mut self) {
+        self.columns = &self.columns[self.widths[0]..];
+        self.outputs = &mut std::mem::take(&mut self.outputs)[self.widths[1]..];
+    }
+
     /// The word at `first + index`, or the last of the `len` there.
+    #[inline]
     pub fn load(&self, memory: Memory, first: u32, len: u32, index: u32) -> u32 {
         self.memories[memory as usize][first as usize + index.min(len - 1) as usize]
     }
@@ -49,11 +63,19 @@ impl Ports<'_> {
     }
 }
 
-pub struct Executable {
-    pub code: Code,
+/// What code is compiled for.
+#[derive(Clone, Copy)]
+pub struct Form {
     pub mode: SlotMode,
     /// How many of a tile's lanes are computed.
-    lanes: usize,
+    pub lanes: usize,
+    /// Whether the samples of each tile lie in rows and columns.
+    pub in_rows: bool,
+}
+
+pub struct Executable {
+    pub code: Arc<Code>,
+    pub form: Form,
     jit: Option<Jit>,
     /// The summed slots that are added to without being marked.
     always_touched: Vec<bool>,
@@ -83,7 +105,8 @@ pub struct Run<'a> {
 }
 
 impl Executable {
-    pub fn new(cpu: Cpu, code: Code, mode: SlotMode, lanes: usize) -> Result<Executable, RunError> {
+    pub fn new(cpu: Cpu, code: Arc<Code>, form: Form) -> Result<Executable, RunError> {
+        let mode = form.mode;
         let mut always_touched = vec![
             false;
             if mode == SlotMode::Summed {
@@ -105,15 +128,14 @@ impl Executable {
         });
         let jit = cpu
             .instructions
-            .map(|set| Jit::compile(set, &code, mode, lanes))
+            .map(|set| Jit::compile(set, &code, form))
             .transpose()?;
         let machines = (0..=rayon::current_num_threads())
             .map(|_| Mutex::default())
             .collect();
         Ok(Executable {
             code,
-            mode,
-            lanes,
+            form,
             jit,
             always_touched,
             machines,
@@ -147,29 +169,34 @@ impl Run<'_> {
             machine.touched.resize(always_touched.len(), true);
             // A run that failed may have left some.
             self.take_sums(&mut machine);
-            self.execute(&mut machine, None)?;
+            self.execute(&mut machine, None, [0; 2])?;
             machine.ready_for = Some(self.id);
         }
         Ok(machine)
     }
 
-    pub fn tile(
+    /// `widths` are the columns and the outputs that each tile has.
+    #[inline]
+    pub fn tiles(
         &self,
         machine: &mut Machine,
         columns: &[Column],
         outputs: &mut [Column],
+        widths: [usize; 2],
     ) -> Result<(), RunError> {
-        self.execute(machine, Some((columns, outputs)))
+        self.execute(machine, Some((columns, outputs)), widths)
     }
 
-    /// Runs one tile, or with none, the set-up.
+    /// Runs some tiles, or with none, the set-up.
+    #[inline]
     fn execute(
         &self,
         machine: &mut Machine,
         tile: Option<(&[Column], &mut [Column])>,
+        widths: [usize; 2],
     ) -> Result<(), RunError> {
         let Executable {
-            code, jit, lanes, ..
+            code, jit, form, ..
         } = self.executable;
         let is_setup = tile.is_none();
         let (columns, outputs) = tile.unwrap_or_default();
@@ -177,19 +204,26 @@ impl Run<'_> {
         let ports = &mut Ports {
             memories,
             columns,
+            widths,
             outputs,
             sums: &mut machine.sums,
             touched: &mut machine.touched,
         };
         match jit {
             Some(jit) if is_setup => jit.set_up(code, &mut machine.frame, ports),
-            Some(jit) => jit.tile(code, &mut machine.frame, ports),
-            None => machine.interpreter.run(
-                code,
-                if is_setup { &code.setup } else { &code.sample },
-                *lanes,
-                ports,
-            ),
+            Some(jit) => jit.tiles(code, &mut machine.frame, ports),
+            None if is_setup => machine
+                .interpreter
+                .run(code, &code.setup, form.lanes, ports),
+            None => {
+                while ports.has_tile() {
+                    machine
+                        .interpreter
+                        .run(code, &code.sample, form.lanes, ports)?;
+                    ports.next_tile();
+                }
+                Ok(())
+            }
         }
     }
 

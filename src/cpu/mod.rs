@@ -6,7 +6,7 @@ mod interpreter;
 mod jit;
 mod machine;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -14,10 +14,11 @@ use crate::engine::{
     Batch, Column, Engine, FAN_OUT, Job, Kernel, KernelCache, Outcome, Plan, RunError, SlotMode,
     TILE,
 };
-use crate::passes::schedule;
+use crate::passes::{Code, schedule};
 use culling::{Culled, Culler};
 pub use jit::InstructionSet;
-use machine::Executable;
+use jit::Jit;
+use machine::{Executable, Form};
 
 /// A batch is cut into about this many shares, whatever the number of threads, so that sums are
 /// always made in the same order.
@@ -48,14 +49,13 @@ impl Engine for Cpu {
             let culler = plan.culling.as_ref().map(|culling| {
                 CULLERS.get_or_load((self, culling), || Culler::new(*self, culling, plan.passes))
             });
-            let executable = Executable::new(
-                *self,
-                schedule(&plan.program, plan.passes),
-                plan.slots,
-                TILE,
-            )?;
+            let code = Arc::new(schedule(&plan.program, plan.passes));
             Ok(CpuKernel {
-                executable,
+                cpu: *self,
+                mode: plan.slots,
+                gains_from_rows: Jit::gains_from_rows(&code),
+                code,
+                executables: Default::default(),
                 culler: culler.transpose()?,
             })
         };
@@ -64,17 +64,38 @@ impl Engine for Cpu {
 }
 
 struct CpuKernel {
-    executable: Executable,
+    cpu: Cpu,
+    code: Arc<Code>,
+    mode: SlotMode,
+    gains_from_rows: bool,
+    /// For any samples, and for those in rows and columns. Each is compiled when it is first run.
+    executables: [OnceLock<Result<Executable, RunError>>; 2],
     culler: Option<Arc<Culler>>,
+}
+
+impl CpuKernel {
+    fn executable(&self, batch: &Batch) -> Result<&Executable, RunError> {
+        let form = Form {
+            mode: self.mode,
+            lanes: TILE,
+            in_rows: self.gains_from_rows && batch.is_in_rows(),
+        };
+        let compile = || Executable::new(self.cpu, self.code.clone(), form);
+        self.executables[usize::from(form.in_rows)]
+            .get_or_init(compile)
+            .as_ref()
+            .map_err(RunError::clone)
+    }
 }
 
 impl Kernel for CpuKernel {
     fn run(&self, job: &Job) -> Result<Outcome, RunError> {
-        let (code, tiles) = (&self.executable.code, job.batch.tiles());
-        let summed = self.executable.mode == SlotMode::Summed;
+        let (code, tiles) = (&self.code, job.batch.tiles());
+        let summed = self.mode == SlotMode::Summed;
         let width = code.outputs + if summed { 0 } else { code.slots };
+        let widths = [job.batch.width(), width];
         let mut samples = Batch::zeroed(tiles, width);
-        let run = self.executable.start(job);
+        let run = self.executable(job.batch)?.start(job);
         let culled = self
             .culler
             .as_ref()
@@ -105,14 +126,19 @@ impl Kernel for CpuKernel {
                     .as_ref()
                     .map(|culled| culled.group(group / FAN_OUT))
                     .transpose()?;
-                for tile in group..tiles.min(group + FAN_OUT).min(first + share) {
+                let end = tiles.min(group + FAN_OUT).min(first + share);
+                // Tiles that have lists of their own go one at a time.
+                let together = if verdicts.is_some() { 1 } else { end - group };
+                for tile in (group..end).step_by(together) {
                     if let Some(verdicts) = &verdicts {
                         verdicts.install(tile - group, &mut machine.live_turns);
                     }
-                    run.tile(
+                    let columns = &job.batch.columns()[tile * widths[0]..][..together * widths[0]];
+                    run.tiles(
                         &mut machine,
-                        job.batch.tile(tile),
-                        &mut outputs[(tile - first) * width..][..width],
+                        columns,
+                        &mut outputs[(tile - first) * width..],
+                        widths,
                     )?;
                 }
             }

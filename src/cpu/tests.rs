@@ -2,12 +2,13 @@
 //! any pass off, and plain or differentiated.
 
 use clap::ValueEnum;
+use strum::VariantArray;
 
-use super::{Cpu, InstructionSet};
+use super::{Cpu, InstructionSet, Jit};
 use crate::autodiff::{PerFamily, Reverse, Slopes};
 use crate::engine::{Batch, Engine, Grid, Job, Outcome, Plan, RunError, SlotMode};
-use crate::ir::{Builder, Def, FALSE, Folding, Func, Op, Outline, Program, TRUE, random};
-use crate::passes::{PassName, Passes, simplify};
+use crate::ir::{Builder, Def, FALSE, Folding, Func, Op, Outline, Program, TRUE, X, Y, random};
+use crate::passes::{PassName, Passes, schedule, simplify};
 
 const INTERPRETER: Cpu = Cpu { instructions: None };
 const NO_FOLDING: Folding = Folding {
@@ -109,9 +110,17 @@ fn differentiated(program: &Program, slopes: Slopes, folding: Folding) -> Progra
     builder.finish(outputs)
 }
 
+fn with_derivatives(seed: u64) -> Program {
+    let slopes = Slopes {
+        careful: true,
+        ..Slopes::default()
+    };
+    differentiated(&random::program(seed), slopes, Folding::default())
+}
+
 #[test]
 fn every_op_agrees_with_its_meaning_in_every_operand_form() {
-    for op in Op::ALL {
+    for &op in Op::VARIANTS {
         let takes_truth =
             |place| matches!(op, Op::And | Op::Or | Op::Not) || (op, place) == (Op::Select, 0);
         let values = |place| {
@@ -281,14 +290,7 @@ fn elementary_functions_are_good_to_a_few_last_places() {
 #[test]
 fn machine_code_agrees_with_the_interpreter_on_random_programs_and_their_derivatives() {
     for seed in 0..150 {
-        let program = differentiated(
-            &random::program(seed),
-            Slopes {
-                careful: true,
-                ..Slopes::default()
-            },
-            Folding::default(),
-        );
+        let program = with_derivatives(seed);
         let expected = bits(INTERPRETER, &program, Passes::default());
         engines().for_each(|cpu| {
             assert!(
@@ -302,14 +304,7 @@ fn machine_code_agrees_with_the_interpreter_on_random_programs_and_their_derivat
 #[test]
 fn summed_slots_are_the_sums_of_the_samples() {
     for (seed, cpu) in (0..30).flat_map(|seed| engines().map(move |cpu| (seed, cpu))) {
-        let program = differentiated(
-            &random::program(seed),
-            Slopes {
-                careful: true,
-                ..Slopes::default()
-            },
-            Folding::default(),
-        );
+        let program = with_derivatives(seed);
         let [each, summed] = [SlotMode::PerSample, SlotMode::Summed].map(|mode| {
             try_run(
                 cpu,
@@ -354,25 +349,49 @@ fn no_pass_changes_a_bit_of_a_random_program() {
 }
 
 #[test]
-fn skipping_branches_changes_no_derivative() {
+fn no_choice_of_the_scheduler_changes_a_derivative() {
     for seed in 0..100 {
-        let program = differentiated(
-            &random::program(seed),
-            Slopes {
-                careful: true,
-                ..Slopes::default()
-            },
-            Folding::default(),
-        );
-        assert!(
-            bits(Cpu::default(), &program, Passes::default())
-                == bits(
-                    Cpu::default(),
-                    &program,
-                    Passes::default().without(PassName::Branch)
-                ),
-            "seed {seed}"
-        );
+        let program = with_derivatives(seed);
+        let expected = bits(Cpu::default(), &program, Passes::default());
+        for pass in [PassName::Branch, PassName::Tape, PassName::Order] {
+            let found = bits(Cpu::default(), &program, Passes::default().without(pass));
+            assert!(found == expected, "seed {seed} without {pass:?}");
+        }
+    }
+}
+
+#[test]
+fn work_shared_along_rows_and_columns_gives_each_sample_its_own_bits() {
+    let builder = Builder::new(Folding::default());
+    let [x, y] = [X, Y].map(|axis| builder.add(Def::Column(axis)));
+    let [across, up] = [x, y].map(|at| (at * builder.add(Def::Wire(0))).call(Func::Sin));
+    let program = builder.finish([across, up, (across * up).max(y * 0.1)]);
+    let program = differentiated(&program, Slopes::default(), Folding::default());
+    assert!(Jit::gains_from_rows(&schedule(&program, Passes::default())));
+    let askew = Grid::new(16, 8).batch(|x, y, _| [(x + y / 7) as f32, y as f32]);
+    let slanted = Grid::new(16, 8).batch(|x, y, _| [x as f32, (y + x / 15) as f32]);
+    for (batch, is_in_rows) in [(pixels(), true), (askew, false), (slanted, false)] {
+        assert_eq!(batch.is_in_rows(), is_in_rows);
+        let run = |cpu| {
+            try_run(
+                cpu,
+                &program,
+                Passes::default(),
+                SlotMode::PerSample,
+                &[0.7],
+                &batch,
+            )
+            .unwrap()
+            .samples
+        };
+        for cpu in engines() {
+            let [found, expected] = [cpu, INTERPRETER].map(run);
+            assert_eq!(
+                bytemuck::cast_slice::<_, u32>(found.columns()),
+                bytemuck::cast_slice::<_, u32>(expected.columns()),
+                "{cpu:?}"
+            );
+        }
     }
 }
 
@@ -398,6 +417,40 @@ fn differentiating_changes_no_bit_of_the_picture_at_any_temperature() {
                 .collect();
             assert!(outputs == expected, "seed {seed} with {kernels:?}");
         }
+    }
+}
+
+#[test]
+fn a_loop_in_a_long_block_is_swept_for_as_many_turns_as_any_sample_took() {
+    let builder = Builder::new(Folding::default());
+    let [x, y, wire] = [Def::Column(X), Def::Column(Y), Def::Wire(0)].map(|def| builder.add(def));
+    // It needs no tape, and the first rows of a tile take the most turns.
+    let region = builder.open_loop();
+    let (sum, row) = (builder.carry(region, x), builder.carry(region, y));
+    sum.then(sum + wire);
+    row.then(row + 1.0);
+    let sum = builder
+        .close_loop(builder.truth(true), row.less(8.0))
+        .result(sum);
+    let long = (0..20).fold(y, |value, _| (value + x).call(Func::Sin));
+    let program = builder.finish([x.less(99.0).select(sum + long, 0.0); 3]);
+    let program = differentiated(&program, Slopes::default(), Folding::default());
+    for cpu in engines() {
+        let slopes = try_run(
+            cpu,
+            &program,
+            Passes::default(),
+            SlotMode::PerSample,
+            &[0.5],
+            &pixels(),
+        )
+        .unwrap()
+        .samples;
+        assert_eq!(
+            [0, 63].map(|sample| slopes.get(sample, 3)),
+            [8.0, 1.0],
+            "{cpu:?}"
+        );
     }
 }
 

@@ -5,7 +5,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
 
+use super::SIDE;
 use crate::ir::{X, Y};
 
 /// The samples in a tile: 8×8 pixels of a picture.
@@ -30,6 +32,7 @@ pub struct Batch {
     /// How far from its samples, in pixels, an edge still matters.
     reach: f32,
     boxes: OnceLock<Vec<Vec<Rect>>>,
+    is_in_rows: OnceLock<bool>,
     attachments: OnceLock<Arc<Attachments>>,
 }
 
@@ -43,22 +46,54 @@ impl Batch {
             columns: bytemuck::zeroed_vec(tiles * width),
             reach: 0.0,
             boxes: OnceLock::new(),
+            is_in_rows: OnceLock::new(),
             attachments: OnceLock::new(),
         }
     }
 
     /// The last point is repeated to fill the last tile.
     pub fn of_points<const N: usize>(points: &[[f32; N]], reach: f32) -> Batch {
+        Batch::of_parts(&[points], N, reach, |&point| point).0
+    }
+
+    /// A sample for each item, with zeros after the columns that `point` gives. Each part is padded
+    /// to whole tiles, and the first tile of each is given too.
+    pub fn of_parts<T: Sync, const N: usize>(
+        parts: &[impl AsRef<[T]> + Sync],
+        width: usize,
+        reach: f32,
+        point: impl Fn(&T) -> [f32; N] + Sync,
+    ) -> (Batch, Vec<usize>) {
+        let tiles = || parts.iter().map(|part| part.as_ref().len().div_ceil(TILE));
+        let starts = tiles()
+            .scan(0, |next, tiles| {
+                Some(std::mem::replace(next, *next + tiles))
+            })
+            .collect();
         let mut batch = Batch {
             reach,
-            ..Batch::zeroed(points.len().div_ceil(TILE), N)
+            ..Batch::zeroed(tiles().sum(), width)
         };
-        for (tile, points) in batch.columns.chunks_mut(N).zip(points.chunks(TILE)) {
-            for (index, column) in tile.iter_mut().enumerate() {
-                column.0 = std::array::from_fn(|lane| points[lane.min(points.len() - 1)][index]);
+        let mut rest = &mut batch.columns[..];
+        let shares: Vec<_> = tiles()
+            .filter_map(|tiles| rest.split_off_mut(..tiles * width))
+            .collect();
+        shares.into_par_iter().zip(parts).for_each(|(share, part)| {
+            for (tile, items) in share.chunks_mut(width).zip(part.as_ref().chunks(TILE)) {
+                let columns = &mut tile[..N];
+                for (lane, item) in (0..TILE).zip(items) {
+                    columns
+                        .iter_mut()
+                        .zip(point(item))
+                        .for_each(|(column, value)| column.0[lane] = value);
+                }
+                for Column(values) in columns {
+                    let last = values[items.len() - 1];
+                    values[items.len()..].fill(last);
+                }
             }
-        }
-        batch
+        });
+        (batch, starts)
     }
 
     pub fn tiles(&self) -> usize {
@@ -70,6 +105,7 @@ impl Batch {
         self.width
     }
 
+    #[inline]
     pub fn tile(&self, tile: usize) -> &[Column] {
         &self.columns[tile * self.width..][..self.width]
     }
@@ -81,6 +117,7 @@ impl Batch {
 
     pub fn columns_mut(&mut self) -> &mut [Column] {
         self.boxes.take();
+        self.is_in_rows.take();
         self.attachments.take();
         &mut self.columns
     }
@@ -106,6 +143,25 @@ impl Batch {
     pub fn read<const N: usize>(&self, sample: usize, first: usize) -> [f32; N] {
         let columns = &self.columns[sample / TILE * self.width + first..][..N];
         std::array::from_fn(|column| columns[column].0[sample % TILE])
+    }
+
+    /// The first `N` columns along the row of a tile that starts at a sample.
+    #[inline]
+    pub fn row<const N: usize>(&self, sample: usize) -> [[f32; SIDE]; N] {
+        let columns = &self.tile(sample / TILE)[..N];
+        std::array::from_fn(|column| columns[column].0.as_chunks().0[sample % TILE / SIDE])
+    }
+
+    /// Whether, in each tile, the samples of a row share their y and those of a column their x.
+    pub fn is_in_rows(&self) -> bool {
+        let lines_up = |tile: &[Column]| {
+            let [x, y] = [X, Y].map(|axis| tile[axis as usize].0.map(f32::to_bits));
+            x[SIDE..] == x[..TILE - SIDE]
+                && y.as_chunks().0.iter().all(|row| *row == [row[0]; SIDE])
+        };
+        *self.is_in_rows.get_or_init(|| {
+            self.width > Y as usize && self.columns.chunks(self.width).all(lines_up)
+        })
     }
 
     /// A box around each tile, then around each [`FAN_OUT`] of those, and so on up to a single one.

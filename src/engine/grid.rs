@@ -47,10 +47,17 @@ impl Grid {
     }
 
     /// The batch's index of the sample in column `x` and row `y`.
+    #[inline]
     pub fn sample(&self, x: usize, y: usize) -> usize {
         self.places[y / SIDE * self.width.div_ceil(SIDE) + x / SIDE] * TILE
             + y % SIDE * SIDE
             + x % SIDE
+    }
+
+    /// The column and row of a sample.
+    pub fn position(&self, sample: usize) -> [usize; 2] {
+        let [left, bottom] = self.corners[sample / TILE];
+        [left + sample % SIDE, bottom + sample % TILE / SIDE]
     }
 
     /// Each tile's first column and row, in the batch's order.

@@ -144,6 +144,16 @@ impl Builder {
 
     /// Adds `value` to a slot, on each turn of the loops that are open.
     pub fn accumulate(&self, slots: Slots, index: Value, value: Value, when: Value) {
+        self.accumulate_scaled(slots, index, [value, self.float(1.0)], when);
+    }
+
+    pub fn accumulate_scaled(
+        &self,
+        slots: Slots,
+        index: Value,
+        [value, scale]: [Value; 2],
+        when: Value,
+    ) {
         let state = &mut *self.state.borrow_mut();
         let every_open = (1 << state.open.len()) - 1;
         state.push(
@@ -151,6 +161,7 @@ impl Builder {
                 slots,
                 index: index.node,
                 value: value.node,
+                scale: scale.node,
                 when: when.node,
             },
             every_open,

@@ -78,10 +78,12 @@ impl<'b> Copier<'b> {
                 slots,
                 index,
                 value,
+                scale,
                 when,
             } => {
+                let factors = [value, scale].map(|factor| self.get(factor));
                 self.to
-                    .accumulate(slots, self.get(index), self.get(value), self.get(when));
+                    .accumulate_scaled(slots, self.get(index), factors, self.get(when));
                 self.to.bits(0)
             }
             def => self.to.add(def.map(|operand| self.copies[operand])),

@@ -25,7 +25,7 @@ impl Func {
             Func::ToInt => at_most(a, 2_147_483_520.0).unary(Op::Convert),
             Func::ToUint => to_uint(a),
             Func::FromUint => from_uint(a),
-            Func::Detach | Func::Surrogate => a,
+            Func::Detach | Func::Surrogate | Func::Taped => a,
             Func::AcrossX | Func::AcrossY => unreachable!("the `quads` pass runs first"),
         }
     }

@@ -73,6 +73,12 @@ impl Builder {
             (Op::Div, [_, Some(bits), _]) if is_power_of_two(bits) => {
                 a * f32::from_bits(bits).recip()
             }
+            (Op::Add | Op::Sub, _)
+                if self.expands
+                    && let Some(fused) = fuse_exact_product(op, a, b) =>
+            {
+                fused
+            }
             (Op::Add | Op::Sub | Op::Mul | Op::Fma | Op::Fnma, _) => {
                 return fold_negation(op, [a, b, c]);
             }
@@ -90,6 +96,9 @@ impl Builder {
                 self.truth(op == Op::Or)
             }
             // The two ways through a branch meet again.
+            (Op::Or, _) if let Some(either) = [(a, b), (b, a)].into_iter().find_map(or_else) => {
+                either
+            }
             (Op::Or, _) => match (a.def(), b.def()) {
                 (Def::Op(Op::And, [reach, yes, _]), Def::Op(Op::And, [same, no, _]))
                     if reach == same && (self.at(yes) | self.at(no)).constant() == Some(TRUE) =>
@@ -104,6 +113,8 @@ impl Builder {
             (Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned, [_, Some(0), _]) => a,
             (Op::IntMul | Op::IntDiv | Op::UintDiv, [_, Some(1), _]) => a,
             (Op::IntMul | Op::BitAnd, [_, Some(0), _]) => b,
+            (Op::IntLess, [_, Some(0), _]) if is_live_turn(a) => self.truth(false),
+            (Op::IntAdd | Op::IntMul, _) => return fold_offset(op, a, b),
             (Op::UintDiv, [_, Some(n), _]) if n.is_power_of_two() => {
                 a.binary(Op::ShiftRight, n.ilog2())
             }
@@ -139,6 +150,49 @@ fn fold_negation<'b>(op: Op, [a, b, c]: [Value<'b>; 3]) -> Option<Value<'b>> {
     }
 }
 
+/// A constant plus or minus a number that is scaled up by a power of two, which rounds nothing.
+fn fuse_exact_product<'b>(op: Op, a: Value<'b>, b: Value<'b>) -> Option<Value<'b>> {
+    let (term, product, fused) = if op == Op::Sub {
+        (a, b, Op::Fnma)
+    } else {
+        (b, a, Op::Fma)
+    };
+    let Def::Op(Op::Mul, [x, factor, _]) = product.def() else {
+        return None;
+    };
+    let [x, factor] = [x, factor].map(|node| a.builder.at(node));
+    let scales_up = factor
+        .constant()
+        .is_some_and(|bits| is_power_of_two(bits) && f32::from_bits(bits).abs() > 1.0);
+    // A huge term could bring back a product that overflowed.
+    (scales_up && f32::from_bits(term.constant()?).abs() < 1e30)
+        .then(|| x.ternary(fused, factor, term))
+}
+
+/// Moves a constant that is added to an integer outward, so that the hashes of neighbouring cells
+/// share their multiplications.
+fn fold_offset<'b>(op: Op, a: Value<'b>, b: Value<'b>) -> Option<Value<'b>> {
+    let split = |sum: Value<'b>| match sum.def() {
+        Def::Op(Op::IntAdd, [rest, offset, _]) => {
+            Some((a.builder.at(rest), a.builder.at(offset).constant()?))
+        }
+        _ => None,
+    };
+    let ((rest, offset), other) = split(a)
+        .map(|parts| (parts, b))
+        .or_else(|| Some((split(b)?, a)))?;
+    Some(match (op, other.constant()) {
+        (Op::IntAdd, Some(more)) => rest.binary(op, offset.wrapping_add(more)),
+        (Op::IntAdd, None) if rest.owner() == rest.binary(op, other).owner() => {
+            rest.binary(op, other).binary(op, offset)
+        }
+        (Op::IntMul, Some(factor)) => rest
+            .binary(op, other)
+            .binary(Op::IntAdd, offset.wrapping_mul(factor)),
+        _ => return None,
+    })
+}
+
 fn fold_select<'b>(condition: Value<'b>, yes: Value<'b>, no: Value<'b>) -> Option<Value<'b>> {
     if let Some(condition) = opposite(condition) {
         return Some(condition.select(no, yes));
@@ -165,6 +219,18 @@ fn opposite(value: Value) -> Option<Value> {
     } else {
         None
     }
+}
+
+/// `a | !a & b` is `a | b`.
+fn or_else<'b>((a, other): (Value<'b>, Value<'b>)) -> Option<Value<'b>> {
+    let Def::Op(Op::And, [not, b, _]) = other.def() else {
+        return None;
+    };
+    (opposite(a.builder.at(not)) == Some(a)).then(|| a | a.builder.at(b))
+}
+
+fn is_live_turn(value: Value) -> bool {
+    matches!(value.def(), Def::Load(table, _) if value.builder.with_graph(|graph| matches!(graph[table], Table::LiveTurns { .. })))
 }
 
 fn below_32(count: Value) -> bool {

@@ -92,29 +92,33 @@ pub enum Def {
         carried: Node,
         turn: Node,
     },
-    /// Adds `value` to the slot at `index`, `when` that holds. In a loop, it acts on the turns that
-    /// go on to another.
+    /// Adds `value * scale` to the slot at `index`, `when` that holds. In a loop, it acts on the turns
+    /// that go on to another. The scale is read even where `when` fails, and is cheap if it does not vary.
     Accumulate {
         slots: Slots,
         index: Node,
         value: Node,
+        scale: Node,
         when: Node,
     },
 }
 
 impl Def {
     pub fn operands(self) -> impl Iterator<Item = Node> {
-        let none = Node(0);
         let (nodes, count) = match self {
-            Def::Op(op, nodes) => (nodes, op.arity()),
-            Def::Call(func, [a, b]) => ([a, b, none], func.arity()),
-            Def::Load(_, a) | Def::LastTurn { of: a } => ([a, none, none], 1),
-            Def::Result { of, value } => ([of, value, none], 2),
+            Def::Op(op, [a, b, c]) => ([a, b, c, a], op.arity()),
+            Def::Call(func, [a, b]) => ([a, b, a, a], func.arity()),
+            Def::Load(_, a) | Def::LastTurn { of: a } => ([a; 4], 1),
+            Def::Result { of, value } => ([of, value, of, of], 2),
             Def::Accumulate {
-                index, value, when, ..
-            } => ([index, value, when], 3),
-            Def::Recall { of, carried, turn } => ([of, carried, turn], 3),
-            _ => ([none; 3], 0),
+                index,
+                value,
+                scale,
+                when,
+                ..
+            } => ([index, value, scale, when], 4),
+            Def::Recall { of, carried, turn } => ([of, carried, turn, of], 3),
+            _ => ([Node(0); 4], 0),
         };
         nodes.into_iter().take(count)
     }
@@ -139,11 +143,13 @@ impl Def {
                 slots,
                 index,
                 value,
+                scale,
                 when,
             } => Def::Accumulate {
                 slots,
                 index: f(index),
                 value: f(value),
+                scale: f(scale),
                 when: f(when),
             },
             leaf => leaf,

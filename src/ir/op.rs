@@ -4,7 +4,7 @@ pub const TRUE: u32 = !0;
 pub const FALSE: u32 = 0;
 
 /// An operation that every back end implements, to the bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
 pub enum Op {
     Add,
     Sub,
@@ -58,49 +58,6 @@ pub enum Op {
 }
 
 impl Op {
-    pub const ALL: [Op; 37] = {
-        use Op::*;
-        [
-            Add,
-            Sub,
-            Mul,
-            Div,
-            Min,
-            Max,
-            Fma,
-            Fnma,
-            Sqrt,
-            Floor,
-            Ceil,
-            Round,
-            Trunc,
-            Less,
-            LessEq,
-            Equal,
-            And,
-            Or,
-            Not,
-            Select,
-            IntAdd,
-            IntSub,
-            IntMul,
-            IntDiv,
-            IntRem,
-            UintDiv,
-            UintRem,
-            IntLess,
-            IntEqual,
-            BitAnd,
-            BitOr,
-            BitXor,
-            ShiftLeft,
-            ShiftRight,
-            ShiftRightSigned,
-            Convert,
-            FromInt,
-        ]
-    };
-
     pub fn arity(self) -> usize {
         use Op::*;
         match self {
@@ -116,6 +73,10 @@ impl Op {
             self,
             Less | LessEq | Equal | And | Or | Not | IntLess | IntEqual
         )
+    }
+
+    pub fn divides_integers(self) -> bool {
+        matches!(self, Op::IntDiv | Op::IntRem | Op::UintDiv | Op::UintRem)
     }
 
     /// Whether the first two operands may be exchanged.
@@ -205,6 +166,8 @@ pub enum Func {
     Detach,
     /// The first operand's value, with the second's derivative.
     Surrogate,
+    /// One value twice: computed again, and read from a tape. Scheduling picks.
+    Taped,
     /// The operand's value at the other pixel of its 2×2 quad, sideways.
     AcrossX,
     /// The operand's value at the other pixel of its 2×2 quad, up or down.
@@ -213,7 +176,10 @@ pub enum Func {
 
 impl Func {
     pub fn arity(self) -> usize {
-        if matches!(self, Func::Step | Func::Pow | Func::Atan2 | Func::Surrogate) {
+        if matches!(
+            self,
+            Func::Step | Func::Pow | Func::Atan2 | Func::Surrogate | Func::Taped
+        ) {
             2
         } else {
             1

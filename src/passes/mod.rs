@@ -27,6 +27,10 @@ pub enum PassName {
     Branch,
     /// Skips the turns of a loop that change nothing in a tile. It rests on `absorb`.
     Cull,
+    /// Reads a loop's dearest results from its tape on the way back, in place of computing them again.
+    Tape,
+    /// Interleaves independent work, and ends values early.
+    Order,
 }
 
 /// The passes that are on: all of them by default.

@@ -10,6 +10,7 @@ use shaderfit::picture::Channel;
 use shaderfit::{
     Control, Device, Devices, Inputs, Picture, Runtime, Scene, Settings, Shader, Size, Target, fit,
 };
+use strum::VariantArray;
 
 use crate::shaders::{GPU, draw, shadertoy};
 
@@ -149,7 +150,7 @@ fn every_operation_means_the_same_at_awkward_values() {
         identities: false,
         absorb: false,
     });
-    let program = builder.finish(Op::ALL.map(|op| {
+    let program = builder.finish(Op::VARIANTS.iter().map(|&op| {
         let [a, b, c] = columns(op).map(|column| builder.add(Def::Column(column as u32)));
         match op.arity() {
             1 => a.unary(op),
@@ -177,7 +178,7 @@ fn every_operation_means_the_same_at_awkward_values() {
     let results = BEST.engine.load(&plan).unwrap().run(&job).unwrap().samples;
 
     let mut wrong = vec![];
-    for (column, op) in Op::ALL.into_iter().enumerate() {
+    for (column, &op) in Op::VARIANTS.iter().enumerate() {
         use Op::*;
         let computes = matches!(
             op,

@@ -1,16 +1,18 @@
 //! Register allocation, in one pass that emits as it goes.
 //!
 //! When registers run out, the value that is next needed last is dropped. Where control flow joins,
-//! every live value is in its home in the frame, so paths never have to agree on registers.
+//! a value is in its home in the frame, unless both paths have it in the same register. A loop keeps
+//! its carried values in registers, since a trip through memory would lengthen every turn.
 
 use dynasmrt::DynamicLabel;
 
 use super::emitter::{Address, Base, Control, Emitter, Operand, Register};
-use super::flatten::{Flat, Instruction, Request, Virtual};
+use super::flat::{Flat, Index, Instruction, Request, Virtual};
 use super::frame::Field;
+use super::lives::{Life, lives};
 
 /// A value in memory gets a register if it is read twice more within this many instructions.
-const SOON: usize = 48;
+const SOON: u32 = 48;
 
 pub struct Allocated {
     /// By number, each with the offset at which the code goes on.
@@ -18,16 +20,17 @@ pub struct Allocated {
     pub frame_bytes: usize,
 }
 
-pub fn allocate<E: Emitter>(flat: &Flat, first_spill: u32, emitter: &mut E) -> Allocated {
-    let (lives, closers) = lifetimes(flat);
+pub fn allocate<E: Emitter>(flat: &Flat, emitter: &mut E) -> Allocated {
+    let (lives, closers) = lives(flat);
     let mut allocator = Allocator {
         emitter,
         lives,
         closers,
+        instructions: &flat.instructions,
         now: 0,
         registers: vec![None; E::REGISTERS.into()],
         free_homes: vec![],
-        frame_end: first_spill,
+        frame_end: flat.first_spill,
         requests: vec![(Request::Done, 0)],
         open: vec![],
     };
@@ -36,9 +39,14 @@ pub fn allocate<E: Emitter>(flat: &Flat, first_spill: u32, emitter: &mut E) -> A
         .collect();
     deaths.sort_unstable_by_key(|&value| allocator.life(value).end);
     let mut deaths = deaths.into_iter().peekable();
-    for (now, &instruction) in flat.instructions.iter().enumerate() {
+    for (now, &instruction) in (0..).zip(&flat.instructions) {
         allocator.now = now;
         allocator.emit(instruction);
+        for &read in instruction.reads() {
+            if allocator.life(read).spent == Some(now) {
+                allocator.release(read);
+            }
+        }
         while let Some(dead) = deaths.next_if(|&value| allocator.life(value).end <= now) {
             allocator.release(dead);
             allocator
@@ -52,67 +60,12 @@ pub fn allocate<E: Emitter>(flat: &Flat, first_spill: u32, emitter: &mut E) -> A
     }
 }
 
-#[derive(Clone, Default)]
-struct Life {
-    born: Option<usize>,
-    end: usize,
-    /// Where it is yet to be read, last first.
-    reads: smallvec::SmallVec<[u32; 4]>,
-    register: Option<Register>,
-    home: Option<u32>,
-    /// Its register holds something that its home does not.
-    dirty: bool,
-}
-
-/// Each value's life, and for each `If` and `Loop` where it closes.
-fn lifetimes(flat: &Flat) -> (Vec<Life>, Vec<usize>) {
-    let mut closers = vec![0; flat.instructions.len()];
-    let mut open = vec![];
-    for (now, instruction) in flat.instructions.iter().enumerate() {
-        match instruction {
-            Instruction::If(_) | Instruction::Loop(_) => open.push(now),
-            Instruction::EndIf | Instruction::EndLoop => {
-                closers[open.pop().expect("it was opened")] = now
-            }
-            _ => {}
-        }
-    }
-    let mut lives = vec![Life::default(); flat.virtuals as usize];
-    for (now, instruction) in flat.instructions.iter().enumerate() {
-        match instruction {
-            Instruction::Loop(_) => open.push(now),
-            Instruction::EndLoop => drop(open.pop()),
-            _ => {}
-        }
-        instruction
-            .reads()
-            .iter()
-            .for_each(|&value| lives[value as usize].reads.push(now as u32));
-        for value in instruction
-            .reads()
-            .iter()
-            .copied()
-            .chain(instruction.writes())
-        {
-            let life = &mut lives[value as usize];
-            let born = *life.born.get_or_insert(now);
-            // A value from outside a loop is needed again on its next turn.
-            life.end = life.end.max(
-                open.iter()
-                    .find(|&&start| start > born)
-                    .map_or(now, |&start| closers[start]),
-            );
-        }
-    }
-    lives.iter_mut().for_each(|life| life.reads.reverse());
-    (lives, closers)
-}
-
 struct Allocator<'e, E> {
     emitter: &'e mut E,
     lives: Vec<Life>,
-    closers: Vec<usize>,
-    now: usize,
+    closers: Vec<u32>,
+    instructions: &'e [Instruction],
+    now: u32,
     registers: Vec<Option<Virtual>>,
     free_homes: Vec<u32>,
     frame_end: u32,
@@ -120,16 +73,21 @@ struct Allocator<'e, E> {
     open: Vec<Open>,
 }
 
+/// For each register, the value in it and whether that is dirty.
+type Snapshot = Vec<Option<(Virtual, bool)>>;
+
 enum Open {
     If {
-        end: DynamicLabel,
-        registers: Vec<Option<Virtual>>,
+        opener: u32,
+        skip: DynamicLabel,
+        on_entry: Snapshot,
     },
     Loop {
         id: u32,
         start: DynamicLabel,
         end: DynamicLabel,
-        closer: usize,
+        at_start: Vec<Option<Virtual>>,
+        at_exit: Snapshot,
     },
 }
 
@@ -157,44 +115,47 @@ impl<E: Emitter> Allocator<'_, E> {
                 let from = self.in_register(from, &[]);
                 self.emitter.store(to, from);
             }
-            Instruction::Flag(address) => self.emitter.control(Control::Flag(address)),
+            Instruction::Spread(to, from, lane) => {
+                let to = self.write(to, &[from]);
+                self.emitter.spread(to, operands[0], lane);
+            }
+            Instruction::Scalar(control) => self.emitter.control(control),
             Instruction::Aim(which, aim, index) => {
-                self.emitter.aim(which, aim, index.map(|_| operands[0]))
+                let place = |index| {
+                    if let Index::Word(word) = index {
+                        Operand::Memory(word.address())
+                    } else {
+                        operands[0]
+                    }
+                };
+                self.emitter.aim(which, aim, index.map(place))
             }
-            Instruction::AimAtTurn(id, aim) => {
-                self.ask_unless_at_most(
-                    Field::turn(id),
-                    Field::tape_end(id),
-                    Request::LongerTape(id),
-                );
-                self.emitter.aim(
-                    0,
-                    aim,
-                    Some(Operand::Memory(Address {
-                        base: Base::Frame,
-                        offset: Field::turn(id).0,
-                    })),
-                );
-            }
+            Instruction::Reserve(id) => self.ask_unless_at_most(
+                Field::turn(id),
+                Field::tape_end(id),
+                Request::LongerTape(id),
+            ),
             Instruction::Ask(request) => {
                 self.vacate();
                 self.ask(request);
             }
             Instruction::If(_) => {
-                let end = self.emitter.new_label();
-                self.save_beyond(self.closers[self.now]);
-                self.emitter.jump_if_none(operands[0], end);
+                let skip = self.emitter.new_label();
+                self.emitter.jump_if_none(operands[0], skip);
                 self.open.push(Open::If {
-                    end,
-                    registers: self.registers.clone(),
+                    opener: self.now,
+                    skip,
+                    on_entry: self.snapshot(),
                 });
             }
             Instruction::While(_) => {
-                let Some(&Open::Loop { end, closer, .. }) = self.open.last() else {
-                    unreachable!("a loop is open")
-                };
-                self.save_beyond(closer);
+                let end = self.exit();
                 self.emitter.jump_if_none(operands[0], end);
+            }
+            Instruction::WhileLess([counter, limit]) => {
+                let end = self.exit();
+                self.emitter
+                    .control(Control::JumpIfAtMost(limit, counter, end));
             }
             Instruction::Loop(id) => self.open_loop(id),
             Instruction::EndIf | Instruction::EndLoop => self.close(),
@@ -202,12 +163,26 @@ impl<E: Emitter> Allocator<'_, E> {
     }
 
     fn open_loop(&mut self, id: Option<u32>) {
-        self.vacate();
         let Some(id) = id else {
+            self.vacate();
             self.emitter.control(Control::Return(0));
             self.requests[0].1 = self.emitter.offset();
             return;
         };
+        let body = &self.instructions[self.now as usize..self.closers[self.now as usize] as usize];
+        let written = body
+            .iter()
+            .rev()
+            .filter_map(|instruction| instruction.writes());
+        let carried: Vec<Virtual> = written
+            .filter(|&value| self.life(value).born < Some(self.now))
+            .take(self.registers.len() / 2)
+            .collect();
+        self.vacate_all_but(&carried);
+        for &value in &carried {
+            self.in_register(value, &carried);
+            self.lives[value as usize].dirty = true;
+        }
         let (start, end) = (self.emitter.new_label(), self.emitter.new_label());
         for control in [
             Control::Clear(Field::turn(id)),
@@ -221,25 +196,36 @@ impl<E: Emitter> Allocator<'_, E> {
             id,
             start,
             end,
-            closer: self.closers[self.now],
+            at_start: self.registers.clone(),
+            at_exit: vec![],
         });
+    }
+
+    /// Where the innermost loop goes when it is left here.
+    fn exit(&mut self) -> DynamicLabel {
+        let snapshot = self.snapshot();
+        let Some(Open::Loop { end, at_exit, .. }) = self.open.last_mut() else {
+            unreachable!("a loop is open")
+        };
+        *at_exit = snapshot;
+        *end
     }
 
     fn close(&mut self) {
         match self.open.pop() {
-            Some(Open::If { end, registers }) => {
-                self.save_beyond(self.now);
-                for (register, on_entry) in registers.into_iter().enumerate() {
-                    if let Some(value) =
-                        self.registers[register].filter(|&value| Some(value) != on_entry)
-                    {
-                        self.release(value);
-                    }
-                }
-                self.emitter.control(Control::Label(end));
-            }
-            Some(Open::Loop { id, start, end, .. }) => {
-                self.vacate();
+            Some(Open::If {
+                opener,
+                skip,
+                on_entry,
+            }) => self.join(opener, skip, on_entry),
+            Some(Open::Loop {
+                id,
+                start,
+                end,
+                at_start,
+                at_exit,
+            }) => {
+                self.restore(&at_start);
                 for control in [
                     Control::Increment(Field::turn(id)),
                     Control::Jump(start),
@@ -247,12 +233,95 @@ impl<E: Emitter> Allocator<'_, E> {
                 ] {
                     self.emitter.control(control);
                 }
+                for (register, held) in (0..).zip(at_exit) {
+                    if let Some((value, dirty)) =
+                        held.filter(|held| self.life(held.0).end > self.now)
+                    {
+                        self.hold(register, value, dirty);
+                    }
+                }
             }
             None => self.emitter.control(Control::Return(0)),
         }
     }
 
-    /// No register may hold a value here.
+    fn snapshot(&self) -> Snapshot {
+        self.registers
+            .iter()
+            .map(|held| held.map(|value| (value, self.life(value).dirty)))
+            .collect()
+    }
+
+    /// Ends a block. What it moved out of a register is saved on the path that skips it too.
+    fn join(&mut self, opener: u32, skip: DynamicLabel, on_entry: Snapshot) {
+        let mut unsaved = vec![];
+        for (register, before) in (0..).zip(on_entry) {
+            let before = before.filter(|before| self.life(before.0).end > self.now);
+            // What is born within is rubbish where the block is skipped, so any register will do.
+            let after = self.registers[usize::from(register)]
+                .filter(|&value| self.life(value).born < Some(opener));
+            if let Some((value, dirty)) = before.filter(|before| Some(before.0) == after) {
+                self.lives[value as usize].dirty |= dirty;
+                continue;
+            }
+            after.into_iter().for_each(|value| self.evict(value));
+            unsaved.extend(
+                before
+                    .filter(|before| before.1)
+                    .map(|before| (before.0, register)),
+            );
+        }
+        if unsaved.is_empty() {
+            return self.emitter.control(Control::Label(skip));
+        }
+        let end = self.emitter.new_label();
+        self.emitter.control(Control::Jump(end));
+        self.emitter.control(Control::Label(skip));
+        for (value, register) in unsaved {
+            let home = self.home(value);
+            self.emitter.store(home, register);
+        }
+        self.emitter.control(Control::Label(end));
+    }
+
+    /// Puts values back in the registers that they had at the start of a loop, and forgets them.
+    fn restore(&mut self, registers: &[Option<Virtual>]) {
+        self.vacate_all_but(&registers.iter().flatten().copied().collect::<Vec<_>>());
+        for (register, &wanted) in (0..).zip(registers) {
+            let Some(wanted) = wanted else { continue };
+            if let Some(other) =
+                self.registers[usize::from(register)].filter(|&held| held != wanted)
+            {
+                match (0..).zip(&self.registers).find(|&(free, held)| {
+                    held.is_none()
+                        && registers[usize::from(free)].is_none_or(|value| value == other)
+                }) {
+                    Some((free, _)) => self.transfer(other, free),
+                    None => self.evict(other),
+                }
+            }
+            self.transfer(wanted, register);
+        }
+        registers
+            .iter()
+            .flatten()
+            .for_each(|&value| self.release(value));
+    }
+
+    fn transfer(&mut self, value: Virtual, to: Register) {
+        let from = self.place(value);
+        self.emitter.copy(to, from);
+        self.release(value);
+        self.hold(to, value, true);
+    }
+
+    fn place(&mut self, value: Virtual) -> Operand {
+        self.life(value)
+            .register
+            .map_or_else(|| Operand::Memory(self.home(value)), Operand::Register)
+    }
+
+    /// No register keeps its value past this.
     fn ask(&mut self, request: Request) {
         self.emitter
             .control(Control::Return(self.requests.len() as u32));
@@ -263,7 +332,21 @@ impl<E: Emitter> Allocator<'_, E> {
         let within = self.emitter.new_label();
         self.emitter
             .control(Control::JumpIfAtMost(counter, limit, within));
+        // What is saved on this rare path does not count as saved on the other.
+        let held: Vec<(Register, Address)> = (0..)
+            .zip(self.registers.clone())
+            .filter_map(|(register, value)| Some((register, self.home(value?))))
+            .collect();
+        let held = if let Request::Endless = request {
+            &[]
+        } else {
+            &held[..]
+        };
+        held.iter()
+            .for_each(|&(register, home)| self.emitter.store(home, register));
         self.ask(request);
+        held.iter()
+            .for_each(|&(register, home)| self.emitter.copy(register, Operand::Memory(home)));
         self.emitter.control(Control::Label(within));
     }
 
@@ -282,16 +365,13 @@ impl<E: Emitter> Allocator<'_, E> {
                 .reads
                 .iter()
                 .nth_back(1)
-                .is_some_and(|&read| (read as usize) < self.now + SOON)
+                .is_some_and(|&read| read < self.now + SOON)
             {
                 self.in_register(value, values);
             }
         }
         std::array::from_fn(|place| match values.get(place).or(values.first()) {
-            Some(&value) => self
-                .life(value)
-                .register
-                .map_or_else(|| Operand::Memory(self.home(value)), Operand::Register),
+            Some(&value) => self.place(value),
             None => Operand::Register(0),
         })
     }
@@ -306,10 +386,15 @@ impl<E: Emitter> Allocator<'_, E> {
 
     /// A register for a new value: that of an operand which ends here, if there is one.
     fn write(&mut self, value: Virtual, operands: &[Virtual]) -> Register {
-        let ending = operands
+        let spent = operands
             .iter()
-            .rev()
-            .filter(|&&operand| operand == value || self.life(operand).end <= self.now);
+            .filter(|&&operand| operand == value || self.life(operand).spent == Some(self.now));
+        let ending = spent.chain(
+            operands
+                .iter()
+                .rev()
+                .filter(|&&operand| self.life(operand).end <= self.now),
+        );
         let reused = ending
             .filter_map(|&operand| Some((operand, self.life(operand).register?)))
             .next();
@@ -342,8 +427,7 @@ impl<E: Emitter> Allocator<'_, E> {
             .max_by_key(|&value| self.life(value).reads.last().copied().unwrap_or(u32::MAX))
             .expect("registers outnumber operands");
         let register = self.life(victim).register.expect("the value is held");
-        self.save(victim);
-        self.release(victim);
+        self.evict(victim);
         register
     }
 
@@ -360,7 +444,7 @@ impl<E: Emitter> Allocator<'_, E> {
         }
     }
 
-    fn save(&mut self, value: Virtual) {
+    fn evict(&mut self, value: Virtual) {
         if let Life {
             dirty: true,
             register: Some(register),
@@ -369,27 +453,19 @@ impl<E: Emitter> Allocator<'_, E> {
         {
             let home = self.home(value);
             self.emitter.store(home, register);
-            self.lives[value as usize].dirty = false;
         }
-    }
-
-    /// Brings the homes of the values that live beyond an instruction up to date.
-    fn save_beyond(&mut self, position: usize) {
-        for register in 0..self.registers.len() {
-            if let Some(value) =
-                self.registers[register].filter(|&value| self.life(value).end > position)
-            {
-                self.save(value);
-            }
-        }
+        self.release(value);
     }
 
     /// Leaves every live value in its home alone.
     fn vacate(&mut self) {
+        self.vacate_all_but(&[]);
+    }
+
+    fn vacate_all_but(&mut self, kept: &[Virtual]) {
         for register in 0..self.registers.len() {
-            if let Some(value) = self.registers[register] {
-                self.save(value);
-                self.release(value);
+            if let Some(value) = self.registers[register].filter(|value| !kept.contains(value)) {
+                self.evict(value);
             }
         }
     }

@@ -45,17 +45,25 @@ pub struct Aim {
     pub stride: u32,
 }
 
-/// Scalar work on the 32-bit counters in the frame, and jumps.
+/// Scalar work on the 32-bit words in the frame, and jumps.
 #[derive(Clone, Copy)]
 pub enum Control {
     Label(DynamicLabel),
     Jump(DynamicLabel),
     Clear(Field),
     Increment(Field),
-    /// Jumps if the first counter is no greater than the second.
+    Copy(Field, Address),
+    Sum {
+        to: Field,
+        terms: [Field; 2],
+        subtracts: bool,
+    },
+    /// Jumps if the first word is no greater than the second, with their signs.
     JumpIfAtMost(Field, Field, DynamicLabel),
     /// Sets a byte to 1.
     Flag(Address),
+    /// Hints that the address will be read soon. It need not be valid.
+    Prefetch(Address),
     /// Returns a number to the caller. What follows is an entry point.
     Return(u32),
 }
@@ -73,6 +81,8 @@ pub trait Emitter {
     fn store(&mut self, to: Address, from: Register);
     /// Loads one word into every lane.
     fn broadcast(&mut self, to: Register, from: Address);
+    /// Gives each four lanes the value of one among them.
+    fn spread(&mut self, to: Register, from: Operand, lane: u8);
     /// Any operation but integer division. `to` may be among the operands.
     fn op(&mut self, op: Op, to: Register, operands: [Operand; 3]);
     fn jump_if_none(&mut self, mask: Operand, to: DynamicLabel);

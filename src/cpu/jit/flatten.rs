@@ -1,284 +1,161 @@
 //! From steps on variables to a flat list of instructions on single vectors.
 
-use super::emitter::{Address, Aim, Base, Limit};
+use std::ops::Range;
+
+use super::emitter::{Address, Aim, Base, Control, Limit};
+use super::flat::{Flat, Index, Instruction, Request, Virtual};
 use super::frame::Field;
+use super::shape::{Rate, Shape};
+use super::words::Words;
 use crate::cpu::machine::Line;
 use crate::engine::{Column, SlotMode};
 use crate::ir::{Op, Slots};
-use crate::passes::{Code, Memory, Source, Step, Var};
+use crate::passes::{Code, Source, Step, Var};
 
-/// How many samples the code computes at once.
-#[derive(Clone, Copy)]
-pub struct Shape {
-    pub mode: SlotMode,
-    vector_lanes: usize,
-    /// The vectors of a varying value. A uniform value has one.
-    vectors: u32,
-}
+/// How far ahead a tile's columns are fetched into the cache.
+const TILES_AHEAD: u32 = 2;
+/// A block of more steps has work enough to hide its latency with two vectors.
+const LONG_BLOCK: usize = 100;
+const COLUMN_BYTES: u32 = size_of::<Column>() as u32;
 
-impl Shape {
-    pub fn choose(code: &Code, mode: SlotMode, vector_lanes: usize, most_lanes: usize) -> Shape {
-        // More vectors hide more latency, until the code and its spills outgrow the caches. Long
-        // straight code does so sooner, since its whole tape is spills.
-        let vectors = match code.varying.len() {
-            ..1000 => 4,
-            1000..4000 if !code.tapes.is_empty() => 4,
-            1000..150_000 => 2,
-            _ => 1,
-        };
-        Shape {
-            mode,
-            vector_lanes,
-            vectors: vectors.min(most_lanes / vector_lanes) as u32,
-        }
-    }
-
-    pub fn lanes(self) -> usize {
-        self.vector_lanes * self.vectors as usize
-    }
-
-    fn vector_bytes(self) -> u32 {
-        4 * self.vector_lanes as u32
-    }
-
-    fn count(self, code: &Code, var: Var) -> u32 {
-        if code.varies(var) { self.vectors } else { 1 }
-    }
-
-    /// The byte offset of a column within one turn of a tape, or with none, the size of a turn.
-    pub fn tape_offset(self, code: &Code, id: u32, column: Option<u32>) -> u32 {
-        let before = code.tapes[id as usize]
-            .iter()
-            .take(column.map_or(usize::MAX, |column| column as usize));
-        before
-            .map(|&var| self.count(code, var) * self.vector_bytes())
-            .sum()
-    }
-}
-
-/// Why the code returns to its caller. Operands are in the frame's exchange area.
-#[derive(Clone, Copy)]
-pub enum Request {
-    Done,
-    Endless,
-    LongerTape(u32),
-    Op(Op),
-    Gather {
-        memory: Memory,
-        first: u32,
-        len: u32,
-    },
-    Scatter(Slots),
-}
-
-/// A vector-sized value, yet to be given a register.
-pub type Virtual = u32;
-
-#[derive(Clone, Copy)]
-pub enum Instruction {
-    Op(Op, Virtual, [Virtual; 3]),
-    Copy(Virtual, Virtual),
-    Load(Virtual, Address),
-    Broadcast(Virtual, Address),
-    Store(Address, Virtual),
-    Flag(Address),
-    /// With no index, at the first element.
-    Aim(u8, Aim, Option<Virtual>),
-    /// Aims pointer 0 at the current turn of a loop's tape, making room for it.
-    AimAtTurn(u32, Aim),
-    Ask(Request),
-    /// Jumps past the matching `EndIf` if no lane holds.
-    If(Virtual),
-    EndIf,
-    /// With no id, it stands around the code that runs for each bundle.
-    Loop(Option<u32>),
-    While(Virtual),
-    EndLoop,
-}
-
-impl Instruction {
-    pub fn reads(&self) -> &[Virtual] {
-        match self {
-            Self::Op(op, _, operands) => &operands[..op.arity()],
-            Self::Copy(_, read)
-            | Self::Store(_, read)
-            | Self::Aim(.., Some(read))
-            | Self::If(read)
-            | Self::While(read) => std::slice::from_ref(read),
-            _ => &[],
-        }
-    }
-
-    pub fn writes(self) -> Option<Virtual> {
-        match self {
-            Self::Op(_, to, _) | Self::Copy(to, _) | Self::Load(to, _) | Self::Broadcast(to, _) => {
-                Some(to)
-            }
-            _ => None,
-        }
-    }
-}
-
-pub struct Flat {
-    pub instructions: Vec<Instruction>,
-    pub virtuals: Virtual,
-}
-
-pub fn flatten(code: &Code, shape: Shape) -> Flat {
+pub fn flatten(code: &Code, shape: Shape, rates: &[Rate]) -> Flat {
+    let words = Words::find(code);
     let flat = Flat {
         instructions: vec![],
-        virtuals: code.varying.len() as u32 * shape.vectors,
+        virtuals: code.varying.len() as u32 * (shape.vectors + 1),
+        first_spill: Field::word(code, words.count())
+            .0
+            .next_multiple_of(size_of::<Line>() as u32),
     };
     let mut flattener = Flattener {
         code,
         shape,
+        rates,
+        words,
         flat,
+        part: 0..shape.vectors,
         aims: [None; 3],
     };
     flattener.steps(&code.setup);
     flattener.push(Instruction::Loop(None));
     flattener.steps(&code.sample);
     flattener.push(Instruction::EndLoop);
+    flattener.flat.prune();
     flattener.flat
 }
 
 struct Flattener<'c> {
     code: &'c Code,
     shape: Shape,
+    rates: &'c [Rate],
+    words: Words,
     flat: Flat,
+    /// The vectors of the bundle for which steps are being written.
+    part: Range<u32>,
     /// What each aimed pointer is known to hold.
-    aims: [Option<(Aim, Option<Virtual>)>; 3],
+    aims: [Option<(Aim, Option<Index>)>; 3],
 }
 
 impl Flattener<'_> {
-    fn push(&mut self, instruction: Instruction) {
-        use Instruction::*;
-        for aim in &mut self.aims {
-            let stale = matches!(instruction, Ask(_) | EndIf | Loop(_) | EndLoop)
-                || aim.is_some_and(|aim| aim.1.is_some() && aim.1 == instruction.writes());
-            *aim = aim.filter(|_| !stale);
-        }
-        self.flat.instructions.push(instruction);
-    }
-
-    fn vector(&self, var: Var, k: u32) -> Virtual {
-        var.0 * self.shape.vectors + if self.code.varies(var) { k } else { 0 }
-    }
-
-    fn temporary(&mut self, instruction: impl FnOnce(Virtual) -> Instruction) -> Virtual {
-        self.flat.virtuals += 1;
-        self.push(instruction(self.flat.virtuals - 1));
-        self.flat.virtuals - 1
-    }
-
-    /// The address of vector `k` of a value that starts at `offset`.
-    fn address(&self, base: Base, offset: u32, k: u32) -> Address {
-        Address {
-            base,
-            offset: offset + k * self.shape.vector_bytes(),
-        }
-    }
-
-    fn aim(&mut self, which: u8, aim: Aim, index: Option<Var>) -> Base {
-        let index = index.map(|index| self.vector(index, 0));
-        if self.aims[which as usize] != Some((aim, index)) {
-            self.push(Instruction::Aim(which, aim, index));
-            self.aims[which as usize] = Some((aim, index));
-        }
-        Base::Aimed(which)
-    }
-
-    fn load(&mut self, var: Var, base: Base, offset: u32) {
-        for k in 0..self.shape.count(self.code, var) {
-            self.push(Instruction::Load(
-                self.vector(var, k),
-                self.address(base, offset, k),
-            ));
-        }
-    }
-
-    fn store(&mut self, base: Base, offset: u32, var: Var, vectors: u32) {
-        for k in 0..vectors {
-            self.push(Instruction::Store(
-                self.address(base, offset, k),
-                self.vector(var, k),
-            ));
-        }
-    }
-
-    fn any(&mut self, mask: Var) -> Virtual {
-        (1..self.shape.count(self.code, mask)).fold(self.vector(mask, 0), |any, k| {
-            let next = self.vector(mask, k);
-            self.temporary(|to| Instruction::Op(Op::Or, to, [any, next, any]))
-        })
-    }
-
     fn steps(&mut self, steps: &[Step]) {
         for step in steps {
-            match *step {
-                Step::Set(var, source) => self.set(var, source),
-                Step::Output { column, value } => self.store(
-                    Base::Outputs,
-                    column * size_of::<Column>() as u32,
-                    value,
-                    self.shape.vectors,
-                ),
-                Step::Accumulate {
-                    slots,
-                    index,
-                    value,
-                    factor,
-                } => self.accumulate(slots, index, value, factor),
-                Step::If { any, ref body } => {
-                    let any = self.any(any);
-                    self.push(Instruction::If(any));
-                    self.steps(body);
-                    self.push(Instruction::EndIf);
-                }
-                Step::Loop {
-                    id,
-                    ref test,
-                    again,
-                    ref body,
-                } => {
-                    self.push(Instruction::Loop(Some(id)));
-                    self.record(id);
-                    self.steps(test);
-                    let again = self.any(again);
-                    self.push(Instruction::While(again));
-                    self.steps(body);
-                    self.push(Instruction::EndLoop);
-                }
+            let whole = self.part.clone();
+            let vectors = if self.is_worth_halving(step) {
+                2
+            } else {
+                whole.len()
+            };
+            for first in whole.clone().step_by(vectors) {
+                self.part = first..first + vectors as u32;
+                self.step(step);
             }
+            self.part = whole;
         }
     }
 
-    fn tape(&self, id: u32) -> Aim {
-        Aim {
-            pointer: Field::tape(id),
-            last: Limit::In(Field::tape_end(id)),
-            stride: self.shape.tape_offset(self.code, id, None),
+    /// With two vectors at a time, a long block spills less and is skipped more often. Requests, and
+    /// the tape and count of a loop, serve a whole bundle, so they keep it together.
+    fn is_worth_halving(&self, step: &Step) -> bool {
+        let (mut size, mut is_whole) = (0, false);
+        if let Step::If { any, body } = step
+            && self.part.len() > 2
+            && self.code.varies(*any)
+        {
+            Code::walk(body, &mut |step| {
+                size += 1;
+                is_whole |= match *step {
+                    Step::Loop { id, .. } => self.code.revisited.contains(&id),
+                    Step::Set(_, Source::Op(op, _)) => op.divides_integers(),
+                    Step::Set(_, Source::Load { index, .. }) | Step::Accumulate { index, .. } => {
+                        index.is_some_and(|index| self.code.varies(index))
+                    }
+                    _ => false,
+                };
+            });
         }
+        size > LONG_BLOCK && !is_whole
     }
 
-    fn record(&mut self, id: u32) {
-        for (column, &var) in (0..).zip(&self.code.tapes[id as usize]) {
-            if column == 0 {
-                self.push(Instruction::AimAtTurn(id, self.tape(id)));
+    fn step(&mut self, step: &Step) {
+        match *step {
+            Step::Set(var, source) if let Rate::Row { .. } = self.rate(var) => {
+                self.set_by_row(var, source)
             }
-            self.store(
-                Base::Aimed(0),
-                self.shape.tape_offset(self.code, id, Some(column)),
-                var,
-                self.shape.count(self.code, var),
-            );
+            Step::Set(var, source) => self.set(var, source),
+            Step::Output { column, value } => self.store(
+                Base::Outputs,
+                column * COLUMN_BYTES,
+                value,
+                self.part.clone(),
+            ),
+            Step::Accumulate {
+                slots,
+                index: Some(index),
+                value,
+                ..
+            } if self.code.varies(index) => {
+                self.ask(Request::Scatter(slots), &[index, value], None)
+            }
+            Step::Accumulate {
+                slots,
+                index,
+                value,
+                factor,
+                scale,
+            } => {
+                let slot = self.slot(slots, index);
+                self.accumulate(slot, value, factor, scale);
+            }
+            Step::If { any, ref body } => {
+                let any = self.any(any);
+                self.push(Instruction::If(any));
+                self.steps(body);
+                self.push(Instruction::EndIf);
+            }
+            Step::Loop {
+                id,
+                ref test,
+                again,
+                ref body,
+            } => {
+                self.push(Instruction::Loop(Some(id)));
+                self.record(id);
+                self.steps(test);
+                let exit = self.words.bounds(id).map_or_else(
+                    || Instruction::While(self.any(again)),
+                    Instruction::WhileLess,
+                );
+                self.push(exit);
+                self.steps(body);
+                self.push(Instruction::EndLoop);
+            }
         }
     }
 
     fn set(&mut self, var: Var, source: Source) {
-        let (to, vectors) = (self.vector(var, 0), 0..self.shape.count(self.code, var));
+        let (to, vectors) = (self.vector(var, 0), self.vectors(var));
         match source {
-            Source::Op(op @ (Op::IntDiv | Op::IntRem | Op::UintDiv | Op::UintRem), [a, b, _]) => {
+            Source::Op(op, [a, b, _]) if op.divides_integers() => {
                 self.ask(Request::Op(op), &[a, b], Some(var))
             }
             Source::Load {
@@ -292,46 +169,48 @@ impl Flattener<'_> {
             Source::Copy(from) => {
                 vectors.for_each(|k| self.push(Instruction::Copy(to + k, self.vector(from, k))))
             }
-            Source::Op(op, operands) => vectors.for_each(|k| {
-                self.push(Instruction::Op(
-                    op,
-                    to + k,
-                    operands.map(|operand| self.vector(operand, k)),
-                ))
-            }),
-            Source::Column(column) => {
-                self.load(var, Base::Columns, column * size_of::<Column>() as u32)
+            Source::Op(op, operands) => {
+                if let [Some(to), Some(a), Some(b)] =
+                    [var, operands[0], operands[1]].map(|var| self.words.field(var))
+                {
+                    self.push(Instruction::Scalar(Control::Sum {
+                        to,
+                        terms: [a, b],
+                        subtracts: op == Op::IntSub,
+                    }));
+                }
+                vectors.for_each(|k| {
+                    self.push(Instruction::Op(
+                        op,
+                        to + k,
+                        operands.map(|operand| self.vector(operand, k)),
+                    ))
+                })
             }
+            Source::Column(column) => vectors.for_each(|k| self.load_column(to + k, column, k)),
             Source::Load {
                 memory,
                 first,
                 len,
                 index,
             } => {
-                let base = self.aim(
-                    0,
-                    Aim {
-                        pointer: Field::memory(memory),
-                        last: Limit::Fixed(len - 1),
-                        stride: 4,
+                let aim = Aim {
+                    pointer: Field::memory(memory),
+                    last: Limit::Fixed(len - 1),
+                    stride: 4,
+                };
+                let base = self.aim(0, aim, index.map(|index| self.index(index)));
+                self.broadcast(
+                    var,
+                    Address {
+                        base,
+                        offset: 4 * first,
                     },
-                    index,
                 );
-                // A table of one entry has no index, yet its value may count as varying.
-                let offset = 4 * first;
-                vectors.for_each(|k| {
-                    self.push(Instruction::Broadcast(to + k, Address { base, offset }))
-                });
             }
-            Source::Turn(id) => self.push(Instruction::Broadcast(
-                to,
-                Address {
-                    base: Base::Frame,
-                    offset: Field::turn(id).0,
-                },
-            )),
+            Source::Turn(id) => self.broadcast(var, Field::turn(id).address()),
             Source::Recall { id, column, turn } => {
-                let base = self.aim(0, self.tape(id), Some(turn));
+                let base = self.aim(0, self.tape(id), Some(self.index(turn)));
                 self.load(
                     var,
                     base,
@@ -341,13 +220,85 @@ impl Flattener<'_> {
         }
     }
 
+    fn set_by_row(&mut self, var: Var, source: Source) {
+        let to = self.packed(var);
+        match source {
+            Source::Op(op, operands) => self.push(Instruction::Op(
+                op,
+                to,
+                operands.map(|operand| self.packed(operand)),
+            )),
+            Source::Column(column) => {
+                self.load_column(to, column, 0);
+                for k in 1..4 {
+                    let lanes = self.temporary(|to| {
+                        Instruction::Load(to, Field::every_fourth_lane(k).address())
+                    });
+                    let next = self.fresh();
+                    self.load_column(next, column, k);
+                    self.push(Instruction::Op(Op::Select, to, [lanes, next, to]));
+                }
+            }
+            _ => unreachable!("nothing else is the same along a row"),
+        }
+        if self.rate(var) == (Rate::Row { spread: true }) {
+            self.part
+                .clone()
+                .for_each(|k| self.push(Instruction::Spread(self.vector(var, k), to, k as u8)));
+        }
+    }
+
+    fn load_column(&mut self, to: Virtual, column: u32, k: u32) {
+        let [here, ahead] = [0, TILES_AHEAD].map(|tiles| {
+            self.address(
+                Base::Columns,
+                (column + tiles * self.code.columns as u32) * COLUMN_BYTES,
+                k,
+            )
+        });
+        self.push(Instruction::Load(to, here));
+        self.push(Instruction::Scalar(Control::Prefetch(ahead)));
+    }
+
+    fn broadcast(&mut self, var: Var, from: Address) {
+        if let Some(word) = self.words.field(var) {
+            self.push(Instruction::Scalar(Control::Copy(word, from)));
+        }
+        // A table of one entry has no index, yet its value may count as varying.
+        self.vectors(var)
+            .for_each(|k| self.push(Instruction::Broadcast(self.vector(var, k), from)));
+    }
+
+    fn record(&mut self, id: u32) {
+        for (column, &var) in (0..).zip(&self.code.tapes[id as usize]) {
+            if column == 0 {
+                self.push(Instruction::Reserve(id));
+            }
+            let base = self.aim(0, self.tape(id), Some(Index::Word(Field::turn(id))));
+            self.store(
+                base,
+                self.shape.tape_offset(self.code, id, Some(column)),
+                var,
+                self.vectors(var),
+            );
+        }
+    }
+
+    fn tape(&self, id: u32) -> Aim {
+        Aim {
+            pointer: Field::tape(id),
+            last: Limit::In(Field::tape_end(id)),
+            stride: self.shape.tape_offset(self.code, id, None),
+        }
+    }
+
     fn ask(&mut self, request: Request, operands: &[Var], answer: Option<Var>) {
         for (place, &operand) in (0..).zip(operands) {
             self.store(
                 Base::Frame,
                 Field::exchange(place),
                 operand,
-                self.shape.vectors,
+                self.part.clone(),
             );
         }
         self.push(Instruction::Ask(request));
@@ -356,34 +307,35 @@ impl Flattener<'_> {
             .for_each(|answer| self.load(answer, Base::Frame, Field::exchange(0)));
     }
 
-    fn accumulate(&mut self, slots: Slots, index: Option<Var>, value: Var, factor: Option<Var>) {
+    /// Where a slot lies. One that is picked by an index is marked as touched.
+    fn slot(&mut self, slots: Slots, index: Option<Var>) -> Address {
         let summed = self.shape.mode == SlotMode::Summed;
         let stride = if summed {
-            size_of::<Line>()
+            size_of::<Line>() as u32
         } else {
-            size_of::<Column>()
-        } as u32;
-        let last = Limit::Fixed(slots.len - 1);
-        let base = match index {
-            Some(index) if self.code.varies(index) => {
-                return self.ask(Request::Scatter(slots), &[index, value], None);
-            }
-            Some(index) => {
-                if summed {
-                    let base = self.aim(
-                        2,
-                        Aim {
-                            pointer: Field::TOUCHED,
-                            last,
-                            stride: 1,
-                        },
-                        Some(index),
-                    );
-                    self.push(Instruction::Flag(Address {
-                        base,
-                        offset: slots.first,
-                    }));
-                }
+            COLUMN_BYTES
+        };
+        let (index, last) = (
+            index.map(|index| self.index(index)),
+            Limit::Fixed(slots.len - 1),
+        );
+        if summed && index.is_some() {
+            let base = self.aim(
+                2,
+                Aim {
+                    pointer: Field::TOUCHED,
+                    last,
+                    stride: 1,
+                },
+                index,
+            );
+            self.push(Instruction::Scalar(Control::Flag(Address {
+                base,
+                offset: slots.first,
+            })));
+        }
+        Address {
+            base: index.map_or(Base::Slots, |_| {
                 self.aim(
                     1,
                     Aim {
@@ -391,27 +343,151 @@ impl Flattener<'_> {
                         last,
                         stride,
                     },
-                    Some(index),
+                    index,
                 )
-            }
-            None => Base::Slots,
+            }),
+            offset: slots.first * stride,
+        }
+    }
+
+    fn accumulate(&mut self, slot: Address, value: Var, factor: Option<Var>, scale: Option<Var>) {
+        let sums: Vec<(Address, Range<u32>)> = match self.shape.mode {
+            SlotMode::Summed => vec![(slot, self.part.clone())],
+            SlotMode::PerSample => self
+                .part
+                .clone()
+                .map(|k| (self.address(slot.base, slot.offset, k), k..k + 1))
+                .collect(),
         };
-        let mut sum = None;
-        for k in 0..self.shape.vectors {
-            let address = self.address(base, slots.first * stride, if summed { 0 } else { k });
-            let before = sum
-                .take()
-                .unwrap_or_else(|| self.temporary(|to| Instruction::Load(to, address)));
-            let value = self.vector(value, k);
-            let (op, operands) = factor.map_or((Op::Add, [before, value, before]), |factor| {
-                (Op::Fma, [value, self.vector(factor, k), before])
+        for (address, vectors) in sums {
+            let before = self.temporary(|to| Instruction::Load(to, address));
+            let sum = vectors.fold(scale.is_none().then_some(before), |sum, k| {
+                Some(self.multiply_add(
+                    self.vector(value, k),
+                    factor.map(|factor| self.vector(factor, k)),
+                    sum,
+                ))
             });
-            let after = self.temporary(|to| Instruction::Op(op, to, operands));
-            if summed && k + 1 < self.shape.vectors {
-                sum = Some(after);
-            } else {
-                self.push(Instruction::Store(address, after));
+            let sum = sum.expect("there is a vector");
+            let after = scale.map_or(sum, |scale| {
+                self.multiply_add(sum, Some(self.vector(scale, 0)), Some(before))
+            });
+            self.push(Instruction::Store(address, after));
+        }
+    }
+
+    fn multiply_add(
+        &mut self,
+        value: Virtual,
+        factor: Option<Virtual>,
+        term: Option<Virtual>,
+    ) -> Virtual {
+        let (op, operands) = match (factor, term) {
+            (Some(factor), Some(term)) => (Op::Fma, [value, factor, term]),
+            (Some(factor), None) => (Op::Mul, [value, factor, value]),
+            (None, Some(term)) => (Op::Add, [term, value, term]),
+            (None, None) => return value,
+        };
+        self.temporary(|to| Instruction::Op(op, to, operands))
+    }
+
+    fn any(&mut self, mask: Var) -> Virtual {
+        let vectors: Vec<Virtual> = self.vectors(mask).map(|k| self.vector(mask, k)).collect();
+        let either = |a, b| self.temporary(|to| Instruction::Op(Op::Or, to, [a, b, a]));
+        vectors
+            .into_iter()
+            .reduce(either)
+            .expect("there is a vector")
+    }
+
+    fn load(&mut self, var: Var, base: Base, offset: u32) {
+        self.vectors(var).for_each(|k| {
+            self.push(Instruction::Load(
+                self.vector(var, k),
+                self.address(base, offset, k),
+            ))
+        });
+    }
+
+    fn store(&mut self, base: Base, offset: u32, var: Var, vectors: Range<u32>) {
+        vectors.for_each(|k| {
+            self.push(Instruction::Store(
+                self.address(base, offset, k),
+                self.vector(var, k),
+            ))
+        });
+    }
+
+    fn aim(&mut self, which: u8, aim: Aim, index: Option<Index>) -> Base {
+        if self.aims[which as usize] != Some((aim, index)) {
+            self.push(Instruction::Aim(which, aim, index));
+            self.aims[which as usize] = Some((aim, index));
+        }
+        Base::Aimed(which)
+    }
+
+    fn push(&mut self, instruction: Instruction) {
+        use Instruction::*;
+        let written = instruction.writes().map(Index::Vector);
+        for aim in &mut self.aims {
+            aim.take_if(|aim| {
+                matches!(instruction, Ask(_) | EndIf | Loop(_) | EndLoop)
+                    || written.is_some() && aim.1 == written
+            });
+        }
+        self.flat.instructions.push(instruction);
+    }
+
+    fn rate(&self, var: Var) -> Rate {
+        self.rates[var.0 as usize]
+    }
+
+    /// The vectors of a variable that the current part computes.
+    fn vectors(&self, var: Var) -> Range<u32> {
+        match self.rate(var) {
+            Rate::Tile => 0..1,
+            Rate::Column => 0..self.shape.period(),
+            Rate::Row { .. } | Rate::Sample => self.part.clone(),
+        }
+    }
+
+    /// What holds a variable for the lanes of vector `k`.
+    fn vector(&self, var: Var, k: u32) -> Virtual {
+        var.0 * (self.shape.vectors + 1)
+            + match self.rate(var) {
+                Rate::Tile => 0,
+                Rate::Column => k % self.shape.period(),
+                Rate::Row { .. } | Rate::Sample => k,
             }
+    }
+
+    /// The one vector of a value that is the same along each row.
+    fn packed(&self, var: Var) -> Virtual {
+        self.vector(var, self.shape.vectors)
+    }
+
+    fn index(&self, var: Var) -> Index {
+        self.words
+            .field(var)
+            .map_or(Index::Vector(self.vector(var, 0)), Index::Word)
+    }
+
+    fn fresh(&mut self) -> Virtual {
+        self.flat.virtuals += 1;
+        self.flat.virtuals - 1
+    }
+
+    fn temporary(&mut self, instruction: impl FnOnce(Virtual) -> Instruction) -> Virtual {
+        let to = self.fresh();
+        self.push(instruction(to));
+        to
+    }
+
+    /// The address of vector `k` of a value that starts at `offset`.
+    fn address(&self, base: Base, offset: u32, k: u32) -> Address {
+        Address {
+            base,
+            offset: offset + k * self.shape.vector_bytes(),
         }
     }
 }

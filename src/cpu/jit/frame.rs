@@ -1,11 +1,14 @@
-//! The memory of running machine code: pointers and counters, then an exchange area for requests,
-//! then spilled vectors.
+//! The memory of running machine code: pointers and counters, an exchange area for requests, lane
+//! masks, the state of each loop, scalar words, and spilled vectors.
 
 use bytemuck::Zeroable;
 
-use super::flatten::{Request, Shape};
+use super::emitter::{Address, Base};
+use super::flat::Request;
+use super::shape::Shape;
 use crate::cpu::machine::{Line, Ports, TAPE_LIMIT_BYTES};
 use crate::engine::{RunError, TILE, TURN_LIMIT};
+use crate::ir::TRUE;
 use crate::passes::{Code, Memory};
 
 /// The byte offset of a 64-bit field in the frame.
@@ -18,7 +21,8 @@ impl Field {
     pub const TURNS_IN_ALL: Field = Field(40);
     pub const TURN_LIMIT: Field = Field(48);
     const EXCHANGE: u32 = 64;
-    const LOOPS: u32 = Self::EXCHANGE + 2 * TILE as u32 * 4;
+    const MASKS: u32 = Self::EXCHANGE + 2 * TILE as u32 * 4;
+    const LOOPS: u32 = Self::MASKS + 4 * size_of::<Line>() as u32;
 
     pub fn memory(memory: Memory) -> Field {
         Field(8 * memory as u32)
@@ -42,11 +46,21 @@ impl Field {
         Field(Self::turn(id).0 + 16)
     }
 
-    /// The byte offset of the first spilled vector.
-    pub fn spills(code: &Code) -> u32 {
-        Self::turn(code.tapes.len() as u32)
-            .0
-            .next_multiple_of(size_of::<Line>() as u32)
+    /// One of the words that scalar code computes.
+    pub fn word(code: &Code, number: usize) -> Field {
+        Field(Self::turn(code.tapes.len() as u32).0 + 8 * number as u32)
+    }
+
+    /// A vector that is true in lanes `first`, `first + 4` and so on.
+    pub fn every_fourth_lane(first: u32) -> Field {
+        Field(Self::MASKS + first * size_of::<Line>() as u32)
+    }
+
+    pub fn address(self) -> Address {
+        Address {
+            base: Base::Frame,
+            offset: self.0,
+        }
     }
 }
 
@@ -61,23 +75,34 @@ impl Frame {
         if self.lines.is_empty() {
             self.lines = vec![Line::zeroed(); lines];
             self.tapes = vec![vec![]; code.tapes.len()];
+            for first in 0..4 {
+                let line =
+                    &mut self.lines[Field::every_fourth_lane(first).0 as usize / size_of::<Line>()];
+                line.0
+                    .iter_mut()
+                    .skip(first as usize)
+                    .step_by(4)
+                    .for_each(|lane| *lane = f32::from_bits(TRUE));
+            }
             self.set(Field::TURN_LIMIT, TURN_LIMIT.into());
             (0..code.tapes.len() as u32).for_each(|id| self.resize_tape(code, shape, id, 16));
         }
     }
 
+    #[inline]
     pub(super) fn set(&mut self, field: Field, value: u64) {
         bytemuck::cast_slice_mut::<Line, u64>(&mut self.lines)[field.0 as usize / 8] = value;
     }
 
-    pub(super) fn point_at(&mut self, ports: &mut Ports, slots: *mut f32) {
+    #[inline]
+    pub(super) fn point_at(&mut self, ports: &mut Ports) {
         for memory in [Memory::Uniforms, Memory::Texels, Memory::LiveTurns] {
             self.set(
                 Field::memory(memory),
                 ports.memories[memory as usize].as_ptr() as u64,
             );
         }
-        self.set(Field::SLOTS, slots as u64);
+
         self.set(Field::TOUCHED, ports.touched.as_mut_ptr() as u64);
     }
 

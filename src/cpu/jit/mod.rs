@@ -1,7 +1,7 @@
 //! Turns scheduled code into machine code.
 //!
 //! `flatten` writes each step as instructions on single vectors, several side by side to hide their
-//! latency. `allocate` gives them registers, and drives an `Emitter`, which is all that differs
+//! latency, and fewer for a value that `shape` finds to be the same along rows or columns. `allocate` gives them registers, and drives an `Emitter`, which is all that differs
 //! between instruction sets.
 //!
 //! The code keeps its state in a [`Frame`]. For anything rare, such as an integer division or a
@@ -10,21 +10,25 @@
 
 mod allocate;
 mod emitter;
+mod flat;
 mod flatten;
 mod frame;
+mod lives;
 mod neon;
+mod shape;
+mod words;
 mod x86;
 
-use dynasmrt::AssemblyOffset;
 use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
 
-use super::machine::{Line, Ports};
-use crate::engine::{RunError, SlotMode};
+use super::machine::{Form, Line, Ports};
+use crate::engine::{RunError, SlotMode, TILE};
 use crate::passes::Code;
 use emitter::Emitter;
-use flatten::{Request, Shape};
+use flat::Request;
 use frame::Field;
 pub use frame::Frame;
+use shape::{Rate, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum InstructionSet {
@@ -79,30 +83,27 @@ pub struct Jit {
 }
 
 impl Jit {
-    pub fn compile(
-        set: InstructionSet,
-        code: &Code,
-        mode: SlotMode,
-        lanes: usize,
-    ) -> Result<Jit, RunError> {
+    pub fn compile(set: InstructionSet, code: &Code, form: Form) -> Result<Jit, RunError> {
         assert!(set.is_available(), "this processor has no {set:?}");
         match set {
-            InstructionSet::Avx512 => Jit::assemble(x86::X86::<16>::new(), code, mode, lanes),
-            InstructionSet::Avx2 => Jit::assemble(x86::X86::<8>::new(), code, mode, lanes),
-            InstructionSet::Neon => Jit::assemble(neon::Neon::new(), code, mode, lanes),
+            InstructionSet::Avx512 => Jit::assemble(x86::X86::<16>::new(), code, form),
+            InstructionSet::Avx2 => Jit::assemble(x86::X86::<8>::new(), code, form),
+            InstructionSet::Neon => Jit::assemble(neon::Neon::new(), code, form),
         }
     }
 
     fn assemble<E: Emitter>(
         mut emitter: E,
         code: &Code,
-        mode: SlotMode,
-        lanes: usize,
+        Form {
+            mode,
+            lanes,
+            in_rows,
+        }: Form,
     ) -> Result<Jit, RunError> {
         let shape = Shape::choose(code, mode, E::LANES, lanes);
         let allocated = allocate::allocate(
-            &flatten::flatten(code, shape),
-            Field::spills(code),
+            &flatten::flatten(code, shape, &shape::rates(code, shape, in_rows)),
             &mut emitter,
         );
         let bytes = emitter.finish();
@@ -115,6 +116,7 @@ impl Jit {
         buffer.set_len(bytes.len());
         buffer.copy_from_slice(&bytes);
         dynasmrt::cache_control::synchronize_icache(&buffer);
+
         let frame_lines = allocated.frame_bytes.div_ceil(size_of::<Line>());
         Ok(Jit {
             buffer: buffer.make_exec().map_err(refused)?,
@@ -125,6 +127,14 @@ impl Jit {
         })
     }
 
+    /// Whether enough of the work is the same along rows or columns to be worth code of its own.
+    pub fn gains_from_rows(code: &Code) -> bool {
+        let rates = shape::rates(code, Shape::choose(code, SlotMode::Summed, 1, TILE), true);
+        let count = |wanted: fn(&Rate) -> bool| rates.iter().filter(|rate| wanted(rate)).count();
+        count(|rate| matches!(rate, Rate::Column | Rate::Row { .. })) * 25
+            > count(|&rate| rate == Rate::Sample)
+    }
+
     pub fn set_up(
         &self,
         code: &Code,
@@ -133,35 +143,44 @@ impl Jit {
     ) -> Result<(), RunError> {
         dynasmrt::cache_control::prepare_for_execution(&self.buffer);
         frame.prepare(code, self.shape, self.frame_lines);
-        self.run(code, frame, ports, None)
+        self.enter(code, frame, ports);
+        self.run(code, frame, ports, 0, 0)
     }
 
-    pub fn tile(&self, code: &Code, frame: &mut Frame, ports: &mut Ports) -> Result<(), RunError> {
-        let written = code.outputs
-            + if self.shape.mode == SlotMode::PerSample {
-                code.slots
-            } else {
-                0
-            };
-        assert!(ports.columns.len() >= code.columns && ports.outputs.len() >= written);
-        (0..self.lanes)
-            .step_by(self.shape.lanes())
-            .try_for_each(|lane| self.run(code, frame, ports, Some(lane)))
+    /// Runs each tile of the ports.
+    pub fn tiles(&self, code: &Code, frame: &mut Frame, ports: &mut Ports) -> Result<(), RunError> {
+        let slots = if self.shape.mode == SlotMode::PerSample {
+            code.slots
+        } else {
+            0
+        };
+        let (start, bundle) = (self.requests[0].1, self.shape.lanes());
+        self.enter(code, frame, ports);
+        while ports.has_tile() {
+            assert!(
+                ports.columns.len() >= code.columns && ports.outputs.len() >= code.outputs + slots
+            );
+            let mut lane = 0;
+            while lane < self.lanes {
+                self.run(code, frame, ports, start, lane)?;
+                lane += bundle;
+            }
+            ports.next_tile();
+        }
+        Ok(())
     }
 
-    /// Runs the bundle of samples that starts at a lane of the tile, or with none, the set-up.
+    /// Checks the sizes of what all tiles share, and tells the code where it is.
     #[inline]
-    fn run(
-        &self,
-        code: &Code,
-        frame: &mut Frame,
-        ports: &mut Ports,
-        bundle: Option<usize>,
-    ) -> Result<(), RunError> {
-        let summed = self.shape.mode == SlotMode::Summed;
+    fn enter(&self, code: &Code, frame: &mut Frame, ports: &mut Ports) {
+        let slots = if self.shape.mode == SlotMode::Summed {
+            code.slots
+        } else {
+            0
+        };
         assert!(
             frame.lines.len() >= self.frame_lines
-                && (!summed || ports.sums.len().min(ports.touched.len()) >= code.slots)
+                && ports.sums.len().min(ports.touched.len()) >= slots
         );
         assert!(
             ports
@@ -170,31 +189,37 @@ impl Jit {
                 .zip(code.extents)
                 .all(|(memory, extent)| memory.len() >= extent)
         );
-        let lane = bundle.unwrap_or(0);
-        let mut offset = if bundle.is_some() {
-            self.requests[0].1
-        } else {
-            0
-        };
+        frame.point_at(ports);
+    }
+
+    /// Runs from an entry to its end, for the bundle of samples that starts at a lane of the tile.
+    #[inline(always)]
+    fn run(
+        &self,
+        code: &Code,
+        frame: &mut Frame,
+        ports: &mut Ports,
+        mut offset: usize,
+        lane: usize,
+    ) -> Result<(), RunError> {
         frame.set(Field::TURNS_IN_ALL, 0);
         loop {
             let outputs = ports.outputs.as_mut_ptr();
-            let slots: *mut f32 = if summed {
-                ports.sums.as_mut_ptr().cast()
-            } else {
-                outputs
+            let slots: *mut f32 = match self.shape.mode {
+                SlotMode::Summed => ports.sums.as_mut_ptr().cast(),
+                SlotMode::PerSample => outputs
                     .wrapping_add(code.outputs)
                     .cast::<f32>()
-                    .wrapping_add(lane)
+                    .wrapping_add(lane),
             };
-            frame.point_at(ports, slots);
+            frame.set(Field::SLOTS, slots as u64);
             // SAFETY: `offset` is an entry that `allocate` made, in code for an instruction set
             // that this processor has. The code touches the frame, the tapes that the frame owns,
-            // and the ports, whose sizes are checked above and in `tile` against the extents of the
-            // steps that it was made from. The set-up has no step that touches a tile.
+            // and the ports, whose sizes `enter` and `tiles` check against the extents of the steps
+            // that it was made from. The set-up has no step that touches a tile.
             let request = unsafe {
                 let entry = std::mem::transmute::<*const u8, Entry>(
-                    self.buffer.ptr(AssemblyOffset(offset)),
+                    self.buffer.as_ptr().wrapping_add(offset),
                 );
                 entry(
                     frame.lines.as_mut_ptr(),
@@ -208,6 +233,7 @@ impl Jit {
                 return Ok(());
             }
             frame.answer(request, code, self.shape, ports, lane)?;
+            frame.point_at(ports);
             offset = resume;
         }
     }

@@ -42,13 +42,6 @@ fn vector(register: Register) -> u8 {
     if register < 8 { register } else { register + 8 }
 }
 
-fn in_frame(field: Field) -> Address {
-    Address {
-        base: Base::Frame,
-        offset: field.0,
-    }
-}
-
 impl Neon {
     pub fn new() -> Self {
         Neon(VecAssembler::new(0))
@@ -74,6 +67,11 @@ impl Neon {
     fn load_word(&mut self, to: u8, from: Address) {
         let (base, offset) = self.reach(from, 4);
         arm!(self; ldr W(to), [XSP(base), offset]);
+    }
+
+    fn store_word(&mut self, to: Field, from: u8) {
+        let (base, offset) = self.reach(to.address(), 4);
+        arm!(self; str W(from), [XSP(base), offset]);
     }
 
     fn fetch(&mut self, to: u8, from: Operand) {
@@ -222,6 +220,11 @@ impl Emitter for Neon {
         );
     }
 
+    fn spread(&mut self, to: Register, from: Operand, lane: u8) {
+        let from = self.register(from, 0);
+        arm!(self; dup V(vector(to)).S4, V(from).S[u32::from(lane)]);
+    }
+
     fn op(&mut self, op: Op, to: Register, [a, b, c]: [Operand; 3]) {
         let (to, a) = (vector(to), self.register(a, 0));
         if op.arity() == 1 {
@@ -259,7 +262,7 @@ impl Emitter for Neon {
         index: Option<Operand>,
     ) {
         let (aimed, (base, offset)) =
-            (scalar(Base::Aimed(which)), self.reach(in_frame(pointer), 8));
+            (scalar(Base::Aimed(which)), self.reach(pointer.address(), 8));
         arm!(self; ldr X(aimed), [XSP(base), offset]);
         match index {
             None => return,
@@ -268,7 +271,7 @@ impl Emitter for Neon {
         }
         match last {
             Limit::Fixed(last) => self.set_word(10, last),
-            Limit::In(field) => self.load_word(10, in_frame(field)),
+            Limit::In(field) => self.load_word(10, field.address()),
         }
         arm!(self
             ; cmp w9, w10
@@ -283,26 +286,46 @@ impl Emitter for Neon {
             Control::Label(label) => arm!(self; =>label),
             Control::Jump(label) => arm!(self; b =>label),
             Control::Clear(field) => {
-                let (base, offset) = self.reach(in_frame(field), 4);
+                let (base, offset) = self.reach(field.address(), 4);
                 arm!(self; str wzr, [XSP(base), offset]);
             }
             Control::Increment(field) => {
-                let (base, offset) = self.reach(in_frame(field), 4);
+                let (base, offset) = self.reach(field.address(), 4);
                 arm!(self
                     ; ldr w9, [XSP(base), offset]
                     ; add w9, w9, 1
                     ; str w9, [XSP(base), offset]
                 );
             }
+            Control::Copy(to, from) => {
+                self.load_word(9, from);
+                self.store_word(to, 9);
+            }
+            Control::Sum {
+                to,
+                terms: [a, b],
+                subtracts,
+            } => {
+                self.load_word(9, a.address());
+                self.load_word(10, b.address());
+                if subtracts {
+                    arm!(self; sub w9, w9, w10);
+                } else {
+                    arm!(self; add w9, w9, w10);
+                }
+                self.store_word(to, 9);
+            }
             Control::JumpIfAtMost(counter, limit, label) => {
-                self.load_word(9, in_frame(counter));
-                self.load_word(10, in_frame(limit));
+                self.load_word(9, counter.address());
+                self.load_word(10, limit.address());
                 arm!(self
                     ; cmp w9, w10
-                    ; b.hi 8
+                    ; b.gt 8
                     ; b =>label
                 );
             }
+            // Arm's own prefetchers are left to it.
+            Control::Prefetch(_) => {}
             Control::Flag(address) => {
                 let (base, offset) = self.reach(address, 1);
                 arm!(self

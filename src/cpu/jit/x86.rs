@@ -22,6 +22,7 @@ const LOAD: Opcode = Opcode(0, 1, 0x28);
 const STORE: Opcode = Opcode(0, 1, 0x29);
 const BROADCAST: Opcode = Opcode(1, 2, 0x18);
 const LOW_WORD: Opcode = Opcode(1, 1, 0x7e);
+const PERMUTE: Opcode = Opcode(1, 3, 0x04);
 const ROUND: Opcode = Opcode(1, 3, 0x08);
 const COMPARE: Opcode = Opcode(0, 1, 0xc2);
 const INT_EQUAL: Opcode = Opcode(1, 1, 0x76);
@@ -202,6 +203,11 @@ impl<const LANES: usize> Emitter for X86<LANES> {
         self.encode(BROADCAST, to, 0, Operand::Memory(from));
     }
 
+    fn spread(&mut self, to: Register, from: Operand, lane: u8) {
+        self.encode(PERMUTE, to, 0, from);
+        self.0.push(lane * 0b0101_0101);
+    }
+
     fn op(&mut self, op: Op, to: Register, operands @ [a, b, c]: [Operand; 3]) {
         let (a, b) = if op.commutes() && matches!(a, Operand::Memory(_)) {
             (b, a)
@@ -333,11 +339,31 @@ impl<const LANES: usize> Emitter for X86<LANES> {
             Control::Increment(field) => {
                 dynasm!(self.0; .arch x64; inc DWORD [rdi + field.0 as i32])
             }
+            Control::Copy(to, Address { base, offset }) => dynasm!(self.0; .arch x64
+                ; mov eax, [Rq(scalar(base)) + offset as i32]
+                ; mov [rdi + to.0 as i32], eax
+            ),
+            Control::Sum {
+                to,
+                terms: [a, b],
+                subtracts,
+            } => {
+                dynasm!(self.0; .arch x64; mov eax, [rdi + a.0 as i32]);
+                if subtracts {
+                    dynasm!(self.0; .arch x64; sub eax, [rdi + b.0 as i32]);
+                } else {
+                    dynasm!(self.0; .arch x64; add eax, [rdi + b.0 as i32]);
+                }
+                dynasm!(self.0; .arch x64; mov [rdi + to.0 as i32], eax);
+            }
             Control::JumpIfAtMost(counter, limit, label) => dynasm!(self.0; .arch x64
                 ; mov eax, [rdi + counter.0 as i32]
                 ; cmp eax, [rdi + limit.0 as i32]
-                ; jbe =>label
+                ; jle =>label
             ),
+            Control::Prefetch(Address { base, offset }) => {
+                dynasm!(self.0; .arch x64; prefetcht0 [Rq(scalar(base)) + offset as i32])
+            }
             Control::Flag(Address { base, offset }) => {
                 dynasm!(self.0; .arch x64; mov BYTE [Rq(scalar(base)) + offset as i32], 1)
             }

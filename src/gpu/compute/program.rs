@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::{Plan, SlotMode, TILE};
 use crate::ir::Op;
-use crate::passes::{Code, Memory, Source, Step, TurnList, Uniform, Var, schedule};
+use crate::passes::{Code, Memory, PassName, Source, Step, TurnList, Uniform, Var, schedule};
 
 /// How many sums a subgroup makes at once, each in a lane of its own.
 pub const SEATS: usize = 8;
@@ -52,7 +52,9 @@ impl Lists {
 
 impl Program {
     pub fn new(plan: &Plan, bundle: Bundle) -> Program {
-        let code = schedule(&plan.program, plan.passes);
+        // A thread has little memory for a tape, and the driver orders instructions itself.
+        let passes = plan.passes.without(PassName::Tape).without(PassName::Order);
+        let code = schedule(&plan.program, passes);
         let reads_lists = code.extents[Memory::LiveTurns as usize] > 0;
         let culling = plan.culling.as_ref().filter(|_| reads_lists);
         Program {
@@ -60,7 +62,7 @@ impl Program {
             slots: plan.slots,
             bundle,
             lists: culling.map(|culling| Lists {
-                test: schedule(&culling.test, plan.passes),
+                test: schedule(&culling.test, passes),
                 layout: culling.lists.clone(),
             }),
         }

@@ -20,6 +20,8 @@ pub struct Code {
     pub varying: Vec<bool>,
     /// For each loop, the variables that go on its tape at the start of each turn.
     pub tapes: Vec<Vec<Var>>,
+    /// The loops whose last turn is read after them, to go back through their turns.
+    pub revisited: Vec<u32>,
     /// What [`Memory::Uniforms`] must hold.
     pub uniforms: Vec<Uniform>,
     /// How many words of each [`Memory`] the steps can read.
@@ -51,13 +53,14 @@ pub enum Step {
         column: u32,
         value: Var,
     },
-    /// Adds `value`, times `factor` if there is one, to a slot. An index out of range picks the last.
-    /// There is no factor where the index varies.
+    /// Adds `value`, times `factor` and `scale` if there are any, to a slot. An index out of range picks
+    /// the last. The scale is the same in all lanes. There is neither where the index varies.
     Accumulate {
         slots: Slots,
         index: Option<Var>,
         value: Var,
         factor: Option<Var>,
+        scale: Option<Var>,
     },
     If {
         any: Var,
@@ -109,9 +112,49 @@ impl Source {
     }
 }
 
+impl Step {
+    /// The variables that it reads, apart from those of the steps within it and of a tape.
+    pub fn reads(&self) -> impl Iterator<Item = Var> + use<> {
+        let vars = match *self {
+            Step::Set(_, source) => {
+                let mut reads = source.reads();
+                std::array::from_fn(|_| reads.next())
+            }
+            Step::Accumulate {
+                index,
+                value,
+                factor,
+                scale,
+                ..
+            } => [index, Some(value), factor, scale],
+            Step::Output { value: var, .. }
+            | Step::If { any: var, .. }
+            | Step::Loop { again: var, .. } => [Some(var), None, None, None],
+        };
+        vars.into_iter().flatten()
+    }
+}
+
 impl Code {
     pub fn varies(&self, var: Var) -> bool {
         self.varying[var.0 as usize]
+    }
+
+    /// For each variable, what it is set to, unless it is set more than once.
+    pub fn definitions(&self) -> Vec<Option<Source>> {
+        let (mut definitions, mut is_set) = (
+            vec![None; self.varying.len()],
+            vec![false; self.varying.len()],
+        );
+        for steps in [&self.setup, &self.sample] {
+            Code::walk(steps, &mut |step| {
+                if let Step::Set(Var(var), source) = *step {
+                    definitions[var as usize] =
+                        (!std::mem::replace(&mut is_set[var as usize], true)).then_some(source);
+                }
+            });
+        }
+        definitions
     }
 
     /// Visits every step, outer ones first.
@@ -178,13 +221,14 @@ impl Code {
                     index,
                     value,
                     factor,
+                    scale,
                 } => {
                     let index = index.map_or(String::new(), |index| format!(" + {index}"));
                     writeln!(
                         f,
                         "slot {}{index} +={}",
                         slots.first,
-                        list(&mut [*value].into_iter().chain(*factor))
+                        list(&mut [*value].into_iter().chain(*factor).chain(*scale))
                     )?;
                 }
                 Step::If { any, body } => {

@@ -15,7 +15,7 @@ pub fn emit(outline: &Outline, scopes: &Scopes, branches: bool) -> Code {
         outline,
         scopes,
         branches,
-        varying: outline.varying(),
+        varying: &scopes.varying,
         vars: NodeMap::new(outline.graph, Var(0)),
         fused: NodeMap::new(outline.graph, false),
         tables: FxHashMap::default(),
@@ -56,7 +56,7 @@ struct Emitter<'p> {
     outline: &'p Outline<'p>,
     scopes: &'p Scopes<'p>,
     branches: bool,
-    varying: NodeMap<bool>,
+    varying: &'p NodeMap<bool>,
     vars: NodeMap<Var>,
     /// Products that their one `Accumulate` computes itself.
     fused: NodeMap<bool>,
@@ -75,6 +75,8 @@ struct Mask {
     base: Option<Var>,
     /// For each block around the current step, its condition and its lanes.
     blocks: Vec<(Condition, Option<Var>)>,
+    /// How many of those blocks are known to have a lane.
+    tested: usize,
 }
 
 impl Emitter<'_> {
@@ -90,6 +92,7 @@ impl Emitter<'_> {
             &mut Mask {
                 base,
                 blocks: vec![],
+                tested: 0,
             },
         );
     }
@@ -107,8 +110,17 @@ impl Emitter<'_> {
                         .map(|block| self.cost(block))
                         .max();
                     if self.branches && self.cost(item) - largest.unwrap_or(0) >= WORTH_SKIPPING {
-                        let any = self.lanes(mask).expect("the mask has a condition");
+                        let outer = std::mem::replace(&mut mask.tested, mask.blocks.len());
+                        let any = if outer + 1 == mask.tested && !self.varying[condition.node] {
+                            self.test(*condition)
+                        } else {
+                            self.lanes(mask).expect("the mask has a condition")
+                        };
+                        let before = mask.blocks.clone();
                         let body = self.nested(|emitter| emitter.items(items, mask));
+                        mask.tested = outer;
+                        // Masks that were worked out within the block are rubbish after it.
+                        mask.blocks = before;
                         self.steps.push(Step::If { any, body });
                     } else {
                         self.items(items, mask);
@@ -124,23 +136,27 @@ impl Emitter<'_> {
             Item::Block(_, items) => items.iter().map(|item| self.cost(item)).sum(),
             Item::Node(node) => match self.outline.graph[*node] {
                 Def::Op(Op::Div | Op::Sqrt, _) | Def::Accumulate { .. } => 3,
-                Def::Op(Op::IntDiv | Op::IntRem | Op::UintDiv | Op::UintRem, _) => WORTH_SKIPPING,
+                Def::Op(op, _) if op.divides_integers() => WORTH_SKIPPING,
                 Def::Load(_, index) if self.varying[index] => 10,
                 _ => 1,
             },
         }
     }
 
+    fn test(&mut self, Condition { node, holds }: Condition) -> Var {
+        if holds {
+            self.vars[node]
+        } else {
+            self.op(Op::Not, [self.vars[node]; 3])
+        }
+    }
+
     fn lanes(&mut self, mask: &mut Mask) -> Option<Var> {
         mask.blocks
             .iter_mut()
-            .fold(mask.base, |outer, (Condition { node, holds }, lanes)| {
+            .fold(mask.base, |outer, (condition, lanes)| {
                 Some(*lanes.get_or_insert_with(|| {
-                    let test = if *holds {
-                        self.vars[*node]
-                    } else {
-                        self.op(Op::Not, [self.vars[*node]; 3])
-                    };
+                    let test = self.test(*condition);
                     self.within(outer, test)
                 }))
             })
@@ -151,20 +167,32 @@ impl Emitter<'_> {
         lanes.map_or(value, |lanes| self.op(Op::BitAnd, [lanes, value, lanes]))
     }
 
+    /// The lanes of the current block in which `when` holds.
+    fn lanes_of_effect(&mut self, node: Node, when: Node, mask: &mut Mask) -> Option<Var> {
+        let lanes = self.lanes(mask);
+        if self.scopes.proves(self.scopes.of(node), when) {
+            lanes
+        } else {
+            Some(self.within(lanes, self.vars[when]))
+        }
+    }
+
     fn accumulate(&mut self, node: Node, mask: &mut Mask) {
         let Def::Accumulate {
             slots,
             index,
             value,
+            scale,
             when,
         } = self.outline.graph[node]
         else {
             return;
         };
-        let mut lanes = self.lanes(mask);
-        if !self.scopes.proves(self.scopes.of(node), when) {
-            lanes = Some(self.within(lanes, self.vars[when]));
-        }
+        let lanes = self.lanes_of_effect(node, when, mask);
+        let is_early = self.varying[scale] || self.varying[index];
+        let mut scale =
+            (self.outline.graph.constant(scale) != Some(1f32.to_bits())).then(|| self.vars[scale]);
+        let early_scale = scale.take_if(|_| is_early);
         let (value, factor) = match self.outline.graph[value] {
             Def::Op(_, [a, b, _]) if self.fused[value] && lanes.is_none() => {
                 (self.vars[a], Some(self.vars[b]))
@@ -175,6 +203,7 @@ impl Emitter<'_> {
             ),
             _ => (self.vars[value], None),
         };
+        let value = early_scale.map_or(value, |scale| self.op(Op::Mul, [value, scale, value]));
         let value = self.within(lanes, value);
         self.code.slots = self.code.slots.max((slots.first + slots.len) as usize);
         self.steps.push(Step::Accumulate {
@@ -182,6 +211,7 @@ impl Emitter<'_> {
             index: (slots.len > 1).then(|| self.vars[index]),
             value,
             factor,
+            scale,
         });
     }
 
@@ -197,12 +227,27 @@ impl Emitter<'_> {
                 Source::Column(column)
             }
             Def::Op(..) if self.fused[node] => return,
+            Def::Op(_, [when, value, carried]) if self.scopes.updates[node].is_some() => {
+                let [value, carried] = [value, carried].map(var);
+                let lanes = self
+                    .lanes_of_effect(node, when, mask)
+                    .unwrap_or(self.truths[1]);
+                return self.steps.push(Step::Set(
+                    carried,
+                    Source::Op(Op::Select, [lanes, value, carried]),
+                ));
+            }
             Def::Op(Op::Select, [test, yes, no]) if graph.constant(no) == Some(0) => {
                 Source::Op(Op::BitAnd, [test, yes, test].map(var))
             }
             Def::Op(op, operands) => Source::Op(op, operands.map(var)),
             Def::Load(table, index) => self.load(table, var(index)),
-            Def::LastTurn { of } => Source::Turn(self.loops[&graph.region_of(of)]),
+            Def::LastTurn { of } => Source::Turn(
+                *self
+                    .code
+                    .revisited
+                    .push_mut(self.loops[&graph.region_of(of)]),
+            ),
             Def::Recall { of, carried, turn } => {
                 let id = self.loops[&graph.region_of(of)];
                 let tape = &mut self.code.tapes[id as usize];
@@ -325,6 +370,7 @@ impl Emitter<'_> {
             for &carried in &contents.carried {
                 let next = graph.carried(carried)[1];
                 let value = match graph[next] {
+                    _ if emitter.scopes.updates[next].is_some() => continue,
                     Def::Carried(..) => {
                         emitter.set(emitter.varying[next], Source::Copy(emitter.vars[next]))
                     }

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::updates::updates;
 use crate::ir::{Def, Node, NodeMap, Op, Outline, Region, TRUE};
 
 /// Conditions past this many are not tracked, which only costs a chance to skip.
@@ -50,13 +51,19 @@ pub struct Scopes<'p> {
     /// By region: the nodes of the enclosing region that the loop reads.
     pub captures: Vec<Vec<Node>>,
     pub uses: NodeMap<u32>,
+    pub varying: NodeMap<bool>,
+    /// For each select that updates a carried value in place, that value.
+    pub updates: NodeMap<Option<Node>>,
 }
 
 impl<'p> Scopes<'p> {
     pub fn find(outline: &'p Outline<'p>) -> Self {
         let (graph, regions) = (outline.graph, outline.graph.region_count());
+        let varying = outline.varying();
         let mut scopes = Scopes {
             outline,
+            updates: updates(outline, &varying),
+            varying,
             scopes: vec![],
             narrowed: FxHashMap::default(),
             needed_in: NodeMap::new(graph, None),
@@ -114,6 +121,7 @@ impl<'p> Scopes<'p> {
         for &node in self.outline.of(region).body.iter().rev() {
             let effect = match graph[node] {
                 Def::Accumulate { when, .. } => Some(when),
+                Def::Op(Op::Select, [when, ..]) if self.updates[node].is_some() => Some(when),
                 Def::Loop(inner) if self.accumulates(inner) => Some(graph[inner].enter),
                 _ => None,
             };
@@ -147,11 +155,15 @@ impl<'p> Scopes<'p> {
 
     fn need_operands(&mut self, node: Node, region: Region, scope: ScopeId) {
         let graph = self.outline.graph;
+        let is_update = self.updates[node].is_some();
         let mut need_if = |operand, test, holds| {
             let narrow = self.narrow(region, scope, test, holds, 0);
             self.need(operand, region, narrow);
         };
         match graph[node] {
+            Def::Op(Op::Select, [when, value, _]) if is_update => {
+                self.need_where(value, when, region, scope)
+            }
             Def::Op(Op::Select, [test, yes, no]) => {
                 need_if(yes, test, true);
                 need_if(no, test, false);
@@ -162,13 +174,15 @@ impl<'p> Scopes<'p> {
                 self.need(a, region, scope);
             }
             Def::Accumulate {
-                index, value, when, ..
+                index,
+                value,
+                scale,
+                when,
+                ..
             } => {
-                let unproven = (!self.proves(scope, when)).then_some(when);
-                [index, value]
-                    .into_iter()
-                    .chain(unproven)
-                    .for_each(|operand| self.need(operand, region, scope));
+                self.need(scale, region, self.get(scope).base);
+                self.need(index, region, scope);
+                self.need_where(value, when, region, scope);
             }
             Def::Result { of, .. } => self.need(of, region, scope),
             Def::Recall { of, turn, .. } => [of, turn]
@@ -186,16 +200,25 @@ impl<'p> Scopes<'p> {
                     .results(inner)
                     .for_each(|(_, value)| self.need(value, inner, root));
                 for &carried in &self.outline.of(inner).carried {
-                    graph
-                        .carried(carried)
-                        .into_iter()
-                        .for_each(|source| self.need(source, inner, going_on));
+                    for source in graph.carried(carried) {
+                        if self.updates[source] != Some(carried) {
+                            self.need(source, inner, going_on);
+                        }
+                    }
                 }
                 self.visit(inner);
             }
             def => def
                 .operands()
                 .for_each(|operand| self.need(operand, region, scope)),
+        }
+    }
+
+    /// For an effect that takes `value` where `when` holds, which its scope may show already.
+    fn need_where(&mut self, value: Node, when: Node, region: Region, scope: ScopeId) {
+        self.need(value, region, scope);
+        if !self.proves(scope, when) {
+            self.need(when, region, scope);
         }
     }
 

@@ -89,12 +89,7 @@ impl Search<'_> {
                     }
                 }
                 Step::Output { value, .. } => self.mention([value]),
-                Step::Accumulate {
-                    index,
-                    value,
-                    factor,
-                    ..
-                } => self.mention([index, Some(value), factor].into_iter().flatten()),
+                Step::Accumulate { .. } => self.mention(step.reads()),
                 Step::If { any, ref body } => {
                     self.mention([any]);
                     self.block(|search| search.steps(body));

@@ -105,9 +105,13 @@ impl Writer<'_> {
                     index,
                     value,
                     factor,
+                    scale,
                 } => {
-                    let factor = factor.map(|factor| format!(" * bitcast<f32>({factor})"));
-                    let value = format!("bitcast<f32>({value}){}", factor.unwrap_or_default());
+                    let factors = [Some(value), factor, scale].into_iter().flatten();
+                    let value = factors
+                        .map(|var| format!("bitcast<f32>({var})"))
+                        .collect::<Vec<_>>()
+                        .join(" * ");
                     let statement = self.ports.accumulate(slots, index, value);
                     self.line(statement);
                 }

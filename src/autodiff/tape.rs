@@ -1,0 +1,123 @@
+//! What a loop keeps for the way back.
+//!
+//! Its carried values are enough to compute a turn again. The dearest results are kept too, so that
+//! a device which has the memory for it need not compute them twice.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Copier, Def, Func, Node, NodeMap, Op, Outline, Pass, Region, Value};
+
+/// The most results that one loop keeps beside its carried values.
+const MOST_KEPT: usize = 8;
+
+/// Copies loops so that their turns can be gone through again.
+pub struct Taping<'b> {
+    varying: NodeMap<bool>,
+    /// For the latest copy of each loop.
+    tapes: FxHashMap<Region, Tape<'b>>,
+}
+
+struct Tape<'b> {
+    turn: Value<'b>,
+    /// For some nodes, a carried value that holds what they were on the turn before.
+    kept: FxHashMap<Node, Value<'b>>,
+}
+
+impl<'b> Pass<'b> for Taping<'b> {
+    fn rewrite(&mut self, copier: &mut Copier<'b>, node: Node) -> Value<'b> {
+        let Def::Loop(old) = copier.from.graph[node] else {
+            return copier.copy(self, node);
+        };
+        let builder = copier.to;
+        let region = builder.open_loop();
+        let turn = builder.add(Def::Turn(region));
+        copier.carry(old, region);
+        copier.region(self, old);
+        let keep = |node| {
+            let kept = builder.carry(region, builder.float(0.0));
+            kept.then(copier.get(node));
+            (node, kept)
+        };
+        let kept = self.worth_keeping(copier.from, old).map(keep).collect();
+        self.tapes.insert(old, Tape { turn, kept });
+        copier.close(old)
+    }
+}
+
+impl<'b> Taping<'b> {
+    pub fn new(outline: &Outline) -> Self {
+        Taping {
+            varying: outline.varying(),
+            tapes: FxHashMap::default(),
+        }
+    }
+
+    /// The turn that the latest copy of a loop is on.
+    pub fn turn(&self, region: Region) -> Value<'b> {
+        self.tapes[&region].turn
+    }
+
+    /// Computes one turn of a loop again, from the tape of its latest copy. Only a turn that went on
+    /// to another has handed on its results, so with `may_be_last` they are not used.
+    pub fn replay(
+        &mut self,
+        copier: &mut Copier<'b>,
+        region: Region,
+        turn: Value<'b>,
+        may_be_last: bool,
+    ) {
+        let (contents, builder) = (copier.from.of(region), copier.to);
+        let of = copier.get(copier.from.graph[region].node).node;
+        let recall = |carried: Value, turn: Value| {
+            builder.add(Def::Recall {
+                of,
+                carried: carried.node,
+                turn: turn.node,
+            })
+        };
+        for &carried in &contents.carried {
+            copier.set(carried, recall(copier.get(carried), turn));
+        }
+        if let Some(node) = contents.turn {
+            copier.set(node, turn);
+        }
+        for &node in &contents.body {
+            let mut copy = self.rewrite(copier, node);
+            if let Some(&kept) = self.tapes[&region].kept.get(&node).filter(|_| !may_be_last) {
+                copy = copy.call_with(Func::Taped, recall(kept, turn.binary(Op::IntAdd, 1)));
+            }
+            copier.set(node, copy);
+        }
+    }
+
+    /// Dear results that every turn computes anyway. Keeping any other would undo a branch.
+    fn worth_keeping(&self, outline: &Outline, region: Region) -> impl Iterator<Item = Node> {
+        let (graph, contents) = (outline.graph, outline.of(region));
+        let mut always: FxHashSet<Node> = contents
+            .carried
+            .iter()
+            .map(|&carried| graph.carried(carried)[1])
+            .collect();
+        let mut dear = vec![];
+        for &node in contents.body.iter().rev() {
+            if !always.contains(&node) {
+                continue;
+            }
+            let def = graph[node];
+            let unconditional = match def {
+                Def::Op(Op::Select | Op::And | Op::Or, _) => 1,
+                _ => 3,
+            };
+            always.extend(def.operands().take(unconditional));
+            if self.varying[node]
+                && matches!(
+                    def,
+                    Def::Load(..) | Def::Call(Func::Exp2 | Func::Log2 | Func::Pow | Func::Atan2, _)
+                )
+            {
+                dear.push(node);
+            }
+        }
+        dear.into_iter().take(MOST_KEPT)
+    }
+}
