@@ -3,8 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::lanes::are_finite;
 use super::residual::{Clamping, RESIDUAL, with_residuals};
 use crate::Scene;
 use crate::autodiff::{Blame, Family, PerFamily, Reverse, Slopes, Slot, blame};
@@ -217,11 +219,10 @@ impl<'a> Kernels<'a> {
 }
 
 fn is_finite(outcome: &Outcome) -> bool {
-    let finite = |column: &crate::engine::Column| {
-        column
-            .0
-            .iter()
-            .fold(true, |all, value| all & value.is_finite())
-    };
-    outcome.sums.iter().all(|sum| sum.is_finite()) && outcome.samples.columns().iter().all(finite)
+    outcome.sums.iter().all(|sum| sum.is_finite())
+        && outcome
+            .samples
+            .columns()
+            .par_chunks(1 << 12)
+            .all(are_finite)
 }

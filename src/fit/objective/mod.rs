@@ -3,9 +3,11 @@
 //! Everything is measured on a [`Level`]: the exact, hard render at some of a target's pixels. So
 //! the true wires are a zero of the error at every level, and only slopes are ever softened.
 
+mod cells;
 mod curvature;
 mod edges;
 mod kernels;
+mod lanes;
 mod level;
 mod normal;
 mod residual;
@@ -153,7 +155,10 @@ impl<'a> Objective<'a> {
             &Sampling::new(&self.views[0].picture, &self.views[0].window, samples, None),
         );
         let outputs = view.kernels.residuals(values, &sampling.batch)?;
-        Ok(edges::find(&view.kernels, sampling, values, &outputs)?.edges)
+        Ok(edges::find(&view.kernels, sampling, values, &outputs)?
+            .edges()
+            .copied()
+            .collect())
     }
 
     /// The program that [`Self::gradient`] runs on the first target, edges aside.

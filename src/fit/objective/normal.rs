@@ -1,19 +1,23 @@
 //! The normal equations: a quadratic model of the loss around some values.
 
 use nalgebra::{DMatrix, DVector};
-use ndarray::Array2;
+
 use rayon::prelude::*;
 
+use super::cells::Cells;
+use super::edges::Felt;
 use super::kernels::Sweep;
-use super::level::{Cells, is_zero};
+use super::lanes::{gram, is_zero};
 use super::residual::{Clamping, OUTPUTS, RESIDUAL};
 use super::{Level, Objective, edges};
 use crate::autodiff::{PerFamily, Slot};
-use crate::engine::{Batch, RunError};
+use crate::engine::{Batch, Column, RunError, TILE};
 use crate::fit::parameters::Parameter;
 
-/// Cells are multiplied in blocks of this many, in f32, and the blocks summed in order in f64.
-const BLOCK: usize = 2048;
+/// Planes are multiplied in blocks of this many tiles, in f32, and the blocks summed in order in f64.
+const BLOCK: usize = 24;
+/// The tiles that one thread multiplies.
+const RUN: usize = 4 * BLOCK;
 /// The fewest numbers that are worth handing to another thread.
 const SHARE: usize = 1 << 16;
 /// The largest smooth slope, for a step of one scale, as a share of the samples across the picture.
@@ -42,6 +46,10 @@ impl Objective<'_> {
         for (place, parameter) in parameters.iter().enumerate() {
             places[parameter.wire] = Some((place, parameter.scale_at(values[parameter.wire])));
         }
+        let moved = |meaning: &Option<Slot>| {
+            let Slot { wire, row } = (*meaning)?;
+            places[wire as usize].map(|(place, scale)| (row, place, scale))
+        };
         let mut product = DMatrix::<f64>::zeros(count + 1, count + 1);
         for (index, (view, sampling)) in self.views.iter().zip(&level.samplings).enumerate() {
             let sweep = Sweep {
@@ -53,21 +61,45 @@ impl Objective<'_> {
             let (outcome, meanings) =
                 view.kernels
                     .sweep(sweep, values, temperatures, &sampling.batch)?;
-            let mut jacobian = Jacobian::new(level.cells(index), count, &places);
-            jacobian.add_smooth(
-                &outcome.samples,
-                &meanings,
-                STEEPEST * sampling.grid.width.max(sampling.grid.height).max(8) as f32,
-            );
-            if self.has_edges(view, temperatures) {
-                let found = edges::find(&view.kernels, sampling, values, &outcome.samples)?;
-                found.for_each_derivative(sampling, temperatures, |position, wire, derivatives| {
-                    jacobian.add_at(position, wire, derivatives)
-                });
+            let found = self
+                .has_edges(view, temperatures)
+                .then(|| edges::find(&view.kernels, sampling, values, &outcome.samples))
+                .transpose()?;
+            let cells = &level.cells[index];
+            let mut terms = vec![vec![]; count + 1];
+            for (slot, meaning) in meanings.iter().enumerate() {
+                if let Some((row, place, scale)) = moved(meaning) {
+                    terms[place].push(Term::Smooth {
+                        channel: row,
+                        column: OUTPUTS + slot,
+                        scale,
+                    });
+                }
             }
-            drop(outcome);
-            jacobian.add_product_to(&mut product);
+            for (slot, meaning) in found
+                .iter()
+                .flat_map(|found| found.meanings.iter().enumerate())
+            {
+                if let Some((_, place, scale)) = moved(meaning) {
+                    terms[place].push(Term::Edges { slot, scale });
+                }
+            }
+            terms[count].extend((0..3).map(|channel| Term::Smooth {
+                channel,
+                column: RESIDUAL + channel,
+                scale: 1.0,
+            }));
+            let jacobian = Jacobian {
+                cells,
+                samples: &outcome.samples,
+                edges: found
+                    .as_ref()
+                    .map(|found| found.felt_in(cells, sampling, temperatures)),
+                steepest: STEEPEST * sampling.grid.width.max(sampling.grid.height).max(8) as f32,
+            };
+            add_products(&jacobian.planes(&terms), &mut product);
         }
+        product.fill_upper_triangle_with_lower_triangle();
         product /= level.weight();
         // A wire whose slopes overflow is left where it is.
         for place in 0..count {
@@ -84,101 +116,86 @@ impl Objective<'_> {
     }
 }
 
-/// Each channel has a plane for each parameter and a last one for the residual, so that one product
-/// gives the curvature, the gradient and the loss.
+/// What makes up a parameter's plane, or the residual's.
+#[derive(Clone, Copy)]
+enum Term {
+    Smooth {
+        channel: usize,
+        column: usize,
+        scale: f32,
+    },
+    Edges {
+        slot: usize,
+        scale: f32,
+    },
+}
+
+/// It has a plane for each parameter and a last one for the residual, so that one product gives the
+/// curvature, the gradient and the loss.
 struct Jacobian<'a> {
-    cells: Cells<'a>,
-    /// For each wire that is a parameter, its plane and its scale.
-    places: &'a [Option<(usize, f32)>],
-    /// The planes of one channel.
-    width: usize,
-    planes: Vec<f32>,
+    cells: &'a Cells,
+    /// A sweep's residuals and slopes.
+    samples: &'a Batch,
+    edges: Option<Felt<'a>>,
+    /// A sample says nothing of what lies beyond its neighbours, so a slope counts for no more.
+    steepest: f32,
 }
 
-impl<'a> Jacobian<'a> {
-    fn new(cells: Cells<'a>, parameters: usize, places: &'a [Option<(usize, f32)>]) -> Self {
-        Jacobian {
-            cells,
-            places,
-            width: parameters + 1,
-            planes: vec![0.0; 3 * (parameters + 1) * cells.count],
-        }
-    }
-
-    fn each_plane(&mut self) -> impl IndexedParallelIterator<Item = &mut [f32]> {
-        self.planes
-            .par_chunks_mut(self.cells.count)
-            .with_min_len(SHARE / self.cells.count + 1)
-    }
-
-    /// Takes in a sweep's residuals and slopes. A sample says nothing of what lies beyond its
-    /// neighbours, so a slope counts for no more than `steepest`.
-    fn add_smooth(&mut self, samples: &Batch, meanings: &[Option<Slot>], steepest: f32) {
-        let (cells, width) = (self.cells, self.width);
-        let mut sources = vec![vec![]; 3 * width];
-        for (column, slot) in meanings.iter().enumerate() {
-            if let Some(Slot { wire, row }) = *slot
-                && let Some((place, scale)) = self.places[wire as usize]
-            {
-                sources[row * width + place].push((OUTPUTS + column, scale));
+impl Jacobian<'_> {
+    /// Each is made from start to end while it is in the cache.
+    fn planes(&self, terms: &[Vec<Term>]) -> Vec<Vec<Column>> {
+        let plane = |scratch: &mut Vec<f32>, terms: &Vec<Term>| {
+            let mut columns: Vec<Column> = bytemuck::zeroed_vec(self.cells.plane / TILE);
+            let plane = bytemuck::cast_slice_mut(&mut columns);
+            for &term in terms {
+                match term {
+                    Term::Smooth {
+                        channel,
+                        column,
+                        scale,
+                    } => {
+                        self.cells
+                            .add(plane, channel, self.samples, column, [scale, self.steepest])
+                    }
+                    Term::Edges { slot, scale } => self
+                        .edges
+                        .iter()
+                        .for_each(|edges| edges.add(plane, slot, scale)),
+                }
             }
-        }
-        (0..3).for_each(|row| sources[(row + 1) * width - 1].push((RESIDUAL + row, 1.0)));
-        self.each_plane().zip(sources).for_each(|(plane, sources)| {
-            for (column, scale) in sources {
-                cells.add(plane, samples, column, |slope| {
-                    (slope * scale).clamp(-steepest, steepest)
-                });
-            }
-        });
-    }
-
-    fn add_at(&mut self, position: [usize; 2], wire: usize, derivatives: [f32; 3]) {
-        let Some((place, scale)) = self.places[wire] else {
-            return;
+            self.cells.blur(plane, scratch);
+            columns
         };
-        for (row, derivative) in derivatives.into_iter().enumerate() {
-            self.planes[(row * self.width + place) * self.cells.count + self.cells.of(position)] +=
-                derivative * scale * self.cells.share();
-        }
-    }
-
-    fn add_product_to(mut self, product: &mut DMatrix<f64>) {
-        let (cells, count) = (self.cells, self.cells.count);
-        self.each_plane().for_each(|plane| cells.blur(plane));
-        let channels = self.planes.chunks(self.width * count);
-        let blocks: Vec<_> = channels
-            .flat_map(|planes| {
-                (0..count)
-                    .step_by(BLOCK)
-                    .map(move |first| (planes, first..count.min(first + BLOCK)))
-            })
-            .collect();
-        let blocks = blocks
-            .into_par_iter()
-            .with_min_len(SHARE / (self.width * count.min(BLOCK)) + 1);
-        let products: Vec<_> = blocks
-            .map(|(planes, cells)| gram(planes.chunks(count).map(|plane| &plane[cells.clone()])))
-            .collect();
-        for (places, block) in products {
-            for (column, &j) in block.outer_iter().zip(&places) {
-                column
-                    .iter()
-                    .zip(&places)
-                    .for_each(|(&entry, &i)| product[(i, j)] += f64::from(entry));
-            }
-        }
+        terms
+            .par_iter()
+            .with_min_len(SHARE / self.cells.plane + 1)
+            .map_init(Vec::new, plane)
+            .collect()
     }
 }
 
-/// The places of the planes that are not all zero, and their products with each other.
-fn gram<'p>(planes: impl Iterator<Item = &'p [f32]>) -> (Vec<usize>, Array2<f32>) {
-    let (places, planes): (Vec<usize>, Vec<&[f32]>) = planes
-        .enumerate()
-        .filter(|(_, plane)| !is_zero(plane))
-        .unzip();
-    let shape = (planes.len(), planes.first().map_or(0, |plane| plane.len()));
-    // Not with nalgebra, whose product of a small strided view writes out of bounds.
-    let rows = Array2::from_shape_vec(shape, planes.concat()).expect("the planes are equally long");
-    (places, rows.dot(&rows.t()))
+/// Adds each plane's product with each other to the lower half of `products`.
+fn add_products(planes: &[Vec<Column>], products: &mut DMatrix<f64>) {
+    let length = planes[0].len();
+    let of_run = |run: usize| {
+        let mut sums = DMatrix::zeros(planes.len(), planes.len());
+        for first in (run * RUN..length.min((run + 1) * RUN)).step_by(BLOCK) {
+            let blocks = planes
+                .iter()
+                .map(|plane| bytemuck::cast_slice(&plane[first..length.min(first + BLOCK)]));
+            let (places, blocks): (Vec<usize>, Vec<&[f32]>) = blocks
+                .enumerate()
+                .filter(|(_, block)| !is_zero(block))
+                .unzip();
+            gram(&blocks, |i, j, product| {
+                sums[(places[i], places[j])] += f64::from(product)
+            });
+        }
+        sums
+    };
+    let runs: Vec<DMatrix<f64>> = (0..length.div_ceil(RUN))
+        .into_par_iter()
+        .map(of_run)
+        .collect();
+    runs.into_iter().for_each(|sums| *products += sums);
 }

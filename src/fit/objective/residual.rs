@@ -6,6 +6,7 @@ use crate::ir::{Builder, Copier, Def, Folding, Func, Op, Outline, Program, Value
 /// The input columns after x and y: the target's red, green and blue, and the root of its weight.
 pub const TARGET: usize = 2;
 pub const WEIGHT: usize = 5;
+pub const COLUMNS: usize = 6;
 /// The outputs: three weighted residuals, whose squares are the loss, and the displayed colour.
 pub const RESIDUAL: usize = 0;
 pub const COLOUR: usize = 3;
@@ -69,9 +70,8 @@ fn displayed<'b>(raw: Value<'b>, target: Value<'b>, clamping: Clamping) -> Value
     let slope = match clamping {
         Clamping::Exact => {
             let inside = raw.ternary(Op::Fnma, raw, raw);
-            inside
-                .greater(0.0)
-                .select(1.0, inside.equals(0.0).select(0.5, 0.0))
+            // 1 within, 0 without, and the mean of those at either end.
+            inside.fma(f32::MAX, 0.5).max(0.0).min(1.0)
         }
         Clamping::Leaky => {
             let excess = (raw - shown).abs();

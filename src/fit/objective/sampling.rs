@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lanes::dot;
 use super::residual::{COLOUR, TARGET, WEIGHT};
 use crate::engine::{Batch, Grid, TILE};
 use crate::picture::Picture;
@@ -124,17 +125,4 @@ impl Sampling {
         };
         (0..self.batch.tiles()).map(of_tile).sum()
     }
-}
-
-/// Summed in lanes, so that it vectorises.
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, rest_of_a), (b, rest_of_b)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut lanes = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
-    }
-    lanes
-        .into_iter()
-        .chain(rest_of_a.iter().zip(rest_of_b).map(|(a, b)| a * b))
-        .sum()
 }

@@ -1,0 +1,259 @@
+//! The `edges` estimator: how moving a hard edge changes the picture.
+//!
+//! Where two neighbouring samples differ, `spans` halves the line between them until the difference
+//! is seen to be smooth, or is pinned to a point. There the shader says which jump is to blame, and
+//! how fast each wire moves it. The picture then changes by the step in colour times that speed.
+
+mod spans;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::Sampling;
+use super::cells::Cells;
+use super::kernels::{Kernels, Meanings};
+use super::lanes::{lanes_of, nonzero_lanes};
+use super::residual::{COLUMNS, RESIDUAL, TARGET, WEIGHT};
+use crate::autodiff::{Blame, Family, PerFamily};
+use crate::engine::{Batch, RunError, TILE};
+use spans::{HALVINGS, Span};
+
+/// The column of the blames at which their derivatives start.
+const DERIVATIVES: usize = Blame::Family as usize + 1;
+
+/// A point where a hard edge passes between two samples.
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    /// As `fragCoord`.
+    pub point: [f32; 2],
+    pub family: Family,
+    /// The samples before and after it, and the axis along which they lie.
+    samples: [u32; 2],
+    axis: u8,
+    /// Its index in the batch of blames.
+    index: u32,
+    /// What the residuals of the two samples gain, together, as the jump's argument grows by 1.
+    gain: [f32; 3],
+}
+
+pub struct Found {
+    /// The edges in parts, each with its tiles among the blames.
+    parts: Vec<(Vec<Edge>, Range<usize>)>,
+    blames: Batch,
+    pub meanings: Meanings,
+}
+
+/// `outputs` holds the colours at the samples.
+pub fn find(
+    kernels: &Kernels,
+    sampling: &Sampling,
+    values: &[f32],
+    outputs: &Batch,
+) -> Result<Found, RunError> {
+    let parts = spans::find(kernels, sampling, values, outputs)?;
+    let reach = 4.0 * sampling.stride[0].max(sampling.stride[1]) / (1 << HALVINGS) as f32;
+    let (middles, starts) = Batch::of_parts(&parts, 2, reach, Span::middle);
+    let Some((blames, meanings)) = kernels.blame(values, &middles)? else {
+        return Ok(Found {
+            parts: vec![],
+            blames: middles,
+            meanings: Meanings::default(),
+        });
+    };
+    // Both sides are compared with the same target, so that only the edge makes them differ.
+    let side = |side: usize| {
+        let point = |span: &Span| {
+            let [a, b] = span
+                .samples
+                .map(|sample| sampling.batch.read::<3>(sample as usize, TARGET));
+            let [x, y] = span.ends[side];
+            [
+                x,
+                y,
+                0.5 * (a[0] + b[0]),
+                0.5 * (a[1] + b[1]),
+                0.5 * (a[2] + b[2]),
+                1.0,
+            ]
+        };
+        kernels.residuals(values, &Batch::of_parts(&parts, COLUMNS, 0.0, point).0)
+    };
+    let (low, high) = (side(0)?, side(1)?);
+
+    let edge = |(index, span): (usize, &Span)| {
+        let blame: [f32; DERIVATIVES] = blames.read(index, 0);
+        let [past, x, y, family] = [Blame::Past, Blame::SlopeX, Blame::SlopeY, Blame::Family]
+            .map(|field| blame[field as usize]);
+        let (axis, steepness) = (usize::from(span.axis), x * x + y * y);
+        let length = (span.ends[1][0] - span.ends[0][0]).powi(2)
+            + (span.ends[1][1] - span.ends[0][1]).powi(2);
+        // The edge moves against the argument's slope, and each axis sees its own part of that.
+        let speed = [x, y][axis] / steepness / sampling.stride[axis];
+        let (low, high) = (
+            low.read::<3>(index, RESIDUAL),
+            high.read::<3>(index, RESIDUAL),
+        );
+        let family = *Family::ALL.get(family.to_bits() as usize)?;
+        (past * past < 2.0 * length * steepness && speed.abs() < 1e20).then(|| Edge {
+            point: span.middle(),
+            family,
+            samples: span.samples,
+            axis: span.axis,
+            index: index as u32,
+            gain: std::array::from_fn(|channel| (high[channel] - low[channel]) * speed),
+        })
+    };
+    let part = |(spans, start): (&Vec<Span>, usize)| {
+        let mut edges = Vec::with_capacity(spans.len());
+        edges.extend((start * TILE..).zip(spans).filter_map(edge));
+        (edges, start..start + spans.len().div_ceil(TILE))
+    };
+    let parts = parts.par_iter().zip(starts).map(part).collect();
+    Ok(Found {
+        parts,
+        blames,
+        meanings,
+    })
+}
+
+impl Edge {
+    /// Gives `feel` the samples that feel this edge, each with its share: those within the
+    /// temperature of it, and at least the two beside it.
+    fn band(
+        &self,
+        sampling: &Sampling,
+        temperatures: PerFamily<f32>,
+        mut feel: impl FnMut(usize, f32),
+    ) {
+        let (temperature, axis, grid) = (
+            temperatures[self.family],
+            usize::from(self.axis),
+            &sampling.grid,
+        );
+        let side = [grid.width, grid.height][axis];
+        let reach = ((temperature / sampling.stride[axis] + 0.5) as usize).clamp(1, side);
+        let feel = |sample| {
+            feel(
+                sample,
+                sampling.batch.get(sample, WEIGHT) * (0.5 / reach as f32),
+            )
+        };
+        if temperature > 0.0 && reach == 1 {
+            self.samples
+                .into_iter()
+                .map(|sample| sample as usize)
+                .for_each(feel);
+        } else if temperature > 0.0 {
+            let mut position = grid.position(self.samples[1] as usize);
+            let band = position[axis].saturating_sub(reach)..side.min(position[axis] + reach);
+            band.map(|along| {
+                position[axis] = along;
+                grid.sample(position[0], position[1])
+            })
+            .for_each(feel);
+        }
+    }
+}
+
+impl Found {
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+        self.parts.iter().flat_map(|part| &part.0)
+    }
+
+    /// Adds the residuals' inner product with their derivative, times `factor`.
+    pub fn add_gradient(
+        &self,
+        sampling: &Sampling,
+        outputs: &Batch,
+        temperatures: PerFamily<f32>,
+        factor: f64,
+        by_wire: &mut [f64],
+    ) {
+        let of_part = |(edges, tiles): &(Vec<Edge>, Range<usize>)| {
+            let mut pulls = vec![0.0; tiles.len() * TILE];
+            for edge in edges {
+                let pull = &mut pulls[edge.index as usize - tiles.start * TILE];
+                edge.band(sampling, temperatures, |sample, share| {
+                    let residual = outputs.read::<3>(sample, RESIDUAL);
+                    *pull += f64::from(
+                        share
+                            * (0..3)
+                                .map(|channel| residual[channel] * edge.gain[channel])
+                                .sum::<f32>(),
+                    );
+                });
+            }
+            let mut sums = vec![0.0; self.meanings.len()];
+            for (tile, pulls) in tiles.clone().zip(pulls.chunks(TILE)) {
+                for (sum, column) in sums.iter_mut().zip(&self.blames.tile(tile)[DERIVATIVES..]) {
+                    *sum += lanes_of(nonzero_lanes(column))
+                        .map(|lane| pulls[lane] * f64::from(column.0[lane]))
+                        .sum::<f64>();
+                }
+            }
+            sums
+        };
+        for sums in self.parts.par_iter().map(of_part).collect::<Vec<_>>() {
+            for (slot, sum) in self.meanings.iter().zip(sums) {
+                slot.iter()
+                    .for_each(|slot| by_wire[slot.wire as usize] += factor * sum);
+            }
+        }
+    }
+
+    pub fn felt_in<'f>(
+        &'f self,
+        cells: &'f Cells,
+        sampling: &Sampling,
+        temperatures: PerFamily<f32>,
+    ) -> Felt<'f> {
+        let (mut spans, mut gains) = (
+            vec![0..0; self.blames.tiles() * TILE],
+            Vec::<(u32, [f32; 3])>::with_capacity(2 * self.blames.tiles() * TILE),
+        );
+        for edge in self.edges() {
+            let first = gains.len();
+            edge.band(sampling, temperatures, |sample, share| {
+                gains.push((
+                    cells.of(sample) as u32,
+                    edge.gain.map(|gain| gain * share * cells.share()),
+                ));
+            });
+            spans[edge.index as usize] = first as u32..gains.len() as u32;
+        }
+        Felt {
+            blames: &self.blames,
+            cells,
+            spans,
+            gains,
+        }
+    }
+}
+
+/// How cells change as the argument of each blamed jump grows by 1.
+pub struct Felt<'f> {
+    blames: &'f Batch,
+    cells: &'f Cells,
+    /// For each blame, its stretch of the gains: cells, with what each channel gains.
+    spans: Vec<Range<u32>>,
+    gains: Vec<(u32, [f32; 3])>,
+}
+
+impl Felt<'_> {
+    /// Adds the derivative against the wire of one slot, times `scale`, to a plane.
+    pub fn add(&self, plane: &mut [f32], slot: usize, scale: f32) {
+        for (tile, spans) in self.spans.chunks(TILE).enumerate() {
+            let column = &self.blames.tile(tile)[DERIVATIVES + slot];
+            for lane in lanes_of(nonzero_lanes(column)) {
+                let (Range { start, end }, derivative) =
+                    (spans[lane].clone(), column.0[lane] * scale);
+                for &(cell, gains) in &self.gains[start as usize..end as usize] {
+                    for (channel, gain) in gains.into_iter().enumerate() {
+                        plane[channel * self.cells.channel + cell as usize] += gain * derivative;
+                    }
+                }
+            }
+        }
+    }
+}

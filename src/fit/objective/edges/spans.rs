@@ -1,0 +1,166 @@
+//! Narrows down where the colour steps between neighbouring samples.
+
+use rayon::prelude::*;
+
+use super::super::Sampling;
+use super::super::kernels::Kernels;
+use super::super::lanes::{lanes_of, mask, vectorised};
+use super::super::residual::{COLOUR, COLUMNS};
+use crate::engine::{Batch, Column, RunError, SIDE, TILE};
+
+/// Smaller steps in colour are not followed.
+const FAINTEST: f32 = 0.01;
+pub const HALVINGS: usize = 5;
+/// A half with less than this share of a step looks like part of a slope.
+const LOPSIDED: f32 = 0.7;
+/// The spans of so many tiles are a part, which one thread works on.
+const PART: usize = 64;
+
+/// A stretch of the line from one sample to the next along an axis.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub samples: [u32; 2],
+    pub axis: u8,
+    /// Whether the last halving split its step evenly.
+    was_even: bool,
+    pub ends: [[f32; 2]; 2],
+    colours: [[f32; 3]; 2],
+}
+
+impl Span {
+    pub fn middle(&self) -> [f32; 2] {
+        let [a, b] = self.ends;
+        [0.5 * (a[0] + b[0]), 0.5 * (a[1] + b[1])]
+    }
+}
+
+/// The short spans that hold a step, in parts. `outputs` holds the colours at the samples.
+pub fn find(
+    kernels: &Kernels,
+    sampling: &Sampling,
+    values: &[f32],
+    outputs: &Batch,
+) -> Result<Vec<Vec<Span>>, RunError> {
+    let tiles = outputs.tiles();
+    let part = |part: usize| {
+        let mut spans = vec![];
+        (part * PART..tiles.min((part + 1) * PART))
+            .for_each(|tile| add_steps(sampling, outputs, tile, &mut spans));
+        spans
+    };
+    let mut parts: Vec<_> = (0..tiles.div_ceil(PART))
+        .into_par_iter()
+        .map(part)
+        .collect();
+    for _ in 0..HALVINGS {
+        let (middles, starts) = Batch::of_parts(&parts, COLUMNS, 0.0, Span::middle);
+        let outputs = kernels.residuals(values, &middles)?;
+        parts
+            .par_iter_mut()
+            .zip(starts)
+            .for_each(|(spans, start)| halve(spans, &outputs, start));
+    }
+    Ok(parts)
+}
+
+/// Adds the neighbours whose colours differ, of which the first is in this tile.
+fn add_steps(sampling: &Sampling, outputs: &Batch, tile: usize, spans: &mut Vec<Span>) {
+    let (grid, colours) = (&sampling.grid, |tile| {
+        &outputs.tile(tile)[COLOUR..COLOUR + 3]
+    });
+    let [left, bottom] = grid.corners()[tile];
+    for (axis, [x, y]) in [[1, 0], [0, 1]].into_iter().enumerate() {
+        let beyond = grid.sample(
+            (left + x * SIDE).min(grid.width - 1),
+            (bottom + y * SIDE).min(grid.height - 1),
+        ) / TILE;
+        let (columns, rows) = (
+            SIDE.min(grid.width - left - x),
+            SIDE.min(grid.height - bottom - y),
+        );
+        let real = (0..rows).fold(0, |real, row| real | ((1 << columns) - 1) << (SIDE * row));
+        let differing = if axis == 0 {
+            differing::<1>
+        } else {
+            differing::<SIDE>
+        };
+        for lane in lanes_of(real & differing(colours(tile), colours(beyond))) {
+            let (along, step) = if axis == 0 {
+                (lane % SIDE, 1)
+            } else {
+                (lane / SIDE, SIDE)
+            };
+            let (this, next) = (
+                tile * TILE + lane,
+                if along + 1 < SIDE {
+                    tile * TILE + lane + step
+                } else {
+                    beyond * TILE + lane - along * step
+                },
+            );
+            spans.push(Span {
+                samples: [this as u32, next as u32],
+                axis: axis as u8,
+                was_even: false,
+                ends: [sampling.batch.read(this, 0), sampling.batch.read(next, 0)],
+                colours: [outputs.read(this, COLOUR), outputs.read(next, COLOUR)],
+            });
+        }
+    }
+}
+
+vectorised! {
+    /// The lanes whose colour differs from that `STEP` lanes on. The last ones look to the tile `beyond`.
+    fn differing<const STEP: usize>(here: &[Column], beyond: &[Column]) -> u64 {
+        let mut steps = [0.0; TILE];
+        for (Column(here), Column(beyond)) in here.iter().zip(beyond) {
+            let mut next = [0.0; TILE];
+            next[..TILE - STEP].copy_from_slice(&here[STEP..]);
+            for first in (0..TILE).step_by(STEP * SIDE) {
+                next[first + (SIDE - 1) * STEP..][..STEP].copy_from_slice(&beyond[first..][..STEP]);
+            }
+            for lane in 0..TILE {
+                steps[lane] = larger(steps[lane], (here[lane] - next[lane]).abs());
+            }
+        }
+        mask(|lane| steps[lane] > FAINTEST)
+    }
+}
+
+/// Keeps the halves that hold a step. The colours of the middles start at a tile of `outputs`.
+fn halve(spans: &mut Vec<Span>, outputs: &Batch, start: usize) {
+    let (mut kept, mut seconds) = (0, vec![]);
+    for index in 0..spans.len() {
+        let (span, colour) = (spans[index], outputs.read(start * TILE + index, COLOUR));
+        let steps = [step(span.colours[0], colour), step(span.colours[1], colour)];
+        let greater = usize::from(steps[1] > steps[0]);
+        // An even split may be two edges, once. Twice in a row, it is a slope.
+        let was_even = steps[greater] < LOPSIDED * (steps[0] + steps[1]);
+        let cut = |half: &mut Span, end: usize| {
+            (half.ends[end], half.colours[end], half.was_even) = (span.middle(), colour, was_even)
+        };
+        // Which half is kept cannot be predicted, so it takes no branch.
+        spans[kept] = span;
+        cut(&mut spans[kept], 1 - greater);
+        kept += usize::from((steps[greater] > FAINTEST) & !(was_even & span.was_even));
+        if was_even & !span.was_even & (steps[1 - greater] > FAINTEST) {
+            cut(seconds.push_mut(span), greater);
+        }
+    }
+    spans.truncate(kept);
+    spans.append(&mut seconds);
+}
+
+#[inline(always)]
+fn step(a: [f32; 3], b: [f32; 3]) -> f32 {
+    larger(
+        larger((a[0] - b[0]).abs(), (a[1] - b[1]).abs()),
+        (a[2] - b[2]).abs(),
+    )
+}
+
+/// One instruction, where `f32::max` takes several to look for a NaN.
+#[inline(always)]
+fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
