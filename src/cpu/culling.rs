@@ -1,170 +1,173 @@
 //! Narrows the lists of loop turns from the whole batch, through nested boxes, down to each tile.
 
+use std::sync::MutexGuard;
+
 use bytemuck::Zeroable;
-use rayon::prelude::*;
 
 use super::Cpu;
-use super::machine::{Executable, Form, Run};
+use super::machine::{Executable, Form, Machine, Run};
 use crate::engine::{Column, FAN_OUT, Job, Rect, RunError, SlotMode};
 use crate::passes::{Culling, Passes, TurnList, schedule};
 
-/// For each culled loop, the turns that may matter in some box.
-type Lists = Vec<Vec<u32>>;
-
 pub struct Culler {
     test: Executable,
-    lists: Vec<TurnList>,
+    layout: Vec<TurnList>,
 }
 
-/// One run's lists for each group of [`FAN_OUT`] tiles.
+/// A culler with its uniforms and boxes.
 pub struct Culled<'a> {
-    culler: &'a Culler,
+    layout: &'a [TurnList],
     run: Run<'a>,
-    tiles: &'a [Rect],
-    groups: Vec<Lists>,
+    boxes: &'a [Vec<Rect>],
 }
 
-/// For each turn on a box's lists, one bit for each box within it where the turn matters.
-pub struct Verdicts<'a> {
-    layout: &'a [TurnList],
-    lists: &'a Lists,
-    bits: Vec<Vec<u16>>,
+/// One thread's way down through the boxes. It is quickest for tiles that follow each other.
+pub struct Descent<'a> {
+    culled: &'a Culled<'a>,
+    machine: MutexGuard<'a, Machine>,
+    /// The boxes that were last entered, from the one around the tile outward.
+    path: Vec<Judged>,
+}
+
+/// A box, with what matters in each box within it.
+#[derive(Clone)]
+struct Judged {
+    index: Option<usize>,
+    /// As a culled program reads them.
+    lists: Vec<u32>,
+    /// For each turn on the lists, one bit for each inner box where it matters.
+    verdicts: Vec<u16>,
 }
 
 impl Culler {
     pub fn new(cpu: Cpu, culling: &Culling, passes: Passes) -> Result<Culler, RunError> {
-        let test = Executable::new(
-            cpu,
-            schedule(&culling.test, passes).into(),
-            Form {
-                mode: SlotMode::PerSample,
-                lanes: FAN_OUT,
-                in_rows: false,
-            },
-        )?;
+        let form = Form {
+            mode: SlotMode::PerSample,
+            lanes: FAN_OUT,
+            in_rows: false,
+        };
+        let test = Executable::new(cpu, schedule(&culling.test, passes).into(), form)?;
         Ok(Culler {
             test,
-            lists: culling.lists.clone(),
+            layout: culling.lists.clone(),
         })
     }
 
-    pub fn start<'a>(&'a self, job: &Job<'a>) -> Result<Culled<'a>, RunError> {
-        let levels = job.batch.boxes();
-        let every_turn = self
-            .lists
-            .iter()
-            .map(|list| (0..list.turns).collect())
-            .collect();
-        let mut culled = Culled {
-            culler: self,
+    pub fn start<'a>(&'a self, job: &Job<'a>) -> Culled<'a> {
+        Culled {
+            layout: &self.layout,
             run: self.test.start(job),
-            tiles: &levels[0],
-            groups: vec![every_turn],
-        };
-        for level in levels[1..levels.len() - 1].iter().rev() {
-            let narrow = |(boxes, lists): (&[Rect], &Lists)| {
-                let verdicts = culled.judge(boxes, lists)?;
-                Ok((0..boxes.len())
-                    .map(|inner| verdicts.lists(inner))
-                    .collect::<Vec<Lists>>())
-            };
-            let narrowed: Vec<_> = level
-                .par_chunks(FAN_OUT)
-                .zip(&culled.groups)
-                .map(narrow)
-                .collect::<Result<_, RunError>>()?;
-            culled.groups = narrowed.into_iter().flatten().collect();
+            boxes: job.batch.boxes(),
         }
-        Ok(culled)
     }
 }
 
 impl Culled<'_> {
     /// The words that all the lists take.
     pub fn room(&self) -> usize {
-        self.culler
-            .lists
+        self.layout.iter().map(|list| 1 + list.turns as usize).sum()
+    }
+
+    pub fn descent(&self) -> Result<Descent<'_>, RunError> {
+        let every_turn = self
+            .layout
             .iter()
-            .map(|list| 1 + list.turns as usize)
-            .sum()
-    }
-
-    pub fn group(&self, group: usize) -> Result<Verdicts<'_>, RunError> {
-        self.judge(
-            self.tiles
-                .chunks(FAN_OUT)
-                .nth(group)
-                .expect("the group has tiles"),
-            &self.groups[group],
-        )
-    }
-
-    fn judge<'a>(&'a self, boxes: &[Rect], lists: &'a Lists) -> Result<Verdicts<'a>, RunError> {
-        let layout = &self.culler.lists;
-        let mut machine = self.run.machine(self.room())?;
-        for (list, turns) in layout.iter().zip(lists) {
-            let memory = &mut machine.live_turns[list.at as usize..];
-            memory[0] = turns.len() as u32;
-            memory[1..=turns.len()].copy_from_slice(turns);
-        }
-        let mut marks = std::mem::take(&mut machine.scratch);
-        marks.resize(self.culler.test.code.slots, Column::zeroed());
-        let mut columns = [Column::zeroed(); 4];
-        for lane in 0..FAN_OUT {
-            columns
-                .iter_mut()
-                .zip(boxes[lane.min(boxes.len() - 1)])
-                .for_each(|(column, bound)| column.0[lane] = bound);
-        }
-        self.run.tiles(&mut machine, &columns, &mut marks, [4, 0])?;
-        let mut bits_of = |(list, turns): (&TurnList, &Vec<u32>)| {
-            let marks = marks[list.at as usize + 1..][..turns.len()]
-                .iter_mut()
-                .map(|column| &mut column.0[..FAN_OUT]);
-            marks
-                .map(|marks| {
-                    (0..).zip(marks).fold(0, |bits, (inner, mark)| {
-                        bits | u16::from(std::mem::take(mark) != 0.0) << inner
-                    })
-                })
-                .collect()
+            .flat_map(|list| [list.turns].into_iter().chain(0..list.turns));
+        let whole = Judged {
+            index: None,
+            lists: every_turn.collect(),
+            verdicts: vec![0; self.room()],
         };
-        let bits = layout.iter().zip(lists).map(&mut bits_of).collect();
-        machine.scratch = marks;
-        Ok(Verdicts {
-            layout,
-            lists,
-            bits,
+        Ok(Descent {
+            culled: self,
+            machine: self.run.machine(self.room())?,
+            path: vec![whole; self.boxes.len() - 1],
         })
     }
 }
 
-impl Verdicts<'_> {
-    /// Writes the lists of one inner box where a culled program reads them.
-    pub fn install(&self, inner: usize, live_turns: &mut [u32]) {
-        for (index, list) in self.layout.iter().enumerate() {
-            let at = list.at as usize;
-            live_turns[at] = self.filter(index, inner, &mut live_turns[at + 1..]) as u32;
+impl Descent<'_> {
+    /// Writes a tile's lists where a culled program reads them.
+    pub fn install(&mut self, tile: usize, live_turns: &mut [u32]) -> Result<(), RunError> {
+        self.enter(0, tile / FAN_OUT)?;
+        self.path[0].narrow(self.culled.layout, tile % FAN_OUT, live_turns);
+        Ok(())
+    }
+
+    fn enter(&mut self, level: usize, index: usize) -> Result<(), RunError> {
+        if self.path[level].index == Some(index) {
+            return Ok(());
+        }
+        if level + 1 < self.path.len() {
+            self.enter(level + 1, index / FAN_OUT)?;
+        }
+        if let [this, outer, ..] = &mut self.path[level..] {
+            outer.narrow(self.culled.layout, index % FAN_OUT, &mut this.lists);
+        }
+        self.judge(level, &self.culled.boxes[level][index * FAN_OUT..])?;
+        self.path[level].index = Some(index);
+        Ok(())
+    }
+
+    /// Tests the turns on a box's lists in each of the first [`FAN_OUT`] of `boxes`.
+    fn judge(&mut self, level: usize, boxes: &[Rect]) -> Result<(), RunError> {
+        let (
+            machine,
+            Judged {
+                lists, verdicts, ..
+            },
+        ) = (&mut *self.machine, &mut self.path[level]);
+        let mut columns = [Column::zeroed(); 4];
+        for lane in 0..FAN_OUT {
+            let bounds = boxes[lane.min(boxes.len() - 1)];
+            columns
+                .iter_mut()
+                .zip(bounds)
+                .for_each(|(column, bound)| column.0[lane] = bound);
+        }
+        let mut marks = std::mem::take(&mut machine.scratch);
+        marks.resize(lists.len(), Column::zeroed());
+        std::mem::swap(&mut machine.live_turns, lists);
+        let ran = self
+            .culled
+            .run
+            .tiles(machine, &columns, &mut marks, [columns.len(), 0]);
+        std::mem::swap(&mut machine.live_turns, lists);
+        ran?;
+        for &list in self.culled.layout {
+            let places = places(list, lists);
+            for (verdict, Column(marks)) in
+                verdicts[places.clone()].iter_mut().zip(&mut marks[places])
+            {
+                let marks = (0..FAN_OUT)
+                    .map(|inner| u16::from(std::mem::take(&mut marks[inner]) != 0.0) << inner);
+                *verdict = marks.fold(0, |bits, bit| bits | bit);
+            }
+        }
+        machine.scratch = marks;
+        Ok(())
+    }
+}
+
+impl Judged {
+    /// Writes the lists of one inner box. It takes no branch, since the verdicts are hard to predict.
+    fn narrow(&self, layout: &[TurnList], inner: usize, into: &mut [u32]) {
+        for &list in layout {
+            let (places, mut length) = (places(list, &self.lists), 0);
+            for (&turn, verdict) in self.lists[places.clone()]
+                .iter()
+                .zip(&self.verdicts[places.clone()])
+            {
+                into[places.start + length] = turn;
+                length += usize::from(verdict >> inner & 1);
+            }
+            into[list.at as usize] = length as u32;
         }
     }
+}
 
-    fn lists(&self, inner: usize) -> Lists {
-        let list = |(index, outer): (usize, &Vec<u32>)| {
-            let mut turns = vec![0; outer.len()];
-            let length = self.filter(index, inner, &mut turns);
-            turns[..length].to_vec()
-        };
-        self.lists.iter().enumerate().map(list).collect()
-    }
-
-    /// Without a branch, since the bits are hard to predict.
-    fn filter(&self, list: usize, inner: usize, into: &mut [u32]) -> usize {
-        self.lists[list]
-            .iter()
-            .zip(&self.bits[list])
-            .fold(0, |length, (&turn, bits)| {
-                into[length] = turn;
-                length + usize::from(bits >> inner & 1)
-            })
-    }
+/// Where the turns of one list are.
+fn places(list: TurnList, lists: &[u32]) -> std::ops::Range<usize> {
+    let first = list.at as usize + 1;
+    first..first + lists[first - 1] as usize
 }

@@ -83,13 +83,17 @@ pub struct Executable {
     machines: Vec<Mutex<Machine>>,
 }
 
+/// Aligned so that no two threads write to one cache line.
 #[derive(Default)]
+#[repr(align(128))]
 pub struct Machine {
     pub live_turns: Vec<u32>,
     /// Kept between runs for the caller.
     pub scratch: Vec<Column>,
-    /// The run whose set-up the state holds, with nothing summed yet.
+    /// The run whose set-up the state holds.
     ready_for: Option<u64>,
+    /// Whether the sums have been taken since the last tile.
+    is_drained: bool,
     frame: Frame,
     interpreter: Interpreter,
     sums: Vec<Line>,
@@ -168,7 +172,9 @@ impl Run<'_> {
             machine.sums.resize(always_touched.len(), Line::zeroed());
             machine.touched.resize(always_touched.len(), true);
             // A run that failed may have left some.
-            self.take_sums(&mut machine);
+            if !machine.is_drained {
+                self.take_sums(&mut machine, &mut vec![]);
+            }
             self.execute(&mut machine, None, [0; 2])?;
             machine.ready_for = Some(self.id);
         }
@@ -184,6 +190,7 @@ impl Run<'_> {
         outputs: &mut [Column],
         widths: [usize; 2],
     ) -> Result<(), RunError> {
+        machine.is_drained = false;
         self.execute(machine, Some((columns, outputs)), widths)
     }
 
@@ -227,9 +234,9 @@ impl Run<'_> {
         }
     }
 
-    /// The sums so far, by slot, which start again from zero.
-    pub fn take_sums(&self, machine: &mut Machine) -> Vec<(u32, f32)> {
-        let mut sums = Vec::with_capacity(machine.sums.len().min(256));
+    /// Appends the sums so far, with their slots. They start again from zero.
+    pub fn take_sums(&self, machine: &mut Machine, sums: &mut Vec<(u32, f32)>) {
+        sums.reserve(machine.sums.len());
         for (block, flags) in machine
             .touched
             .chunks(64)
@@ -251,6 +258,6 @@ impl Run<'_> {
         machine
             .touched
             .copy_from_slice(&self.executable.always_touched);
-        sums
+        machine.is_drained = true;
     }
 }

@@ -5,27 +5,22 @@ mod culling;
 mod interpreter;
 mod jit;
 mod machine;
+mod shares;
 
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
-
 use crate::engine::{
-    Batch, Column, Engine, FAN_OUT, Job, Kernel, KernelCache, Outcome, Plan, RunError, SlotMode,
-    TILE,
+    Batch, Engine, FAN_OUT, Job, Kernel, KernelCache, Outcome, Plan, RunError, SlotMode, TILE,
 };
 use crate::passes::{Code, schedule};
 use culling::{Culled, Culler};
 pub use jit::InstructionSet;
 use jit::Jit;
 use machine::{Executable, Form};
+use shares::Share;
 
-/// A batch is cut into about this many shares, whatever the number of threads, so that sums are
-/// always made in the same order.
-const SHARES: usize = 64;
-/// Lanes sum in f32 within a share, which limits its size.
-const MOST_TILES_IN_A_SHARE: usize = 256;
-const FEWEST_TILES_IN_A_SHARE: usize = 8;
+/// The steps, over all its tiles, that make a share worth its sums, in code with no loop.
+const STEPS_IN_A_SHARE: usize = 3000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cpu {
@@ -54,6 +49,13 @@ impl Engine for Cpu {
                 cpu: *self,
                 mode: plan.slots,
                 gains_from_rows: Jit::gains_from_rows(&code),
+                fewest_tiles: match () {
+                    _ if culler.is_some() => FAN_OUT,
+                    _ if code.tapes.is_empty() => {
+                        STEPS_IN_A_SHARE.div_ceil(code.varying.len()).min(FAN_OUT)
+                    }
+                    _ => 2,
+                },
                 code,
                 executables: Default::default(),
                 culler: culler.transpose()?,
@@ -68,6 +70,7 @@ struct CpuKernel {
     code: Arc<Code>,
     mode: SlotMode,
     gains_from_rows: bool,
+    fewest_tiles: usize,
     /// For any samples, and for those in rows and columns. Each is compiled when it is first run.
     executables: [OnceLock<Result<Executable, RunError>>; 2],
     culler: Option<Arc<Culler>>,
@@ -91,69 +94,61 @@ impl CpuKernel {
 impl Kernel for CpuKernel {
     fn run(&self, job: &Job) -> Result<Outcome, RunError> {
         let (code, tiles) = (&self.code, job.batch.tiles());
-        let summed = self.mode == SlotMode::Summed;
-        let width = code.outputs + if summed { 0 } else { code.slots };
-        let widths = [job.batch.width(), width];
-        let mut samples = Batch::zeroed(tiles, width);
-        let run = self.executable(job.batch)?.start(job);
-        let culled = self
-            .culler
-            .as_ref()
-            .map(|culler| culler.start(job))
-            .transpose()?;
-
-        let unit = if culled.is_some() {
-            FAN_OUT
+        let summed = if self.mode == SlotMode::Summed {
+            code.slots
         } else {
-            FEWEST_TILES_IN_A_SHARE
+            0
         };
-        let share = tiles
-            .div_ceil(SHARES)
-            .clamp(1, MOST_TILES_IN_A_SHARE)
-            .next_multiple_of(unit);
-        let mut outputs = samples.columns_mut().chunks_mut((share * width).max(1));
-        let shares: Vec<(usize, &mut [Column])> = (0..tiles)
-            .step_by(share)
-            .map(|first| (first, outputs.next().unwrap_or_default()))
-            .collect();
-        let run_share = |(first, outputs): (usize, &mut [Column])| {
-            let mut machine = run.machine(culled.as_ref().map_or(0, Culled::room))?;
-            for group in (first..tiles.min(first + share)).step_by(FAN_OUT) {
-                if (job.interrupted)() {
-                    return Err(RunError::Interrupted);
-                }
-                let verdicts = culled
-                    .as_ref()
-                    .map(|culled| culled.group(group / FAN_OUT))
-                    .transpose()?;
-                let end = tiles.min(group + FAN_OUT).min(first + share);
-                // Tiles that have lists of their own go one at a time.
-                let together = if verdicts.is_some() { 1 } else { end - group };
-                for tile in (group..end).step_by(together) {
-                    if let Some(verdicts) = &verdicts {
-                        verdicts.install(tile - group, &mut machine.live_turns);
-                    }
-                    let columns = &job.batch.columns()[tile * widths[0]..][..together * widths[0]];
-                    run.tiles(
-                        &mut machine,
-                        columns,
-                        &mut outputs[(tile - first) * width..],
-                        widths,
-                    )?;
-                }
-            }
-            Ok(run.take_sums(&mut machine))
-        };
-        let partial: Vec<_> = shares
-            .into_par_iter()
-            .map(run_share)
-            .collect::<Result<_, _>>()?;
+        let widths = [job.batch.width(), code.outputs + code.slots - summed];
+        let mut samples = Batch::zeroed(tiles, widths[1]);
+        let run = self.executable(job.batch)?.start(job);
+        let culled = self.culler.as_ref().map(|culler| culler.start(job));
 
-        let mut sums = vec![0.0; if summed { code.slots } else { 0 }];
-        partial
+        let work = |shares: &mut dyn Iterator<Item = Share>| {
+            let mut machine = run.machine(culled.as_ref().map_or(0, Culled::room))?;
+            let mut descent = culled.as_ref().map(Culled::descent).transpose()?;
+            let (mut sums, mut done) = (vec![], vec![]);
+            for mut share in shares {
+                let (first, before) = (share.tiles.start, sums.len());
+                // Tiles that have lists of their own go one at a time.
+                while let Some(Share { tiles, outputs }) =
+                    share.take(if descent.is_some() { 1 } else { FAN_OUT })
+                {
+                    if (tiles.start - first) % FAN_OUT == 0 && (job.interrupted)() {
+                        return Err(RunError::Interrupted);
+                    }
+                    if let Some(descent) = &mut descent {
+                        descent.install(tiles.start, &mut machine.live_turns)?;
+                    }
+                    let columns =
+                        &job.batch.columns()[tiles.start * widths[0]..tiles.end * widths[0]];
+                    run.tiles(&mut machine, columns, outputs, widths)?;
+                }
+                run.take_sums(&mut machine, &mut sums);
+                done.push((first, before..sums.len()));
+            }
+            Ok((sums, done))
+        };
+        let whole = Share {
+            tiles: 0..tiles,
+            outputs: samples.columns_mut(),
+        };
+        let workers = shares::deal(whole, self.fewest_tiles, work)
             .into_iter()
-            .flatten()
-            .for_each(|(slot, sum)| sums[slot as usize] += f64::from(sum));
+            .collect::<Result<Vec<_>, _>>()?;
+
+        let mut shares = vec![];
+        for (sums, done) in &workers {
+            shares.extend(
+                done.iter()
+                    .map(|(first, range)| (first, &sums[range.clone()])),
+            );
+        }
+        shares.sort_unstable_by_key(|share| share.0);
+        let mut sums = vec![0.0; summed];
+        for &(slot, sum) in shares.into_iter().flat_map(|share| share.1) {
+            sums[slot as usize] += f64::from(sum);
+        }
         Ok(Outcome { samples, sums })
     }
 }

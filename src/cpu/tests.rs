@@ -5,9 +5,9 @@ use clap::ValueEnum;
 use strum::VariantArray;
 
 use super::{Cpu, InstructionSet, Jit};
-use crate::autodiff::{PerFamily, Reverse, Slopes};
+use crate::autodiff::{PerFamily, Slopes, differentiate};
 use crate::engine::{Batch, Engine, Grid, Job, Outcome, Plan, RunError, SlotMode};
-use crate::ir::{Builder, Def, FALSE, Folding, Func, Op, Outline, Program, TRUE, X, Y, random};
+use crate::ir::{Builder, Def, FALSE, Folding, Func, Op, Program, TRUE, X, Y, random};
 use crate::passes::{PassName, Passes, schedule, simplify};
 
 const INTERPRETER: Cpu = Cpu { instructions: None };
@@ -100,14 +100,11 @@ fn exact() -> Passes {
 
 /// The outputs, and their derivatives in one row each.
 fn differentiated(program: &Program, slopes: Slopes, folding: Folding) -> Program {
-    let (outline, builder) = (
-        Outline::new(program),
-        Builder::after(&program.graph, folding),
-    );
-    let reverse = Reverse::new(&outline, &builder, slopes);
-    let outputs = reverse.outputs.clone();
-    reverse.sweep(&[0, 1, 2].map(|output| vec![(output, builder.float(1.0))]));
-    builder.finish(outputs)
+    differentiate(program, folding, slopes, |builder, reverse| {
+        let outputs = reverse.outputs.clone();
+        reverse.sweep(&[0, 1, 2].map(|output| vec![(output, builder.float(1.0))]));
+        outputs
+    })
 }
 
 fn with_derivatives(seed: u64) -> Program {

@@ -1,6 +1,7 @@
 //! What an instruction set must provide.
 
-use dynasmrt::DynamicLabel;
+use dynasmrt::relocations::Relocation;
+use dynasmrt::{DynamicLabel, DynasmApi, VecAssembler};
 
 use super::frame::Field;
 use crate::ir::Op;
@@ -73,9 +74,15 @@ pub trait Emitter {
     const LANES: usize;
     const REGISTERS: Register;
 
-    fn new_label(&mut self) -> DynamicLabel;
-    fn offset(&self) -> usize;
-    fn finish(self) -> Vec<u8>;
+    fn assembler(&mut self) -> &mut VecAssembler<impl Relocation>;
+
+    fn new_label(&mut self) -> DynamicLabel {
+        self.assembler().new_dynamic_label()
+    }
+
+    fn offset(&mut self) -> usize {
+        self.assembler().offset().0
+    }
 
     fn copy(&mut self, to: Register, from: Operand);
     fn store(&mut self, to: Address, from: Register);

@@ -13,10 +13,10 @@ mod emitter;
 mod flat;
 mod flatten;
 mod frame;
-mod lives;
+
 mod neon;
 mod shape;
-mod words;
+
 mod x86;
 
 use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
@@ -106,7 +106,7 @@ impl Jit {
             &flatten::flatten(code, shape, &shape::rates(code, shape, in_rows)),
             &mut emitter,
         );
-        let bytes = emitter.finish();
+        let bytes = emitter.assembler().take().expect("every label is placed");
         let refused = |error| {
             RunError::Device(format!(
                 "the system gives no memory for machine code: {error}"

@@ -9,6 +9,7 @@
 )]
 
 use dynasmrt::aarch64::Aarch64Relocation;
+use dynasmrt::relocations::Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
 use super::emitter::{Address, Aim, Base, Control, Emitter, Limit, Operand, Register};
@@ -191,16 +192,8 @@ impl Emitter for Neon {
     const LANES: usize = 4;
     const REGISTERS: Register = SCRATCH[0] - 8;
 
-    fn new_label(&mut self) -> DynamicLabel {
-        self.0.new_dynamic_label()
-    }
-
-    fn offset(&self) -> usize {
-        self.0.offset().0
-    }
-
-    fn finish(self) -> Vec<u8> {
-        self.0.finalize().expect("every label is placed")
+    fn assembler(&mut self) -> &mut VecAssembler<impl Relocation> {
+        &mut self.0
     }
 
     fn copy(&mut self, to: Register, from: Operand) {

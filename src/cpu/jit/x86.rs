@@ -8,6 +8,7 @@
     reason = "dynasm converts each register number"
 )]
 
+use dynasmrt::relocations::Relocation;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
@@ -177,16 +178,8 @@ impl<const LANES: usize> Emitter for X86<LANES> {
     const LANES: usize = LANES;
     const REGISTERS: Register = 2 * LANES as Register - 2;
 
-    fn new_label(&mut self) -> DynamicLabel {
-        self.0.new_dynamic_label()
-    }
-
-    fn offset(&self) -> usize {
-        self.0.offset().0
-    }
-
-    fn finish(self) -> Vec<u8> {
-        self.0.finalize().expect("every label is placed")
+    fn assembler(&mut self) -> &mut VecAssembler<impl Relocation> {
+        &mut self.0
     }
 
     fn copy(&mut self, to: Register, from: Operand) {

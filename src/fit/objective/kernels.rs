@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 use super::lanes::are_finite;
 use super::residual::{Clamping, RESIDUAL, with_residuals};
 use crate::Scene;
-use crate::autodiff::{Blame, Family, PerFamily, Reverse, Slopes, Slot, blame};
+use crate::autodiff::{Blame, Family, PerFamily, Slopes, Slot, blame, differentiate};
 use crate::engine::{Batch, Kernel, Outcome, Plan, RunError, SlotMode};
 use crate::fit::Loss;
 use crate::front::Inputs;
-use crate::ir::{Builder, Outline, Program, Slots};
+use crate::ir::{Program, Slots};
 
 /// What each slot of a kernel holds.
 pub type Meanings = Arc<[Option<Slot>]>;
@@ -124,46 +124,37 @@ impl<'a> Kernels<'a> {
         } else {
             SlotMode::Summed
         };
+        let slopes = Slopes {
+            kernels,
+            careful: sweep.careful,
+        };
         let plan = self
             .scene
             .plan(sweep.kernels == PerFamily::default(), mode, |program| {
                 let program = with_residuals(program, self.loss, sweep.clamping, folding);
-                let (outline, builder) = (
-                    Outline::new(&program),
-                    Builder::after(&program.graph, folding),
-                );
-                let reverse = Reverse::new(
-                    &outline,
-                    &builder,
-                    Slopes {
-                        kernels,
-                        careful: sweep.careful,
-                    },
-                );
-                let outputs = reverse.outputs.clone();
-                let residuals = || (RESIDUAL..RESIDUAL + 3).map(|output| (output, outputs[output]));
-                if sweep.rows {
-                    meanings = reverse.sweep(
-                        &residuals()
-                            .map(|(output, _)| vec![(output, builder.float(1.0))])
-                            .collect::<Vec<_>>(),
-                    );
-                } else {
-                    let loss = residuals().fold(builder.float(0.0), |sum, (_, residual)| {
-                        residual.fma(residual, sum)
-                    });
-                    meanings = reverse.sweep(&[residuals().collect()]);
-                    builder.accumulate(
-                        Slots {
+                differentiate(&program, folding, slopes, |builder, reverse| {
+                    let outputs = reverse.outputs.clone();
+                    let residuals =
+                        [0, 1, 2].map(|channel| (RESIDUAL + channel, outputs[RESIDUAL + channel]));
+                    if sweep.rows {
+                        meanings = reverse.sweep(
+                            &residuals.map(|(output, _)| vec![(output, builder.float(1.0))]),
+                        );
+                    } else {
+                        let loss = residuals
+                            .iter()
+                            .fold(builder.float(0.0), |sum, &(_, residual)| {
+                                residual.fma(residual, sum)
+                            });
+                        meanings = reverse.sweep(&[residuals.into()]);
+                        let last = Slots {
                             first: meanings.len() as u32,
                             len: 1,
-                        },
-                        builder.bits(0),
-                        loss,
-                        builder.truth(true),
-                    );
-                }
-                builder.finish(outputs.iter().copied().filter(|_| sweep.outputs))
+                        };
+                        builder.accumulate(last, builder.bits(0), loss, builder.truth(true));
+                    }
+                    if sweep.outputs { outputs } else { vec![] }
+                })
             });
         (plan, meanings.into())
     }
@@ -197,21 +188,16 @@ impl<'a> Kernels<'a> {
                 let Some(program) = blame(program, folding) else {
                     return program.clone();
                 };
-                let (outline, builder) = (
-                    Outline::new(&program),
-                    Builder::after(&program.graph, folding),
-                );
-                let reverse = Reverse::new(
-                    &outline,
-                    &builder,
-                    Slopes {
-                        careful: true,
-                        ..Slopes::default()
-                    },
-                );
-                let outputs = reverse.outputs.clone();
-                meanings = Some(reverse.sweep(&[vec![(Blame::Past as usize, builder.float(1.0))]]));
-                builder.finish(outputs)
+                let slopes = Slopes {
+                    careful: true,
+                    ..Slopes::default()
+                };
+                differentiate(&program, folding, slopes, |builder, reverse| {
+                    let outputs = reverse.outputs.clone();
+                    meanings =
+                        Some(reverse.sweep(&[vec![(Blame::Past as usize, builder.float(1.0))]]));
+                    outputs
+                })
             });
             meanings.map(|meanings| Ok((self.scene.runtime.engine.load(&plan)?, meanings.into())))
         })

@@ -1,21 +1,26 @@
 //! From steps on variables to a flat list of instructions on single vectors.
 
+mod slots;
+mod vectors;
+mod words;
+
 use std::ops::Range;
 
 use super::emitter::{Address, Aim, Base, Control, Limit};
 use super::flat::{Flat, Index, Instruction, Request, Virtual};
 use super::frame::Field;
 use super::shape::{Rate, Shape};
-use super::words::Words;
+
 use crate::cpu::machine::Line;
-use crate::engine::{Column, SlotMode};
-use crate::ir::{Op, Slots};
+use crate::engine::Column;
+use crate::ir::Op;
 use crate::passes::{Code, Source, Step, Var};
+use words::Words;
 
 /// How far ahead a tile's columns are fetched into the cache.
 const TILES_AHEAD: u32 = 2;
 /// A block of more steps has work enough to hide its latency with two vectors.
-const LONG_BLOCK: usize = 100;
+const LONG_BLOCK: usize = 40;
 const COLUMN_BYTES: u32 = size_of::<Column>() as u32;
 
 pub fn flatten(code: &Code, shape: Shape, rates: &[Rate]) -> Flat {
@@ -307,90 +312,6 @@ impl Flattener<'_> {
             .for_each(|answer| self.load(answer, Base::Frame, Field::exchange(0)));
     }
 
-    /// Where a slot lies. One that is picked by an index is marked as touched.
-    fn slot(&mut self, slots: Slots, index: Option<Var>) -> Address {
-        let summed = self.shape.mode == SlotMode::Summed;
-        let stride = if summed {
-            size_of::<Line>() as u32
-        } else {
-            COLUMN_BYTES
-        };
-        let (index, last) = (
-            index.map(|index| self.index(index)),
-            Limit::Fixed(slots.len - 1),
-        );
-        if summed && index.is_some() {
-            let base = self.aim(
-                2,
-                Aim {
-                    pointer: Field::TOUCHED,
-                    last,
-                    stride: 1,
-                },
-                index,
-            );
-            self.push(Instruction::Scalar(Control::Flag(Address {
-                base,
-                offset: slots.first,
-            })));
-        }
-        Address {
-            base: index.map_or(Base::Slots, |_| {
-                self.aim(
-                    1,
-                    Aim {
-                        pointer: Field::SLOTS,
-                        last,
-                        stride,
-                    },
-                    index,
-                )
-            }),
-            offset: slots.first * stride,
-        }
-    }
-
-    fn accumulate(&mut self, slot: Address, value: Var, factor: Option<Var>, scale: Option<Var>) {
-        let sums: Vec<(Address, Range<u32>)> = match self.shape.mode {
-            SlotMode::Summed => vec![(slot, self.part.clone())],
-            SlotMode::PerSample => self
-                .part
-                .clone()
-                .map(|k| (self.address(slot.base, slot.offset, k), k..k + 1))
-                .collect(),
-        };
-        for (address, vectors) in sums {
-            let before = self.temporary(|to| Instruction::Load(to, address));
-            let sum = vectors.fold(scale.is_none().then_some(before), |sum, k| {
-                Some(self.multiply_add(
-                    self.vector(value, k),
-                    factor.map(|factor| self.vector(factor, k)),
-                    sum,
-                ))
-            });
-            let sum = sum.expect("there is a vector");
-            let after = scale.map_or(sum, |scale| {
-                self.multiply_add(sum, Some(self.vector(scale, 0)), Some(before))
-            });
-            self.push(Instruction::Store(address, after));
-        }
-    }
-
-    fn multiply_add(
-        &mut self,
-        value: Virtual,
-        factor: Option<Virtual>,
-        term: Option<Virtual>,
-    ) -> Virtual {
-        let (op, operands) = match (factor, term) {
-            (Some(factor), Some(term)) => (Op::Fma, [value, factor, term]),
-            (Some(factor), None) => (Op::Mul, [value, factor, value]),
-            (None, Some(term)) => (Op::Add, [term, value, term]),
-            (None, None) => return value,
-        };
-        self.temporary(|to| Instruction::Op(op, to, operands))
-    }
-
     fn any(&mut self, mask: Var) -> Virtual {
         let vectors: Vec<Virtual> = self.vectors(mask).map(|k| self.vector(mask, k)).collect();
         let either = |a, b| self.temporary(|to| Instruction::Op(Op::Or, to, [a, b, a]));
@@ -398,96 +319,5 @@ impl Flattener<'_> {
             .into_iter()
             .reduce(either)
             .expect("there is a vector")
-    }
-
-    fn load(&mut self, var: Var, base: Base, offset: u32) {
-        self.vectors(var).for_each(|k| {
-            self.push(Instruction::Load(
-                self.vector(var, k),
-                self.address(base, offset, k),
-            ))
-        });
-    }
-
-    fn store(&mut self, base: Base, offset: u32, var: Var, vectors: Range<u32>) {
-        vectors.for_each(|k| {
-            self.push(Instruction::Store(
-                self.address(base, offset, k),
-                self.vector(var, k),
-            ))
-        });
-    }
-
-    fn aim(&mut self, which: u8, aim: Aim, index: Option<Index>) -> Base {
-        if self.aims[which as usize] != Some((aim, index)) {
-            self.push(Instruction::Aim(which, aim, index));
-            self.aims[which as usize] = Some((aim, index));
-        }
-        Base::Aimed(which)
-    }
-
-    fn push(&mut self, instruction: Instruction) {
-        use Instruction::*;
-        let written = instruction.writes().map(Index::Vector);
-        for aim in &mut self.aims {
-            aim.take_if(|aim| {
-                matches!(instruction, Ask(_) | EndIf | Loop(_) | EndLoop)
-                    || written.is_some() && aim.1 == written
-            });
-        }
-        self.flat.instructions.push(instruction);
-    }
-
-    fn rate(&self, var: Var) -> Rate {
-        self.rates[var.0 as usize]
-    }
-
-    /// The vectors of a variable that the current part computes.
-    fn vectors(&self, var: Var) -> Range<u32> {
-        match self.rate(var) {
-            Rate::Tile => 0..1,
-            Rate::Column => 0..self.shape.period(),
-            Rate::Row { .. } | Rate::Sample => self.part.clone(),
-        }
-    }
-
-    /// What holds a variable for the lanes of vector `k`.
-    fn vector(&self, var: Var, k: u32) -> Virtual {
-        var.0 * (self.shape.vectors + 1)
-            + match self.rate(var) {
-                Rate::Tile => 0,
-                Rate::Column => k % self.shape.period(),
-                Rate::Row { .. } | Rate::Sample => k,
-            }
-    }
-
-    /// The one vector of a value that is the same along each row.
-    fn packed(&self, var: Var) -> Virtual {
-        self.vector(var, self.shape.vectors)
-    }
-
-    fn index(&self, var: Var) -> Index {
-        self.words
-            .field(var)
-            .map_or(Index::Vector(self.vector(var, 0)), Index::Word)
-    }
-
-    fn fresh(&mut self) -> Virtual {
-        self.flat.virtuals += 1;
-        self.flat.virtuals - 1
-    }
-
-    fn temporary(&mut self, instruction: impl FnOnce(Virtual) -> Instruction) -> Virtual {
-        let to = self.fresh();
-        self.push(instruction(to));
-        to
-    }
-
-    /// The address of vector `k` of a value that starts at `offset`.
-    fn address(&self, base: Base, offset: u32, k: u32) -> Address {
-        Address {
-            base,
-            offset: offset + k * self.shape.vector_bytes(),
-        }
     }
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::frame::Field;
+use crate::cpu::jit::frame::Field;
 use crate::ir::Op;
 use crate::passes::{Code, Source, Step, Var};
 

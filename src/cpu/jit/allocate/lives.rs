@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::emitter::Register;
-use super::flat::{Flat, Instruction};
+use crate::cpu::jit::emitter::Register;
+use crate::cpu::jit::flat::{Flat, Instruction};
 
 #[derive(Clone, Default)]
 pub struct Life {

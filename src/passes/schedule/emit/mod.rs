@@ -1,5 +1,7 @@
 //! Writes the steps: gives nodes variables, and blocks and loops their lane masks.
 
+mod loops;
+
 use rustc_hash::FxHashMap;
 
 use super::blocks::{Item, arrange};
@@ -75,8 +77,6 @@ struct Mask {
     base: Option<Var>,
     /// For each block around the current step, its condition and its lanes.
     blocks: Vec<(Condition, Option<Var>)>,
-    /// How many of those blocks are known to have a lane.
-    tested: usize,
 }
 
 impl Emitter<'_> {
@@ -92,7 +92,6 @@ impl Emitter<'_> {
             &mut Mask {
                 base,
                 blocks: vec![],
-                tested: 0,
             },
         );
     }
@@ -110,17 +109,8 @@ impl Emitter<'_> {
                         .map(|block| self.cost(block))
                         .max();
                     if self.branches && self.cost(item) - largest.unwrap_or(0) >= WORTH_SKIPPING {
-                        let outer = std::mem::replace(&mut mask.tested, mask.blocks.len());
-                        let any = if outer + 1 == mask.tested && !self.varying[condition.node] {
-                            self.test(*condition)
-                        } else {
-                            self.lanes(mask).expect("the mask has a condition")
-                        };
-                        let before = mask.blocks.clone();
+                        let any = self.lanes(mask).expect("the mask has a condition");
                         let body = self.nested(|emitter| emitter.items(items, mask));
-                        mask.tested = outer;
-                        // Masks that were worked out within the block are rubbish after it.
-                        mask.blocks = before;
                         self.steps.push(Step::If { any, body });
                     } else {
                         self.items(items, mask);
@@ -143,20 +133,16 @@ impl Emitter<'_> {
         }
     }
 
-    fn test(&mut self, Condition { node, holds }: Condition) -> Var {
-        if holds {
-            self.vars[node]
-        } else {
-            self.op(Op::Not, [self.vars[node]; 3])
-        }
-    }
-
     fn lanes(&mut self, mask: &mut Mask) -> Option<Var> {
         mask.blocks
             .iter_mut()
-            .fold(mask.base, |outer, (condition, lanes)| {
+            .fold(mask.base, |outer, (Condition { node, holds }, lanes)| {
                 Some(*lanes.get_or_insert_with(|| {
-                    let test = self.test(*condition);
+                    let test = if *holds {
+                        self.vars[*node]
+                    } else {
+                        self.op(Op::Not, [self.vars[*node]; 3])
+                    };
                     self.within(outer, test)
                 }))
             })
@@ -294,98 +280,6 @@ impl Emitter<'_> {
             len,
             index: (len > 1).then_some(index),
         }
-    }
-
-    /// Lanes that have left a loop go on turning, so each result is kept as its lane leaves.
-    fn repeat(&mut self, region: Region, mask: &mut Mask) {
-        let (outline, graph) = (self.outline, self.outline.graph);
-        let (enter, again) = (graph[region].enter, graph[region].again);
-        let always_entered = graph.constant(enter) == Some(TRUE);
-        let [zero, every_lane] = self.truths;
-        let id = self.code.tapes.len() as u32;
-        self.code.tapes.push(vec![]);
-        self.loops.insert(region, id);
-
-        let lanes = self.lanes(mask);
-        let entering = if always_entered {
-            lanes
-        } else {
-            Some(self.within(lanes, self.vars[enter]))
-        };
-        let active = self.varying[again]
-            .then(|| self.set(true, Source::Copy(entering.unwrap_or(every_lane))));
-        if active.is_some() {
-            outline
-                .results(region)
-                .for_each(|(result, _)| self.vars[result] = self.set(true, Source::Copy(zero)));
-        }
-        let steps = self.nested(|emitter| emitter.turns(region, id, entering, active));
-        match entering {
-            Some(any) => self.steps.push(Step::If { any, body: steps }),
-            None => self.steps.extend(steps),
-        }
-        if active.is_none() {
-            for (result, value) in outline.results(region) {
-                self.vars[result] = self.within(
-                    (!always_entered).then(|| self.vars[enter]),
-                    self.vars[value],
-                );
-            }
-        }
-    }
-
-    /// `active` holds the lanes still in the loop, if they can leave at different turns.
-    fn turns(&mut self, region: Region, id: u32, entering: Option<Var>, active: Option<Var>) {
-        let (outline, graph) = (self.outline, self.outline.graph);
-        let contents = outline.of(region);
-        for &carried in &contents.carried {
-            self.vars[carried] = self.set(
-                self.varying[carried],
-                Source::Copy(self.vars[graph.carried(carried)[0]]),
-            );
-        }
-        let test = self.nested(|emitter| {
-            if let Some(turn) = contents.turn {
-                emitter.vars[turn] = emitter.set(false, Source::Turn(id));
-            }
-            emitter.part(region, 0, active.or(entering));
-            if let Some(active) = active {
-                for (result, value) in outline.results(region) {
-                    let kept = emitter.vars[result];
-                    emitter.steps.push(Step::Set(
-                        kept,
-                        Source::Op(Op::Select, [active, emitter.vars[value], kept]),
-                    ));
-                }
-                emitter.steps.push(Step::Set(
-                    active,
-                    Source::Op(Op::And, [active, emitter.vars[graph[region].again], active]),
-                ));
-            }
-        });
-        let body = self.nested(|emitter| {
-            emitter.part(region, 1, active.or(entering));
-            // Carried values change all at once, so one that feeds another is copied first.
-            let mut moves = vec![];
-            for &carried in &contents.carried {
-                let next = graph.carried(carried)[1];
-                let value = match graph[next] {
-                    _ if emitter.scopes.updates[next].is_some() => continue,
-                    Def::Carried(..) => {
-                        emitter.set(emitter.varying[next], Source::Copy(emitter.vars[next]))
-                    }
-                    _ => emitter.vars[next],
-                };
-                moves.push(Step::Set(emitter.vars[carried], Source::Copy(value)));
-            }
-            emitter.steps.extend(moves);
-        });
-        self.steps.push(Step::Loop {
-            id,
-            test,
-            again: active.unwrap_or(self.vars[graph[region].again]),
-            body,
-        });
     }
 
     fn nested(&mut self, write: impl FnOnce(&mut Self)) -> Vec<Step> {

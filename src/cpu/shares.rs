@@ -1,0 +1,75 @@
+//! Deals the tiles of a batch out to the pool.
+//!
+//! Each worker has a stretch of the batch, and helps the others with theirs once that is done. So
+//! threads finish together, yet hardly touch each other's memory, which is what small jobs pay for.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use crate::engine::Column;
+
+/// A batch is cut into about this many shares, whatever the number of threads, so that sums are
+/// always made in the same order.
+const SHARES: usize = 64;
+/// Lanes sum in f32 within a share, which limits its size.
+const MOST_TILES: usize = 256;
+
+pub struct Share<'a> {
+    pub tiles: Range<usize>,
+    pub outputs: &'a mut [Column],
+}
+
+/// What is left of one worker's stretch, on cache lines of its own.
+#[repr(align(128))]
+struct Stretch<'a>(Mutex<Share<'a>>);
+
+/// Calls `work` on several threads, each with the shares that it gets to. A share has a multiple of
+/// `unit` tiles.
+pub fn deal<T: Send>(
+    whole: Share,
+    unit: usize,
+    work: impl Fn(&mut dyn Iterator<Item = Share>) -> T + Sync,
+) -> Vec<T> {
+    let (tiles, mut rest) = (whole.tiles.len(), whole);
+    let size = tiles
+        .div_ceil(SHARES)
+        .clamp(1, MOST_TILES)
+        .next_multiple_of(unit);
+    let longest = tiles.div_ceil(size).div_ceil(rayon::current_num_threads()) * size;
+    let stretches: Vec<_> = std::iter::from_fn(|| rest.take(longest))
+        .map(|share| Stretch(share.into()))
+        .collect();
+    let worker = |own: usize| {
+        let in_turn = stretches[own..].iter().chain(&stretches[..own]);
+        work(&mut in_turn.flat_map(|Stretch(rest)| {
+            std::iter::from_fn(|| {
+                rest.lock()
+                    .expect("nothing panics under this lock")
+                    .take(size)
+            })
+        }))
+    };
+    (0..stretches.len())
+        .into_par_iter()
+        .with_max_len(1)
+        .map(worker)
+        .collect()
+}
+
+impl Share<'_> {
+    /// Splits off the first tiles, if there are any.
+    pub fn take(&mut self, most: usize) -> Option<Self> {
+        let (count, width) = (
+            most.min(self.tiles.len()),
+            self.outputs.len().checked_div(self.tiles.len())?,
+        );
+        let first = self.tiles.start;
+        self.tiles.start += count;
+        Some(Share {
+            tiles: first..first + count,
+            outputs: self.outputs.split_off_mut(..count * width)?,
+        })
+    }
+}
