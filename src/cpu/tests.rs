@@ -324,6 +324,55 @@ fn summed_slots_are_the_sums_of_the_samples() {
     }
 }
 
+/// Rows that are swept together bypass other nodes than one alone, and share the sweep of some loops.
+#[test]
+fn rows_swept_together_agree_with_each_swept_alone() {
+    let slopes = Slopes {
+        careful: true,
+        ..Slopes::default()
+    };
+    for seed in 0..100 {
+        let program = random::program(seed);
+        let by_wire = |outputs: &[usize]| {
+            let mut slots = vec![];
+            let swept = differentiate(&program, Folding::default(), slopes, |builder, reverse| {
+                slots = reverse.sweep(&Vec::from_iter(
+                    outputs
+                        .iter()
+                        .map(|&output| vec![(output, builder.float(1.0))]),
+                ));
+                vec![]
+            });
+            let run = try_run(
+                Cpu::default(),
+                &swept,
+                Passes::default(),
+                SlotMode::Summed,
+                &random::WIRES,
+                &pixels(),
+            );
+            let mut rows = vec![[0.0; random::WIRES.len()]; outputs.len()];
+            for (slot, sum) in slots.into_iter().zip(run.unwrap().sums) {
+                slot.into_iter()
+                    .for_each(|slot| rows[slot.row][slot.wire as usize] += sum);
+            }
+            rows
+        };
+        for (output, together) in by_wire(&[0, 1, 2]).into_iter().enumerate() {
+            let alone = by_wire(&[output])[0];
+            let size = alone.iter().fold(1.0, |size, slope| slope.abs().max(size));
+            let agree = together
+                .iter()
+                .zip(alone)
+                .all(|(a, b)| (a - b).abs() < 1e-3 * size);
+            assert!(
+                agree || size > 1e6,
+                "seed {seed}: {together:?} is not {alone:?}"
+            );
+        }
+    }
+}
+
 #[test]
 fn no_pass_changes_a_bit_of_a_random_program() {
     let all_off = PassName::value_variants()

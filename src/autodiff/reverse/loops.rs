@@ -1,41 +1,108 @@
 //! The way back through a loop: a second loop, which computes each turn again and sweeps it.
 
 use super::{Adjoints, Reverse};
-use crate::autodiff::guards::Guarded;
+use crate::autodiff::guards::{Guard, Guarded};
 use crate::autodiff::product::Product;
-use crate::ir::{Def, Op, Region};
+use crate::ir::{Def, Node, Op, Region, Value};
+
+/// The adjoint of a node in one row.
+#[derive(Clone, Copy)]
+struct Seed<T> {
+    node: Node,
+    row: usize,
+    adjoint: T,
+}
 
 impl<'b> Reverse<'b> {
     pub(super) fn through_loop(&mut self, region: Region, outside: &mut Adjoints<'b>) {
-        let (outline, graph, builder) = (self.copier.from, self.copier.from.graph, self.copier.to);
-        let rows = 0..self.useful.len();
-        let results = outline
-            .results(region)
-            .flat_map(|result| rows.clone().map(move |row| (result, row)));
-        let seeds: Vec<_> = results
-            .filter_map(|((result, value), row)| Some((value, row, outside.take(result, row)?)))
-            .collect();
+        let mut seeds = vec![];
+        for (result, node) in self.copier.from.results(region) {
+            seeds.extend(self.rows.iter().filter_map(|&row| {
+                Some(Seed {
+                    node,
+                    row,
+                    adjoint: outside.take(result, row)?,
+                })
+            }));
+        }
         let Some(guard) = seeds
             .iter()
-            .map(|seed| seed.2.guard)
+            .map(|seed| seed.adjoint.guard)
             .reduce(|a, b| outside.guards.common(a, b))
         else {
             return;
         };
-        let seeds = seeds.into_iter().map(|(value, row, adjoint)| {
-            (
-                value,
-                row,
-                outside.guards.widen(adjoint, guard).value.value(),
-            )
-        });
+        let enter = outside.guards.holds(guard);
+        let term = |value, guard: Guard| Guarded {
+            value: Product::of(value, true),
+            guard,
+        };
+
+        // Where all rows pass through one result, such as the distance of a march, one sweep serves them.
+        if let [Seed { node, row, .. }, _, ..] = seeds[..]
+            && seeds.iter().all(|seed| seed.node == node)
+            && !self.reads_wired_table(region)
+        {
+            let outer = (
+                std::mem::replace(&mut self.rows, vec![row]),
+                std::mem::replace(&mut self.deposits_in_loops, false),
+            );
+            let slopes = self.go_back(
+                region,
+                enter,
+                &[Seed {
+                    node,
+                    row,
+                    adjoint: self.copier.to.float(1.0),
+                }],
+            );
+            (self.rows, self.deposits_in_loops) = outer;
+            for (slope, seed) in slopes
+                .iter()
+                .flat_map(|slope| seeds.iter().map(move |seed| (slope, seed)))
+            {
+                let slope_term = term(slope.adjoint, seed.adjoint.guard);
+                outside.add(
+                    slope.node,
+                    seed.row,
+                    Guarded {
+                        value: slope_term.value * seed.adjoint.value,
+                        ..slope_term
+                    },
+                );
+            }
+            return;
+        }
+        let plain = |Seed { node, row, adjoint }| Seed {
+            node,
+            row,
+            adjoint: outside.guards.widen(adjoint, guard).value.value(),
+        };
+        for Seed { node, row, adjoint } in self.go_back(
+            region,
+            enter,
+            &seeds.into_iter().map(plain).collect::<Vec<_>>(),
+        ) {
+            outside.add(node, row, term(adjoint, guard));
+        }
+    }
+
+    /// From the adjoints of the values that a loop gives, where `wanted` holds, to those of the
+    /// values that it takes.
+    fn go_back(
+        &mut self,
+        region: Region,
+        wanted: Value<'b>,
+        seeds: &[Seed<Value<'b>>],
+    ) -> Vec<Seed<Value<'b>>> {
+        let (outline, graph, builder) = (self.copier.from, self.copier.from.graph, self.copier.to);
         // The adjoint of a result that is a carried value simply starts the way back.
-        let (starts, exits): (Vec<_>, Vec<_>) =
-            seeds.partition(|seed| matches!(graph[seed.0], Def::Carried(..)));
+        let (starts, exits): (Vec<&Seed<_>>, Vec<_>) = seeds
+            .iter()
+            .partition(|seed| matches!(graph[seed.node], Def::Carried(..)));
 
         let forward = self.copier.get(graph[region].node);
-        let enter =
-            outside.guards.holds(guard) & self.copier.gate & self.copier.get(graph[region].enter);
+        let enter = wanted & self.copier.gate & self.copier.get(graph[region].enter);
         let last = builder.add(Def::LastTurn { of: forward.node });
         let diverges = self.rules.varying[graph[region].again];
         let own_last = if diverges {
@@ -62,66 +129,77 @@ impl<'b> Reverse<'b> {
         self.taping
             .replay(&mut self.copier, region, turn, !exits.is_empty());
 
-        let mut inside = Adjoints::new(builder);
-        let mut carried = vec![];
-        for (&node, row) in outline
+        let (mut inside, mut carried, zero) = (Adjoints::new(builder), vec![], builder.float(0.0));
+        for &node in outline
             .of(region)
             .carried
             .iter()
-            .flat_map(|node| rows.clone().map(move |row| (node, row)))
+            .filter(|&&node| self.wired[node])
         {
-            if self.wired[node] && self.useful[row][node] {
-                let start = starts.iter().find(|seed| (seed.0, seed.1) == (node, row));
-                let adjoint =
-                    builder.carry(backward, start.map_or(builder.float(0.0), |seed| seed.2));
+            for &row in self.rows.iter().filter(|&&row| self.useful[row][node]) {
+                let start = starts
+                    .iter()
+                    .find(|seed| (seed.node, seed.row) == (node, row));
+                let adjoint = builder.carry(backward, start.map_or(zero, |seed| seed.adjoint));
                 if self.wired[graph.carried(node)[1]] {
                     inside.seed(graph.carried(node)[1], row, adjoint, went_on);
                 }
-                carried.push((node, row, adjoint));
+                carried.push(Seed { node, row, adjoint });
             }
         }
         exits
             .iter()
-            .for_each(|&(value, row, adjoint)| inside.seed(value, row, adjoint, left));
+            .for_each(|seed| inside.seed(seed.node, seed.row, seed.adjoint, left));
         self.regions(&[region], &mut inside);
         self.copier.gate = outer_gate;
 
-        let mut gathered = vec![];
-        for (node, row, adjoint) in carried {
+        let mut taken = vec![];
+        for Seed { node, row, adjoint } in carried {
             if went_on.constant().is_none() {
                 inside.seed(node, row, adjoint, !went_on);
             }
-            adjoint.then(
-                inside
-                    .take_everywhere(node, row)
-                    .unwrap_or(builder.float(0.0)),
-            );
-            gathered.push((graph.carried(node)[0], row, adjoint));
+            adjoint.then(inside.take_everywhere(node, row).unwrap_or(zero));
+            taken.push(Seed {
+                node: graph.carried(node)[0],
+                row,
+                adjoint,
+            });
         }
         // What remains belongs to values from outside the loop, and is summed over its turns.
         while let Some((&(node, row), _)) = inside.sums.first_key_value() {
-            if let Def::Wire(_) = graph[node] {
+            if self.deposits_in_loops && matches!(graph[node], Def::Wire(_)) {
                 self.deposit(node, row, &mut inside);
             } else if let Some(term) = inside.take(node, row) {
-                let sum = builder.carry(backward, builder.float(0.0));
+                let sum = builder.carry(backward, zero);
                 let more = (Product::of(sum, true) + term.value).value();
                 sum.then(inside.guards.holds(term.guard).select(more, sum));
-                gathered.push((node, row, sum));
+                taken.push(Seed {
+                    node,
+                    row,
+                    adjoint: sum,
+                });
             }
         }
         let run = builder.close_loop(enter, gone.binary(Op::IntLess, count));
-        for (node, row, value) in gathered
-            .into_iter()
-            .filter(|gathered| self.wired[gathered.0])
-        {
-            outside.add(
-                node,
-                row,
-                Guarded {
-                    value: Product::of(run.result(value), true),
-                    guard,
-                },
-            );
-        }
+        let taken = taken.into_iter().filter(|seed| self.wired[seed.node]);
+        taken
+            .map(|seed| Seed {
+                adjoint: run.result(seed.adjoint),
+                ..seed
+            })
+            .collect()
+    }
+
+    /// The adjoint of a table's entry goes to its slot on the turn that read it.
+    fn reads_wired_table(&self, region: Region) -> bool {
+        let outline = self.copier.from;
+        outline
+            .of(region)
+            .body
+            .iter()
+            .any(|&node| match outline.graph[node] {
+                Def::Loop(inner) => self.reads_wired_table(inner),
+                _ => outline.graph.reads_wire(node),
+            })
     }
 }

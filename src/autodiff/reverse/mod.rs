@@ -52,6 +52,9 @@ pub struct Reverse<'b> {
     /// The nodes that a wire moves, and for each row, those that move its outputs.
     wired: NodeMap<bool>,
     useful: Vec<NodeMap<bool>>,
+    /// The rows that are being swept. Within a loop, one may stand for all; its adjoints then go to no slot.
+    rows: Vec<usize>,
+    deposits_in_loops: bool,
     slots: Vec<Option<Slot>>,
     /// The slots of each wire and table, by row.
     sinks: FxHashMap<(Def, usize), Slots>,
@@ -112,6 +115,8 @@ impl<'b> Reverse<'b> {
             exposed: exposed(outline),
             wired: rules.moved_by(|node| outline.graph.reads_wire(node)),
             useful: vec![],
+            rows: vec![],
+            deposits_in_loops: true,
             slots: vec![],
             sinks: FxHashMap::default(),
             copier,
@@ -136,6 +141,7 @@ impl<'b> Reverse<'b> {
                 adjoints.seed(output, row, weight, builder.truth(true));
             }
         }
+        self.rows = (0..rows.len()).collect();
         self.regions(&[Region::SETUP, Region::SAMPLE], &mut adjoints);
         self.slots
     }
@@ -166,7 +172,11 @@ impl<'b> Reverse<'b> {
 
     /// Links a node to its sources, and tells whether it is an operation that is swept through.
     fn link(&mut self, node: Node) -> bool {
-        let rows = self.useful.iter().filter(|useful| useful[node]).count();
+        let rows = self
+            .rows
+            .iter()
+            .filter(|&&row| self.useful[row][node])
+            .count();
         self.links.set_rows(node, rows);
         let is_swept = rows > 0
             && self.wired[node]
@@ -182,7 +192,7 @@ impl<'b> Reverse<'b> {
 
     fn through_operation(&mut self, node: Node, adjoints: &mut Adjoints<'b>) {
         let links = self.links.take(node);
-        for row in 0..self.useful.len() {
+        for &row in &self.rows {
             let Some(adjoint) = adjoints.take(node, row) else {
                 continue;
             };
