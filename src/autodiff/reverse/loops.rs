@@ -154,19 +154,12 @@ impl<'b> Reverse<'b> {
         self.copier.gate = outer_gate;
 
         let mut taken = vec![];
-        for Seed { node, row, adjoint } in carried {
-            if went_on.constant().is_none() {
-                inside.seed(node, row, adjoint, !went_on);
-            }
-            adjoint.then(inside.take_everywhere(node, row).unwrap_or(zero));
-            taken.push(Seed {
-                node: graph.carried(node)[0],
-                row,
-                adjoint,
-            });
-        }
-        // What remains belongs to values from outside the loop, and is summed over its turns.
-        while let Some((&(node, row), _)) = inside.sums.first_key_value() {
+        // What belongs to values from outside the loop is summed over its turns.
+        let outer = inside
+            .sums
+            .keys()
+            .filter(|key| graph.owner(key.0) != region);
+        for (node, row) in outer.copied().collect::<Vec<_>>() {
             if self.deposits_in_loops && matches!(graph[node], Def::Wire(_)) {
                 self.deposit(node, row, &mut inside);
             } else if let Some(term) = inside.take(node, row) {
@@ -179,6 +172,17 @@ impl<'b> Reverse<'b> {
                     adjoint: sum,
                 });
             }
+        }
+        for Seed { node, row, adjoint } in carried {
+            if went_on.constant().is_none() {
+                inside.seed(node, row, adjoint, !went_on);
+            }
+            adjoint.then(inside.take_everywhere(node, row).unwrap_or(zero));
+            taken.push(Seed {
+                node: graph.carried(node)[0],
+                row,
+                adjoint,
+            });
         }
         let run = builder.close_loop(enter, gone.binary(Op::IntLess, count));
         let taken = taken.into_iter().filter(|seed| self.wired[seed.node]);
