@@ -261,7 +261,9 @@ impl eframe::App for App {
         eframe::set_value(storage, RECENT, &self.recent);
     }
 
+    /// The system can end the window without a request to close.
     fn on_exit(&mut self) {
+        self.fitting.end(&mut self.document);
         if let Some(recovery) = self.recovery.take_if(|_| !self.document.is_unsaved()) {
             recovery.close();
         }

@@ -183,18 +183,28 @@ pub struct GpuRender {
 
 pub fn on_gpu(ctx: Context) -> impl FnMut(Same<CpuRender>) -> Result<GpuRender, GpuError> {
     // Not the window's device, whose frames would wait behind a slow shader.
-    let (mut gpu, mut native) = (None, None);
+    let (mut gpu, mut native, mut last) = (None, None, None);
     move |cpu| {
         let (shot, module) = (&cpu.shot, cpu.shot.shader.module());
         let gpu = recall(&mut gpu, (), || Gpu::open(None))?;
         let native = recall(&mut native, module.key(), || Native::new(gpu, module))?;
         let began = Instant::now();
-        let picture = native.render(&shot.values, &shot.inputs.inputs(), shot.size())?;
+        // A comment, a lock or a stroke of the brush changes none of these.
+        let key = (
+            module.key(),
+            shot.values.clone(),
+            shot.inputs.clone(),
+            shot.size(),
+        );
+        let render = recall(&mut last, key, || {
+            let picture = native.render(&shot.values, &shot.inputs.inputs(), shot.size());
+            picture.map(|picture| Shown::new(&ctx, picture))
+        })?;
         Ok(GpuRender {
             code: module.key(),
             adapter: gpu.name(),
-            disagreement: squared_error(&cpu.render.picture, &picture),
-            render: Shown::new(&ctx, picture),
+            disagreement: squared_error(&cpu.render.picture, &render.picture),
+            render: render.clone(),
             took: began.elapsed(),
         })
     }
