@@ -42,13 +42,29 @@ impl Audit {
     }
 }
 
-/// Whether the sums, and the samples, are each near what is expected, and finite in the same places.
-pub fn agrees(got: &Outcome, expected: &Outcome) -> bool {
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The sums, and the samples, are each near what is expected, and finite in the same places.
+    Agrees,
+    Differs,
+    /// Not all that is expected is finite. How far a NaN spreads in a sweep depends on which lanes
+    /// branch together, and such a sweep is done again with more care.
+    Unclear,
+}
+
+pub fn verdict(got: &Outcome, expected: &Outcome) -> Verdict {
     let [a, b] =
         [got, expected].map(|outcome| bytemuck::cast_slice::<_, f32>(outcome.samples.columns()));
     let samples = (expected.samples.tiles() * TILE) as f64;
-    is_near(&got.sums, &expected.sums, NOISE * samples)
+    if is_near(&got.sums, &expected.sums, NOISE * samples)
         && is_near(a, b, NOISE * (b.len() as f64).sqrt())
+    {
+        Verdict::Agrees
+    } else if expected.sums.iter().all(|sum| sum.is_finite()) && b.iter().all(|b| b.is_finite()) {
+        Verdict::Differs
+    } else {
+        Verdict::Unclear
+    }
 }
 
 fn is_near<T: Copy + Into<f64>>(got: &[T], expected: &[T], noise: f64) -> bool {
@@ -72,16 +88,21 @@ mod tests {
 
     #[test]
     fn outcomes_agree_only_within_a_hundredth_or_the_noise() {
-        let outcome = |sample: f32, sum: f64| Outcome {
+        let outcome = |(sample, sum): (f32, f64)| Outcome {
             samples: crate::engine::Batch::of_points(&[[sample]], 0.0),
             sums: vec![sum],
         };
-        assert!(agrees(&outcome(1.001, 2.002), &outcome(1.0, 2.0)));
-        assert!(agrees(&outcome(1e-7, 1e-6), &outcome(0.0, 0.0)));
-        assert!(agrees(&outcome(f32::NAN, 2.0), &outcome(f32::NAN, 2.0)));
-        for (sample, sum) in [(1.1, 2.0), (1.0, 2.2), (f32::NAN, 2.0), (1.0, f64::NAN)] {
-            assert!(!agrees(&outcome(sample, sum), &outcome(1.0, 2.0)));
-            assert!(!agrees(&outcome(1.0, 2.0), &outcome(sample, sum)));
+        let cases = [
+            ((1.001, 2.002), (1.0, 2.0), Verdict::Agrees),
+            ((1e-7, 1e-6), (0.0, 0.0), Verdict::Agrees),
+            ((f32::NAN, 2.0), (f32::NAN, 2.0), Verdict::Agrees),
+            ((1.1, 2.0), (1.0, 2.0), Verdict::Differs),
+            ((1.0, 2.2), (1.0, 2.0), Verdict::Differs),
+            ((f32::NAN, 2.0), (1.0, 2.0), Verdict::Differs),
+            ((1.0, 2.0), (1.0, f64::NAN), Verdict::Unclear),
+        ];
+        for (got, expected, wanted) in cases {
+            assert_eq!(verdict(&outcome(got), &outcome(expected)), wanted);
         }
     }
 

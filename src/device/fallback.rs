@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Once};
 use std::time::Instant;
 
-use super::audit::{Audit, agrees};
+use super::audit::{Audit, Verdict, verdict};
 use super::{Devices, Notify, size_class};
 use crate::cpu::Cpu;
 use crate::engine::{Engine, Job, Kernel, KernelCache, Outcome, Plan, RunError};
@@ -104,12 +104,17 @@ impl Backed {
             return Ok(outcome);
         }
         let expected = self.cpu.run(job)?;
-        if !agrees(&outcome, &expected) {
-            self.take_over("the GPU's results for this shader differ from the CPU's by over 1%");
-            return Ok(expected);
+        match verdict(&outcome, &expected) {
+            Verdict::Agrees => {
+                self.audit.pass(size_class(job));
+                return Ok(outcome);
+            }
+            Verdict::Differs => {
+                self.take_over("the GPU's results for this shader differ from the CPU's by over 1%")
+            }
+            Verdict::Unclear => {}
         }
-        self.audit.pass(size_class(job));
-        Ok(outcome)
+        Ok(expected)
     }
 
     fn run_on(&self, gpu: &GpuKernel, job: &Job) -> Result<Outcome, RunError> {
