@@ -85,7 +85,7 @@ impl<'p> Rules<'p> {
         };
         let [a, b, c] = operands.map(|operand| copier.get(operand));
         let (first, one) = (place == 0, Product::one(builder));
-        let (this, other) = if first { (a, b) } else { (b, a) };
+        let other = if first { b } else { a };
         // A factor made from the node, or from one operand alone.
         let factor = |value| Product::of(value, self.varying[node]);
         let of = |place: usize, value| Product::of(value, self.varying[operands[place]]);
@@ -105,8 +105,9 @@ impl<'p> Rules<'p> {
             Def::Op(Op::Fnma, _) => (of(1 - place, other) * -1.0, None),
             Def::Op(Op::Div, _) if first => (of(1, 1.0 / b), None),
             Def::Op(Op::Div, _) => (factor(y) * of(1, 1.0 / b) * -1.0, None),
-            Def::Op(Op::Min, _) => (tie(), Some(this.at_most(other))),
-            Def::Op(Op::Max, _) => (tie(), Some(other.at_most(this))),
+            // The second also wins over a NaN in the first.
+            Def::Op(Op::Min, _) => (tie(), Some(if first { a.at_most(b) } else { !a.less(b) })),
+            Def::Op(Op::Max, _) => (tie(), Some(if first { b.at_most(a) } else { !b.less(a) })),
             Def::Op(Op::Sqrt, _) => (
                 factor(y.greater(0.0).binary(Op::BitAnd, 1.0 / y)) * 0.5,
                 None,

@@ -290,3 +290,20 @@ fn a_gradient_is_finite_at_singular_points() {
         assert_near(&slopes[1..], &[2.0 * (0.25 - 0.5) / 3.0], 1e-4, expression);
     }
 }
+
+#[test]
+fn the_side_that_wins_over_a_nan_has_the_slope() {
+    for expression in [
+        "min(B, NAN)",
+        "max(NAN, B)",
+        "clamp(NAN, B, 1.0)",
+        "min(NAN, B + 1e-9 * p.x)",
+    ] {
+        let shader = shader(&shadertoy(
+            "#define NAN sqrt(-p.x)\nconst float B = 0.25; // @fit",
+            &format!("c = vec4(0, {expression}, 0, 1);"),
+        ));
+        let slopes = gradient(&shader, &ramp(8).into(), Estimator::Edges, all(0.0));
+        assert_near(&slopes, &[2.0 * (0.25 - 0.5) / 3.0], 1e-4, expression);
+    }
+}
