@@ -51,4 +51,4 @@ pub use error::Error;
 pub use fit::{Control, Fitted, Settings, Target, fit};
 pub use front::Inputs;
 pub use picture::{Picture, Size};
-pub use shader::{Runtime, Scene, Shader};
+pub use shader::{Disagreement, Runtime, Scene, Shader};

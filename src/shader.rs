@@ -1,5 +1,6 @@
 //! A compiled shader, and a scene: that shader ready to run.
 
+mod disagreement;
 mod endless;
 
 use std::path::Path;
@@ -15,6 +16,8 @@ use crate::ir::{Entry, Program};
 use crate::passes::{self, Culling, Passes};
 use crate::picture::{Picture, Size, shown};
 use crate::source::{Source, Wire};
+
+pub use disagreement::Disagreement;
 
 /// Large pictures are worked on in bands of about this many pixels, to keep memory flat.
 const BAND_PIXELS: usize = 1 << 17;

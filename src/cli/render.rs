@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use shaderfit::gpu::{Disagreement, Gpu, Native};
+use shaderfit::gpu::{Gpu, Native};
 use shaderfit::picture::Depth;
-use shaderfit::{Device, Picture, Size};
+use shaderfit::{Device, Disagreement, Picture, Size};
 
 use super::options::{DeviceOptions, InputOptions};
 

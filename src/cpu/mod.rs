@@ -111,10 +111,12 @@ impl Kernel for CpuKernel {
             for mut share in shares {
                 let (first, before) = (share.tiles.start, sums.len());
                 // Tiles that have lists of their own go one at a time.
-                while let Some(Share { tiles, outputs }) =
-                    share.take(if descent.is_some() { 1 } else { FAN_OUT })
-                {
-                    if (tiles.start - first) % FAN_OUT == 0 && (job.interrupted)() {
+                while let Some(Share { tiles, outputs }) = share.take(if descent.is_some() {
+                    1
+                } else {
+                    self.fewest_tiles
+                }) {
+                    if tiles.start % self.fewest_tiles == 0 && (job.interrupted)() {
                         return Err(RunError::Interrupted);
                     }
                     if let Some(descent) = &mut descent {

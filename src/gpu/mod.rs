@@ -11,7 +11,7 @@ pub use self::adapter::{Gpu, GpuError};
 pub(crate) use self::background::Background;
 pub(crate) use self::compute::GpuKernel;
 pub use self::compute::{Compute, Traffic};
-pub use self::native::{Disagreement, Native};
+pub use self::native::Native;
 
 /// wgpu panics at some failures of a device, which leaves what these locks hold as it was.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

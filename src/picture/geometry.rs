@@ -30,17 +30,25 @@ pub enum GeometryError {
     Empty(Size),
     #[error("{0} is past the limit of {max} pixels (8192x8192)", max = Size::MAX_PIXELS)]
     TooLarge(Size),
+    #[error("{0} is past the limit of {max} pixels a side", max = Size::MAX_SIDE)]
+    TooLong(Size),
 }
 
 impl Size {
     /// The most pixels in one picture, which then takes 1 GiB.
     pub const MAX_PIXELS: u64 = 8192 * 8192;
 
-    /// A size with at least one pixel and at most [`Size::MAX_PIXELS`].
+    /// A sliver pays for whole tiles, so its memory would outgrow its pixels.
+    pub const MAX_SIDE: u32 = 1 << 17;
+
+    /// A size with at least one pixel, and within the limits.
     pub fn new(width: u32, height: u32) -> Result<Self, GeometryError> {
         let size = Self { width, height };
         match u64::from(width) * u64::from(height) {
             0 => Err(GeometryError::Empty(size)),
+            1..=Self::MAX_PIXELS if width.max(height) > Self::MAX_SIDE => {
+                Err(GeometryError::TooLong(size))
+            }
             1..=Self::MAX_PIXELS => Ok(size),
             _ => Err(GeometryError::TooLarge(size)),
         }

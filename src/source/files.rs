@@ -1,6 +1,8 @@
 //! All of a shader's text in one string, so that an offset alone identifies a token.
 
+use std::borrow::Cow;
 use std::fmt::Display;
+use std::io;
 use std::ops::Range;
 
 use super::diagnostic::{Diagnostic, Place};
@@ -162,5 +164,15 @@ impl Files {
             place: Some(Box::new(place)),
             cause: cause.to_string(),
         }
+    }
+}
+
+/// Bytes that are not UTF-8 can only be in comments, where they do no harm.
+pub(super) fn text_of(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
+    match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            Err(io::Error::other("it is saved as UTF-16: save it as UTF-8"))
+        }
+        _ => Ok(String::from_utf8_lossy(bytes)),
     }
 }

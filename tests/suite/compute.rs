@@ -4,11 +4,12 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use shaderfit::engine::{Batch, Job, Plan, RunError, SlotMode};
 use shaderfit::fit::{Gradient, Objective, Temperatures};
-use shaderfit::gpu::{Compute, Disagreement, Gpu, Native};
+use shaderfit::gpu::{Compute, Gpu, Native};
 use shaderfit::ir::{Builder, Def, FALSE, Folding, Op, TRUE};
 use shaderfit::picture::Channel;
 use shaderfit::{
-    Control, Device, Devices, Inputs, Picture, Runtime, Scene, Settings, Shader, Size, Target, fit,
+    Control, Device, Devices, Disagreement, Inputs, Picture, Runtime, Scene, Settings, Shader,
+    Size, Target, fit,
 };
 use strum::VariantArray;
 

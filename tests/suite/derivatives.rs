@@ -292,6 +292,16 @@ fn a_gradient_is_finite_at_singular_points() {
 }
 
 #[test]
+fn the_search_for_edges_keeps_off_a_singular_centre() {
+    let shader = shader(&shadertoy(
+        "const float EDGE = 0.2; // @fit",
+        "vec2 q = p - 0.5 * iResolution.xy; float r = log(length(q)); while (r < 0.0) r += 1.0; c = vec4(step(EDGE, q.x) + 0.01 * r);",
+    ));
+    let target = Picture::from_fn(shaderfit::Size::new(8, 9).unwrap(), |_, _| [1.0; 4]);
+    assert!(gradient(&shader, &target.into(), Estimator::Edges, all(1.0))[0] > 0.01);
+}
+
+#[test]
 fn the_side_that_wins_over_a_nan_has_the_slope() {
     for expression in [
         "min(B, NAN)",

@@ -54,6 +54,10 @@ fn sizes_and_crops_read_as_they_print() {
         "8193x8192".parse::<Size>(),
         Err(GeometryError::TooLarge(_))
     ));
+    assert!(matches!(
+        "20000000x1".parse::<Size>(),
+        Err(GeometryError::TooLong(_))
+    ));
 }
 
 #[test]

@@ -268,3 +268,12 @@ fn wgsl_tanh_saturates() {
         [0.5, 0.7616, 0.7616],
     );
 }
+
+#[test]
+fn a_shader_saved_as_utf_16_is_refused_by_that_name() {
+    let text = format!("\u{FEFF}{}", shadertoy("", "c = vec4(1);"));
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<u8> = text.encode_utf16().flat_map(order).collect();
+        assert!(refusal(bytes).cause.contains("UTF-16"));
+    }
+}

@@ -1,12 +1,10 @@
 //! Draws a shader with the GPU's own compiler. It never passes through the IR, so it is a second opinion.
 
-mod disagreement;
 mod resources;
 mod tiling;
 
 use std::borrow::Cow;
 
-pub use self::disagreement::Disagreement;
 use self::resources::Resources;
 use super::{Gpu, GpuError};
 use crate::front::{self, Inputs, Module};

@@ -10,7 +10,7 @@ use std::path::Path;
 
 pub use self::export::Sampling;
 use super::diagnostic::Diagnostic;
-use super::files::{Files, Origin};
+use super::files::{Files, Origin, text_of};
 use super::lexer::{Language, Token, lex};
 use super::limits;
 use super::preprocess::{Notes, Preprocessor};
@@ -84,7 +84,7 @@ pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Un
         );
         return Err(Diagnostic::of_file(name, cause));
     }
-    let text = String::from_utf8_lossy(bytes);
+    let text = text_of(bytes).map_err(|cause| Diagnostic::of_file(name, cause))?;
     let origin = Origin::of_lossy_text(bytes);
     let mut files = Files::new(name);
     let is_export = text

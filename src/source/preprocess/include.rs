@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Preprocessor;
 use crate::source::diagnostic::Diagnostic;
+use crate::source::files::text_of;
 use crate::source::lexer::Token;
 use crate::source::limits;
 
@@ -87,7 +88,7 @@ impl Includes {
         }
         let shown = folder.join(relative).display().to_string();
         self.open.push(path);
-        Ok(Some((shown, String::from_utf8_lossy(&bytes).into_owned())))
+        Ok(Some((shown, text_of(&bytes)?.into_owned())))
     }
 }
 

@@ -11,6 +11,8 @@ use crate::engine::{Batch, Column, RunError, SIDE, TILE};
 /// Smaller steps in colour are not followed.
 const FAINTEST: f32 = 0.01;
 pub const HALVINGS: usize = 5;
+/// Not quite a half, which would land on the picture's centre and on every other point where a shader is singular.
+const MIDDLE: f32 = 0.499;
 /// A half with less than this share of a step looks like part of a slope.
 const LOPSIDED: f32 = 0.7;
 /// The spans of so many tiles are a part, which one thread works on.
@@ -30,7 +32,7 @@ pub struct Span {
 impl Span {
     pub fn middle(&self) -> [f32; 2] {
         let [a, b] = self.ends;
-        [0.5 * (a[0] + b[0]), 0.5 * (a[1] + b[1])]
+        [a[0] + MIDDLE * (b[0] - a[0]), a[1] + MIDDLE * (b[1] - a[1])]
     }
 }
 
