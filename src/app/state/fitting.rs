@@ -232,7 +232,10 @@ impl Run {
                     ..Devices::default()
                 };
                 let runtime = devices.runtime(project.settings.device)?;
-                Ok(project.fit(project.settings.settings(runtime), &control)?)
+                let fitted = project.fit(project.settings.settings(runtime.clone()), &control);
+                // This waits for a GPU's compiler, which Stop must not.
+                std::thread::spawn(move || drop(runtime));
+                Ok(fitted?)
             }
         };
         Self {

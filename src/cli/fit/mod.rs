@@ -80,6 +80,8 @@ impl Fit {
         let (shader, targets) = self.load(project.as_ref())?;
         let deadline = self.budget.and_then(|budget| began.checked_add(budget));
         let settings = self.settings(project.as_ref(), deadline)?;
+        // Dropping the last runtime waits for a GPU's compiler, so this one outlives the writing.
+        let _runtime = settings.runtime.clone();
         let mut recording =
             (self.record.as_ref()).map(|_| Recording::new(&targets[0], shader.as_ref()));
 
@@ -114,10 +116,16 @@ impl Fit {
             eprintln!("warning: {warning}");
         }
         if self.json {
-            report.print_json(began.elapsed())
+            report.print_json(began.elapsed())?;
         } else {
-            report.print(self.objective.gradient.loss, began.elapsed(), &self.output)
+            report.print(self.objective.gradient.loss, began.elapsed(), &self.output)?;
         }
+        // Should that take long, the process ends without the exit handlers, which would crash it.
+        std::thread::spawn(|| {
+            std::thread::sleep(Duration::from_millis(200));
+            signal_hook::low_level::exit(0)
+        });
+        Ok(())
     }
 
     /// Finds out before any work whether its result can be written, and would spare the pictures.
