@@ -91,7 +91,12 @@ impl<'p> Rules<'p> {
         let of = |place: usize, value| Product::of(value, self.varying[operands[place]]);
         let number = |truth: Value<'b>| factor(truth.select(1.0, 0.0));
         // Exactly on a kink, each side takes half.
-        let tie = || factor(a.equals(b).select(0.5, 1.0));
+        let tie = |side: f32| {
+            factor(match b.constant() {
+                Some(0) => a.fma(side * f32::MAX, 0.5).min(1.0),
+                _ => a.equals(b).select(0.5, 1.0),
+            })
+        };
 
         let (factor, when) = match def {
             _ if Family::of(def).is_some() => (factor(self.jump_slope(copier, node, place)), None),
@@ -106,8 +111,18 @@ impl<'p> Rules<'p> {
             Def::Op(Op::Div, _) if first => (of(1, 1.0 / b), None),
             Def::Op(Op::Div, _) => (factor(y) * of(1, 1.0 / b) * -1.0, None),
             // The second also wins over a NaN in the first.
-            Def::Op(Op::Min, _) => (tie(), Some(if first { a.at_most(b) } else { !a.less(b) })),
-            Def::Op(Op::Max, _) => (tie(), Some(if first { b.at_most(a) } else { !b.less(a) })),
+            Def::Op(Op::Min, _) => (
+                tie(-1.0),
+                Some(if first { a.at_most(b) } else { !a.less(b) }),
+            ),
+            Def::Op(Op::Max, _) => (
+                tie(1.0),
+                Some(if first { b.at_most(a) } else { !b.less(a) }),
+            ),
+            // Where a length is 0, so are the slopes of its squares.
+            Def::Op(Op::Sqrt, _) if self.sums_squares(operands[0]) => {
+                (factor(1.0 / y.max(1e-19)) * 0.5, None)
+            }
             Def::Op(Op::Sqrt, _) => (
                 factor(y.greater(0.0).binary(Op::BitAnd, 1.0 / y)) * 0.5,
                 None,
@@ -181,6 +196,16 @@ impl<'p> Rules<'p> {
         let family = Family::of(self.outline.graph[node])?;
         let [_, feeding_hashes] = self.shape.as_ref()?;
         self.slopes.kernels[family].filter(|_| !feeding_hashes[node])
+    }
+
+    fn sums_squares(&self, node: Node) -> bool {
+        let graph = self.outline.graph;
+        let before = |&sum: &Node| match graph[sum] {
+            Def::Op(Op::Fma, [a, b, rest]) if a == b => Some(rest),
+            _ => None,
+        };
+        let first = std::iter::successors(Some(node), before).last();
+        first.is_some_and(|first| matches!(graph[first], Def::Op(Op::Mul, [a, b, _]) if a == b))
     }
 
     fn is_mask(&self, node: Node) -> bool {
