@@ -8,19 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir::{Copier, Def, Func, Node, NodeMap, Op, Outline, Pass, Region, Value};
 
 /// The most results that one loop keeps beside its carried values.
-const MOST_KEPT: usize = 8;
+const MOST_KEPT: usize = 16;
 
 /// Copies loops so that their turns can be gone through again.
 pub struct Taping<'b> {
     varying: NodeMap<bool>,
-    /// For the latest copy of each loop.
-    tapes: FxHashMap<Region, Tape<'b>>,
-}
-
-struct Tape<'b> {
-    turn: Value<'b>,
-    /// For some nodes, a carried value that holds what they were on the turn before.
-    kept: FxHashMap<Node, Value<'b>>,
+    turns: FxHashMap<Region, Value<'b>>,
 }
 
 impl<'b> Pass<'b> for Taping<'b> {
@@ -33,13 +26,7 @@ impl<'b> Pass<'b> for Taping<'b> {
         let turn = builder.add(Def::Turn(region));
         copier.carry(old, region);
         copier.region(self, old);
-        let keep = |node| {
-            let kept = builder.carry(region, builder.float(0.0));
-            kept.then(copier.get(node));
-            (node, kept)
-        };
-        let kept = self.worth_keeping(copier.from, old).map(keep).collect();
-        self.tapes.insert(old, Tape { turn, kept });
+        self.turns.insert(old, turn);
         copier.close(old)
     }
 }
@@ -48,17 +35,17 @@ impl<'b> Taping<'b> {
     pub fn new(outline: &Outline) -> Self {
         Taping {
             varying: outline.varying(),
-            tapes: FxHashMap::default(),
+            turns: FxHashMap::default(),
         }
     }
 
     /// The turn that the latest copy of a loop is on.
     pub fn turn(&self, region: Region) -> Value<'b> {
-        self.tapes[&region].turn
+        self.turns[&region]
     }
 
     /// Computes one turn of a loop again, from the tape of its latest copy. Only a turn that went on
-    /// to another has handed on its results, so with `may_be_last` they are not used.
+    /// to another is sure to have computed its results, so with `may_be_last` none is recalled.
     pub fn replay(
         &mut self,
         copier: &mut Copier<'b>,
@@ -68,30 +55,36 @@ impl<'b> Taping<'b> {
     ) {
         let (contents, builder) = (copier.from.of(region), copier.to);
         let of = copier.get(copier.from.graph[region].node).node;
-        let recall = |carried: Value, turn: Value| {
+        let recall = |value: Value| {
             builder.add(Def::Recall {
                 of,
-                carried: carried.node,
+                value: value.node,
                 turn: turn.node,
             })
         };
+        let kept = if may_be_last {
+            vec![]
+        } else {
+            self.worth_keeping(copier.from, region)
+        };
         for &carried in &contents.carried {
-            copier.set(carried, recall(copier.get(carried), turn));
+            copier.set(carried, recall(copier.get(carried)));
         }
         if let Some(node) = contents.turn {
             copier.set(node, turn);
         }
         for &node in &contents.body {
-            let mut copy = self.rewrite(copier, node);
-            if let Some(&kept) = self.tapes[&region].kept.get(&node).filter(|_| !may_be_last) {
-                copy = copy.call_with(Func::Taped, recall(kept, turn.binary(Op::IntAdd, 1)));
-            }
-            copier.set(node, copy);
+            let recalled = kept.contains(&node).then(|| recall(copier.get(node)));
+            let again = self.rewrite(copier, node);
+            copier.set(
+                node,
+                recalled.map_or(again, |recalled| again.call_with(Func::Taped, recalled)),
+            );
         }
     }
 
     /// Dear results that every turn computes anyway. Keeping any other would undo a branch.
-    fn worth_keeping(&self, outline: &Outline, region: Region) -> impl Iterator<Item = Node> {
+    fn worth_keeping(&self, outline: &Outline, region: Region) -> Vec<Node> {
         let (graph, contents) = (outline.graph, outline.of(region));
         let mut always: FxHashSet<Node> = contents
             .carried
@@ -112,12 +105,15 @@ impl<'b> Taping<'b> {
             if self.varying[node]
                 && matches!(
                     def,
-                    Def::Load(..) | Def::Call(Func::Exp2 | Func::Log2 | Func::Pow | Func::Atan2, _)
+                    Def::Load(..)
+                        | Def::Op(Op::Sqrt | Op::Div, _)
+                        | Def::Call(Func::Exp2 | Func::Log2 | Func::Pow | Func::Atan2, _)
                 )
             {
                 dear.push(node);
             }
         }
-        dear.into_iter().take(MOST_KEPT)
+        dear.truncate(MOST_KEPT);
+        dear
     }
 }

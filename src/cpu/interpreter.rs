@@ -72,6 +72,11 @@ impl Interpreter {
                         ports.accumulate(code, slot as usize, lane, value, factor);
                     }
                 }
+                Step::Record { id, column, value } => {
+                    let (id, lanes) = (id as usize, *self.var(value));
+                    self.tapes[id]
+                        [self.turns[id] as usize * code.tapes[id].len() + column as usize] = lanes;
+                }
                 Step::If { any, ref body } if self.any(any) => {
                     self.steps(code, body, lanes, ports)?
                 }
@@ -101,7 +106,7 @@ impl Interpreter {
     fn begin_turn(&mut self, code: &Code, id: usize, turn: u32) -> Result<(), RunError> {
         self.turns[id] = turn;
         self.turns_in_all += 1;
-        self.tapes[id].extend(code.tapes[id].iter().map(|var| self.vars[var.0 as usize]));
+        self.tapes[id].extend(code.tapes[id].iter().map(|_| [0; TILE]));
         match () {
             _ if self.turns_in_all >= TURN_LIMIT => Err(RunError::Endless),
             _ if size_of_val(&self.tapes[id][..]) > TAPE_LIMIT_BYTES => Err(RunError::TapeFull),

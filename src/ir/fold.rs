@@ -26,10 +26,7 @@ impl Builder {
     pub(super) fn fold(&self, def: Def) -> Option<Value<'_>> {
         let at = |node| self.at(node);
         match def {
-            Def::Result { of, value }
-            | Def::Recall {
-                of, carried: value, ..
-            } => self
+            Def::Result { of, value } | Def::Recall { of, value, .. } => self
                 .with_graph(|graph| graph.owner(value) != graph.region_of(of))
                 .then(|| at(value)),
             Def::Op(

@@ -86,10 +86,11 @@ pub enum Def {
     LastTurn {
         of: Node,
     },
-    /// What `carried` was on a past turn, from the loop's tape. `turn` is the same for all samples.
+    /// What `value` was on a past turn, from the loop's tape. `turn` is the same for all samples.
+    /// Unless the value is carried, that turn must have gone on to another.
     Recall {
         of: Node,
-        carried: Node,
+        value: Node,
         turn: Node,
     },
     /// Adds `value * scale` to the slot at `index`, `when` that holds. In a loop, it acts on the turns
@@ -117,7 +118,7 @@ impl Def {
                 when,
                 ..
             } => ([index, value, scale, when], 4),
-            Def::Recall { of, carried, turn } => ([of, carried, turn, of], 3),
+            Def::Recall { of, value, turn } => ([of, value, turn, of], 3),
             _ => ([Node(0); 4], 0),
         };
         nodes.into_iter().take(count)
@@ -134,9 +135,9 @@ impl Def {
                 value: f(value),
             },
             Def::LastTurn { of } => Def::LastTurn { of: f(of) },
-            Def::Recall { of, carried, turn } => Def::Recall {
+            Def::Recall { of, value, turn } => Def::Recall {
                 of: f(of),
-                carried: f(carried),
+                value: f(value),
                 turn: f(turn),
             },
             Def::Accumulate {

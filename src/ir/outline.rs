@@ -88,6 +88,17 @@ impl<'p> Outline<'p> {
             })
     }
 
+    /// The values within a loop that are read from its tape, each as often as it is.
+    pub fn recalled(&self, region: Region) -> impl Iterator<Item = Node> {
+        self.of(region)
+            .readers
+            .iter()
+            .filter_map(|&reader| match self.graph[reader] {
+                Def::Recall { value, .. } => Some(value),
+                _ => None,
+            })
+    }
+
     /// The least set of nodes that is closed under `holds`, which sees the set so far.
     pub fn spread(&self, holds: impl Fn(Node, &NodeMap<bool>) -> bool) -> NodeMap<bool> {
         let mut set = NodeMap::new(self.graph, false);
@@ -137,7 +148,7 @@ impl<'p> Outline<'p> {
         self.spread(|node, set| match self.graph[node] {
             Def::Column(_) => true,
             Def::LastTurn { .. } => false,
-            Def::Recall { carried, .. } => set[carried],
+            Def::Recall { value, .. } => set[value],
             _ => self.reads(node, set),
         })
     }

@@ -16,7 +16,7 @@ pub enum Base {
     Columns,
     Outputs,
     Slots,
-    /// One of three pointers that [`Emitter::aim`] sets.
+    /// One of four pointers that [`Emitter::aim`] sets.
     Aimed(u8),
 }
 

@@ -50,7 +50,7 @@ impl Shape {
             .iter()
             .take(column.map_or(usize::MAX, |column| column as usize));
         before
-            .map(|&var| if code.varies(var) { self.vectors } else { 1 } * self.vector_bytes())
+            .map(|&varies| if varies { self.vectors } else { 1 } * self.vector_bytes())
             .sum()
     }
 }

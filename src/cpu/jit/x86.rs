@@ -300,9 +300,8 @@ impl<const LANES: usize> Emitter for X86<LANES> {
         index: Option<Operand>,
     ) {
         let aimed = scalar(Base::Aimed(which));
-        dynasm!(self.0; .arch x64; mov Rq(aimed), [rdi + pointer.0 as i32]);
         match index {
-            None => return,
+            None => return dynasm!(self.0; .arch x64; mov Rq(aimed), [rdi + pointer.0 as i32]),
             Some(Operand::Register(index)) => {
                 self.encode_with_length(LOW_WORD, 0, index, 0, Operand::Register(0))
             }
@@ -311,14 +310,14 @@ impl<const LANES: usize> Emitter for X86<LANES> {
             }
         }
         match last {
-            Limit::Fixed(last) => dynasm!(self.0; .arch x64; mov r11d, last as i32),
-            Limit::In(field) => dynasm!(self.0; .arch x64; mov r11d, [rdi + field.0 as i32]),
+            Limit::Fixed(last) => dynasm!(self.0; .arch x64; mov Rd(aimed), last as i32),
+            Limit::In(field) => dynasm!(self.0; .arch x64; mov Rd(aimed), [rdi + field.0 as i32]),
         }
         dynasm!(self.0; .arch x64
-            ; cmp eax, r11d
-            ; cmova eax, r11d
-            ; imul rax, rax, stride as i32
-            ; add Rq(aimed), rax
+            ; cmp eax, Rd(aimed)
+            ; cmova eax, Rd(aimed)
+            ; imul Rq(aimed), rax, stride as i32
+            ; add Rq(aimed), [rdi + pointer.0 as i32]
         );
     }
 

@@ -18,8 +18,8 @@ pub struct Code {
     pub sample: Vec<Step>,
     /// For each variable, whether it can differ between lanes.
     pub varying: Vec<bool>,
-    /// For each loop, the variables that go on its tape at the start of each turn.
-    pub tapes: Vec<Vec<Var>>,
+    /// For each loop, whether each column of its tape can differ between lanes.
+    pub tapes: Vec<Vec<bool>>,
     /// The loops whose last turn is read after them, to go back through their turns.
     pub revisited: Vec<u32>,
     /// What [`Memory::Uniforms`] must hold.
@@ -62,11 +62,17 @@ pub enum Step {
         factor: Option<Var>,
         scale: Option<Var>,
     },
+    /// Puts a value on a loop's tape, for the current turn.
+    Record {
+        id: u32,
+        column: u32,
+        value: Var,
+    },
     If {
         any: Var,
         body: Vec<Step>,
     },
-    /// Each turn records the tape and runs `test`. If `again` then holds in any lane, it runs `body`.
+    /// Each turn runs `test`. If `again` then holds in any lane, it runs `body`.
     Loop {
         id: u32,
         test: Vec<Step>,
@@ -113,7 +119,7 @@ impl Source {
 }
 
 impl Step {
-    /// The variables that it reads, apart from those of the steps within it and of a tape.
+    /// The variables that it reads, apart from those of the steps within it .
     pub fn reads(&self) -> impl Iterator<Item = Var> + use<> {
         let vars = match *self {
             Step::Set(_, source) => {
@@ -128,6 +134,7 @@ impl Step {
                 ..
             } => [index, Some(value), factor, scale],
             Step::Output { value: var, .. }
+            | Step::Record { value: var, .. }
             | Step::If { any: var, .. }
             | Step::Loop { again: var, .. } => [Some(var), None, None, None],
         };
@@ -208,10 +215,9 @@ impl Code {
                         } => format!("{:?}", self.uniforms[first as usize]),
                         Source::Load { memory, first, .. } => format!("{memory:?} from {first}"),
                         Source::Turn(id) => format!("turn of loop {id}"),
-                        Source::Recall { id, column, .. } => format!(
-                            "recall {} on turn",
-                            self.tapes[id as usize][column as usize]
-                        ),
+                        Source::Recall { id, column, .. } => {
+                            format!("column {column} of tape {id} on turn")
+                        }
                     };
                     writeln!(f, "{var} = {what}{}", list(&mut source.reads()))?;
                 }
@@ -230,6 +236,9 @@ impl Code {
                         slots.first,
                         list(&mut [*value].into_iter().chain(*factor).chain(*scale))
                     )?;
+                }
+                Step::Record { id, column, value } => {
+                    writeln!(f, "column {column} of tape {id} = {value}")?
                 }
                 Step::If { any, body } => {
                     writeln!(f, "if {any}:")?;

@@ -206,6 +206,9 @@ impl<'p> Scopes<'p> {
                         }
                     }
                 }
+                self.outline
+                    .recalled(inner)
+                    .for_each(|value| self.need(value, inner, going_on));
                 self.visit(inner);
             }
             def => def

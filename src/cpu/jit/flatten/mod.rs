@@ -39,7 +39,7 @@ pub fn flatten(code: &Code, shape: Shape, rates: &[Rate]) -> Flat {
         words,
         flat,
         part: 0..shape.vectors,
-        aims: [None; 3],
+        aims: [None; 4],
     };
     flattener.steps(&code.setup);
     flattener.push(Instruction::Loop(None));
@@ -58,7 +58,7 @@ struct Flattener<'c> {
     /// The vectors of the bundle for which steps are being written.
     part: Range<u32>,
     /// What each aimed pointer is known to hold.
-    aims: [Option<(Aim, Option<Index>)>; 3],
+    aims: [Option<(Aim, Option<Index>)>; 4],
 }
 
 impl Flattener<'_> {
@@ -131,6 +131,20 @@ impl Flattener<'_> {
                 let slot = self.slot(slots, index);
                 self.accumulate(slot, value, factor, scale);
             }
+            Step::Record { id, column, value } => {
+                let base = self.aim(3, self.tape(id), Some(Index::Word(Field::turn(id))));
+                let vectors = if self.code.tapes[id as usize][column as usize] {
+                    self.part.clone()
+                } else {
+                    0..1
+                };
+                self.store(
+                    base,
+                    self.shape.tape_offset(self.code, id, Some(column)),
+                    value,
+                    vectors,
+                );
+            }
             Step::If { any, ref body } => {
                 let any = self.any(any);
                 self.push(Instruction::If(any));
@@ -144,7 +158,9 @@ impl Flattener<'_> {
                 ref body,
             } => {
                 self.push(Instruction::Loop(Some(id)));
-                self.record(id);
+                if !self.code.tapes[id as usize].is_empty() {
+                    self.push(Instruction::Reserve(id));
+                }
                 self.steps(test);
                 let exit = self.words.bounds(id).map_or_else(
                     || Instruction::While(self.any(again)),
@@ -215,7 +231,7 @@ impl Flattener<'_> {
             }
             Source::Turn(id) => self.broadcast(var, Field::turn(id).address()),
             Source::Recall { id, column, turn } => {
-                let base = self.aim(0, self.tape(id), Some(self.index(turn)));
+                let base = self.aim(3, self.tape(id), Some(self.index(turn)));
                 self.load(
                     var,
                     base,
@@ -272,21 +288,6 @@ impl Flattener<'_> {
         // A table of one entry has no index, yet its value may count as varying.
         self.vectors(var)
             .for_each(|k| self.push(Instruction::Broadcast(self.vector(var, k), from)));
-    }
-
-    fn record(&mut self, id: u32) {
-        for (column, &var) in (0..).zip(&self.code.tapes[id as usize]) {
-            if column == 0 {
-                self.push(Instruction::Reserve(id));
-            }
-            let base = self.aim(0, self.tape(id), Some(Index::Word(Field::turn(id))));
-            self.store(
-                base,
-                self.shape.tape_offset(self.code, id, Some(column)),
-                var,
-                self.vectors(var),
-            );
-        }
     }
 
     fn tape(&self, id: u32) -> Aim {

@@ -88,8 +88,9 @@ impl Search<'_> {
                         self.mention([turn_counter(self.code, id)]);
                     }
                 }
-                Step::Output { value, .. } => self.mention([value]),
-                Step::Accumulate { .. } => self.mention(step.reads()),
+                Step::Output { .. } | Step::Record { .. } | Step::Accumulate { .. } => {
+                    self.mention(step.reads())
+                }
                 Step::If { any, ref body } => {
                     self.mention([any]);
                     self.block(|search| search.steps(body));
@@ -101,7 +102,7 @@ impl Search<'_> {
                     ref body,
                 } => {
                     self.mention([turn_counter(self.code, id)]);
-                    self.mention(self.code.tapes[id as usize].iter().copied());
+
                     self.block(|search| {
                         search.steps(test);
                         search.mention([again]);

@@ -40,8 +40,8 @@ pub fn write(code: &Code, ports: &mut dyn Ports, base: usize, tapes: &[u32]) -> 
         blocks: 0,
         text: "let one = near.header.one;\nlet minus_zero = near.header.minus_zero;\n".into(),
     };
-    for (id, (vars, turns)) in code.tapes.iter().zip(tapes).enumerate() {
-        for column in 0..vars.len() {
+    for (id, (columns, turns)) in code.tapes.iter().zip(tapes).enumerate() {
+        for column in 0..columns.len() {
             writer.line(format!("var tape{id}_{column}: array<u32, {turns}>;"));
         }
     }
@@ -115,6 +115,10 @@ impl Writer<'_> {
                     let statement = self.ports.accumulate(slots, index, value);
                     self.line(statement);
                 }
+                Step::Record { id, column, value } => {
+                    let place = self.tape(id, column, turn_counter(self.code, id));
+                    self.line(format!("{place} = {value};"));
+                }
                 Step::If { any, ref body } => {
                     self.line(format!("if {} {{", self.any(any)));
                     self.declare();
@@ -136,9 +140,7 @@ impl Writer<'_> {
         let (turn, taped) = (turn_counter(self.code, id), &self.code.tapes[id as usize]);
         self.line(format!("for ({turn} = 0u; ; {turn}++) {{"));
         self.declare();
-        for (column, var) in (0..).zip(taped) {
-            self.line(format!("{} = {var};", self.tape(id, column, turn)));
-        }
+
         self.steps(test);
         self.line("turns_taken++;");
         self.line(format!(

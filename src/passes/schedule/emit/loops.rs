@@ -1,7 +1,7 @@
 //! The steps of a loop, whose lanes may leave at different turns.
 
 use super::{Emitter, Mask};
-use crate::ir::{Def, Op, Region, TRUE};
+use crate::ir::{Def, Node, Op, Region, TRUE};
 use crate::passes::{Source, Step, Var};
 
 impl Emitter<'_> {
@@ -12,7 +12,14 @@ impl Emitter<'_> {
         let always_entered = graph.constant(enter) == Some(TRUE);
         let [zero, every_lane] = self.truths;
         let id = self.code.tapes.len() as u32;
-        self.code.tapes.push(vec![]);
+        let mut tape = vec![];
+        for value in outline.recalled(region) {
+            self.taped.entry(value).or_insert_with(|| {
+                tape.push(self.varying[value]);
+                (id, tape.len() as u32 - 1)
+            });
+        }
+        self.code.tapes.push(tape);
         self.loops.insert(region, id);
 
         let lanes = self.lanes(mask);
@@ -43,6 +50,17 @@ impl Emitter<'_> {
         }
     }
 
+    /// Puts a value on its loop's tape, if it is recalled.
+    pub(super) fn record(&mut self, node: Node) {
+        if let Some(&(id, column)) = self.taped.get(&node) {
+            self.steps.push(Step::Record {
+                id,
+                column,
+                value: self.vars[node],
+            });
+        }
+    }
+
     /// `active` holds the lanes still in the loop, if they can leave at different turns.
     fn turns(&mut self, region: Region, id: u32, entering: Option<Var>, active: Option<Var>) {
         let (outline, graph) = (self.outline, self.outline.graph);
@@ -54,6 +72,10 @@ impl Emitter<'_> {
             );
         }
         let test = self.nested(|emitter| {
+            contents
+                .carried
+                .iter()
+                .for_each(|&carried| emitter.record(carried));
             if let Some(turn) = contents.turn {
                 emitter.vars[turn] = emitter.set(false, Source::Turn(id));
             }

@@ -22,6 +22,7 @@ pub fn emit(outline: &Outline, scopes: &Scopes, branches: bool) -> Code {
         fused: NodeMap::new(outline.graph, false),
         tables: FxHashMap::default(),
         loops: FxHashMap::default(),
+        taped: FxHashMap::default(),
         code: Code::default(),
         steps: vec![],
         truths: [Var(0); 2],
@@ -65,6 +66,8 @@ struct Emitter<'p> {
     /// Where each table starts among the uniforms.
     tables: FxHashMap<TableId, u32>,
     loops: FxHashMap<Region, u32>,
+    /// The loop and the column of each value that goes on a tape.
+    taped: FxHashMap<Node, (u32, u32)>,
     code: Code,
     steps: Vec<Step>,
     /// False, which is also zero, and true.
@@ -234,28 +237,22 @@ impl Emitter<'_> {
                     .revisited
                     .push_mut(self.loops[&graph.region_of(of)]),
             ),
-            Def::Recall { of, carried, turn } => {
-                let id = self.loops[&graph.region_of(of)];
-                let tape = &mut self.code.tapes[id as usize];
-                let column = tape
-                    .iter()
-                    .position(|&taped| taped == var(carried))
-                    .unwrap_or_else(|| {
-                        tape.push(var(carried));
-                        tape.len() - 1
-                    });
+            Def::Recall { value, turn, .. } => {
+                let (id, column) = self.taped[&value];
                 Source::Recall {
                     id,
-                    column: column as u32,
+                    column,
                     turn: var(turn),
                 }
             }
             Def::Accumulate { .. } => return self.accumulate(node, mask),
             Def::Loop(region) => return self.repeat(region, mask),
-            Def::Result { .. } | Def::Carried(..) | Def::Turn(_) => return,
+            Def::Result { .. } => return self.record(node),
+            Def::Carried(..) | Def::Turn(_) => return,
             Def::Call(..) => unreachable!("functions are expanded first"),
         };
         self.vars[node] = self.set(self.varying[node], source);
+        self.record(node);
     }
 
     fn load(&mut self, table: TableId, index: Var) -> Source {
