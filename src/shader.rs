@@ -248,7 +248,7 @@ impl Scene {
         let mut pixels = bytemuck::zeroed_vec::<[f32; 4]>(self.size.area());
         for rows in bands(width, self.size.height as usize) {
             let grid = Grid::new(width, rows.len());
-            let batch = grid.batch(|x, y, _| [x, rows.start + y].map(|at| at as i32 as f32 + 0.5));
+            let batch = grid.centres(rows.start);
             let colours = self
                 .run(&*kernel, values, &[], &batch, interrupted)?
                 .samples;
@@ -260,12 +260,15 @@ impl Scene {
                 .enumerate()
                 .for_each(|(y, row)| {
                     for (pixels, x) in row.chunks_mut(SIDE).zip((0..).step_by(SIDE)) {
-                        let [r, g, b] = colours.row(grid.sample(x, y)).map(|row| row.map(shown));
-                        let run: [_; SIDE] = std::array::from_fn(|x| [r[x], g[x], b[x], 1.0]);
-                        pixels
-                            .iter_mut()
-                            .zip(run)
-                            .for_each(|(pixel, colour)| *pixel = colour);
+                        let sample = grid.sample(x, y);
+                        let [r, g, b] = [
+                            colours.row(sample, 0),
+                            colours.row(sample, 1),
+                            colours.row(sample, 2),
+                        ];
+                        for (x, pixel) in (0..SIDE).zip(pixels) {
+                            *pixel = [shown(r[x]), shown(g[x]), shown(b[x]), 1.0];
+                        }
                     }
                 });
         }

@@ -145,11 +145,10 @@ impl Batch {
         std::array::from_fn(|column| columns[column].0[sample % TILE])
     }
 
-    /// The first `N` columns along the row of a tile that starts at a sample.
+    /// One column along the row of a tile that starts at a sample.
     #[inline]
-    pub fn row<const N: usize>(&self, sample: usize) -> [[f32; SIDE]; N] {
-        let columns = &self.tile(sample / TILE)[..N];
-        std::array::from_fn(|column| columns[column].0.as_chunks().0[sample % TILE / SIDE])
+    pub fn row(&self, sample: usize, column: usize) -> &[f32; SIDE] {
+        &self.tile(sample / TILE)[column].0.as_chunks().0[sample % TILE / SIDE]
     }
 
     /// Whether, in each tile, the samples of a row share their y and those of a column their x.

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Batch, TILE};
+use super::{Batch, Column, TILE};
 
 /// The samples along the side of a tile.
 pub const SIDE: usize = TILE.isqrt();
@@ -63,6 +63,28 @@ impl Grid {
     /// Each tile's first column and row, in the batch's order.
     pub fn corners(&self) -> &[[usize; 2]] {
         &self.corners
+    }
+
+    /// The `fragCoord` of each sample, for a grid of pixels whose lowest row is `first_row`.
+    pub fn centres(&self, first_row: usize) -> Batch {
+        let mut batch = Batch::zeroed(self.corners.len(), 2);
+        let centre =
+            |at: usize, count: usize, first: usize| (first + at.min(count - 1)) as i32 as f32 + 0.5;
+        for ([Column(x), Column(y)], [left, bottom]) in batch
+            .columns_mut()
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(&self.corners)
+        {
+            let row: [f32; SIDE] =
+                std::array::from_fn(|column| centre(left + column, self.width, 0));
+            x.as_chunks_mut().0.fill(row);
+            for (row, y) in y.as_chunks_mut().0.iter_mut().enumerate() {
+                *y = [centre(bottom + row, self.height, first_row); SIDE];
+            }
+        }
+        batch
     }
 
     /// A batch whose columns `fill` gives from a column and a row. Samples that pad a tile get the

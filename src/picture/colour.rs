@@ -25,8 +25,10 @@ pub fn to_linear(display: f32) -> f32 {
 }
 
 /// What a screen shows for `value`: the nearest number in 0..1, and 0 for NaN.
+#[inline]
 pub fn shown(value: f32) -> f32 {
-    if value > 0.0 { value.min(1.0) } else { 0.0 }
+    let above = if value > 0.0 { value } else { 0.0 };
+    if above < 1.0 { above } else { 1.0 }
 }
 
 /// Converts pixels described by `profile` to sRGB. Under a CMYK profile their four values are inks.
