@@ -97,9 +97,10 @@ impl<'b> Product<'b> {
 
     /// With 0 for each factor that is infinite or NaN.
     pub fn finite_or_zero(self) -> Self {
+        let finite = |factor: Value<'b>| factor.abs().less(f32::MAX).binary(Op::BitAnd, factor);
         Product {
-            uniform: self.uniform.map(Value::finite_or_zero),
-            varying: self.varying.map(|factor| factor.map(Value::finite_or_zero)),
+            uniform: self.uniform.map(finite),
+            varying: self.varying.map(|factor| factor.map(finite)),
             ..self
         }
     }

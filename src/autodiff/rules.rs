@@ -22,6 +22,8 @@ pub struct Slopes {
 pub struct Slope<'b> {
     pub factor: Product<'b>,
     pub when: Option<Value<'b>>,
+    /// A further factor, kept apart since the two may overflow together where an adjoint brings them back.
+    pub then: Option<Product<'b>>,
 }
 
 pub struct Rules<'p> {
@@ -98,6 +100,7 @@ impl<'p> Rules<'p> {
             })
         };
 
+        let mut then = None;
         let (factor, when) = match def {
             _ if Family::of(def).is_some() => (factor(self.jump_slope(copier, node, place)), None),
             Def::Op(Op::Fma | Op::Fnma, _) if place == 2 => (one, None),
@@ -138,6 +141,10 @@ impl<'p> Rules<'p> {
             Def::Call(Func::Cos, _) => (factor(a.call(Func::Sin)) * -1.0, None),
             Def::Call(Func::Exp2, _) => (factor(y) * LN_2, None),
             Def::Call(Func::Log2, _) => (factor(1.0 / a) * LN_2.recip(), None),
+            Def::Call(Func::Pow, _) if first && self.slopes.careful => {
+                then = Some(of(0, 1.0 / a).finite_or_zero());
+                (of(1, b) * factor(y), Some(a.greater(0.0)))
+            }
             Def::Call(Func::Pow, _) if first => (of(1, b) * factor(y / a), Some(a.greater(0.0))),
             Def::Call(Func::Pow, _) => (
                 factor(y) * of(0, a.call(Func::Log2)) * LN_2,
@@ -159,6 +166,7 @@ impl<'p> Rules<'p> {
                 factor
             },
             when,
+            then,
         }
     }
 

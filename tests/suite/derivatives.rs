@@ -302,6 +302,22 @@ fn the_search_for_edges_keeps_off_a_singular_centre() {
 }
 
 #[test]
+fn a_slope_that_passes_through_physical_units_is_not_lost_to_overflow() {
+    let shader = shader(&shadertoy(
+        "const float LENGTH = 2.0; // @fit\nconst float POWER = 8.0; // @fit",
+        "c = vec4(0, 1e-35 * POWER * pow((LENGTH + 1e-9 * p.x) * 1e-7, -5.0), 0, 1);",
+    ));
+    let slopes = gradient(&shader, &ramp(8).into(), Estimator::Edges, all(0.0));
+    let pull = 2.0 * (0.25 - 0.5) / 3.0;
+    assert_near(
+        &slopes,
+        &[pull * -5.0 * 0.25 / 2.0, pull * 0.25 / 8.0],
+        1e-3,
+        "radiance",
+    );
+}
+
+#[test]
 fn the_side_that_wins_over_a_nan_has_the_slope() {
     for expression in [
         "min(B, NAN)",

@@ -200,14 +200,11 @@ impl<'b> Reverse<'b> {
                 let term = slope
                     .when
                     .map_or(adjoint, |when| adjoints.guards.only(adjoint, when));
-                adjoints.add(
-                    source,
-                    row,
-                    Guarded {
-                        value: term.value * slope.factor,
-                        ..term
-                    },
-                );
+                let value = term.value * slope.factor;
+                let value = slope
+                    .then
+                    .map_or(value, |then| Product::of(value.value(), true) * then);
+                adjoints.add(source, row, Guarded { value, ..term });
             }
         }
     }
@@ -218,10 +215,11 @@ impl<'b> Reverse<'b> {
             return;
         };
         let (graph, builder) = (self.copier.from.graph, self.copier.to);
-        let mut factors = [value.core(), value.scale()];
-        if self.rules.slopes.careful {
-            factors = factors.map(Value::finite_or_zero);
-        }
+        let factors = if self.rules.slopes.careful {
+            [value.value().finite_or_zero(), builder.float(1.0)]
+        } else {
+            [value.core(), value.scale()]
+        };
         let (sink, entries, index) = match graph[node] {
             Def::Wire(wire) => (graph[node], &[Entry::Wire(wire)][..], builder.bits(0)),
             Def::Load(table, index) if let Table::Values(entries) = &graph[table] => (
