@@ -97,10 +97,7 @@ impl<'b> Blaming<'b> {
             .filter(|&(_, source)| self.spatial[source])
         {
             let slope = self.rules.slope(copier, node, place);
-            let factor = slope
-                .then
-                .map_or(slope.factor, |then| slope.factor * then)
-                .value();
+            let factor = slope.factor.value();
             for (sum, inner) in sums.iter_mut().zip(self.slopes[source]) {
                 *sum = match slope.when {
                     Some(when) => plus(*sum, when.select(inner * factor, 0.0)),

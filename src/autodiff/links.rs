@@ -72,17 +72,7 @@ impl<'b> Links<'b> {
     }
 
     pub fn add(&mut self, node: Node, mut link: Link<'b>) {
-        let is_whole = |&place: &usize| {
-            self.0[node].links[place]
-                .slope
-                .then
-                .or(link.slope.then)
-                .is_none()
-        };
-        match self
-            .parallel(node, link.source, link.slope.when)
-            .filter(is_whole)
-        {
+        match self.parallel(node, link.source, link.slope.when) {
             Some(place) => {
                 link.slope.factor = self.remove(node, place).slope.factor + link.slope.factor
             }
@@ -138,7 +128,6 @@ impl<'b> Links<'b> {
                 let slope = Slope {
                     factor: outer.factor * slope.factor,
                     when: outer.when.or(slope.when),
-                    then: None,
                 };
                 self.add(user, Link { source, slope });
             }
@@ -158,7 +147,6 @@ impl<'b> Links<'b> {
                 let Junction { links, rows, .. } = &self.0[user];
                 if links.len() + junction.links.len() > BUSIEST
                     || outer.when.and(link.slope.when).is_some()
-                    || outer.then.or(link.slope.then).is_some()
                 {
                     return None;
                 }

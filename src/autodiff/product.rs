@@ -90,6 +90,19 @@ impl<'b> Product<'b> {
         self.uniform.map_or(constant, |uniform| uniform * constant)
     }
 
+    /// Takes the factors of `other` one after the other, as a small adjoint may keep them in range.
+    pub fn times_in_turn(self, other: Self) -> Self {
+        let [first, Some(second)] = other.varying else {
+            return self * other;
+        };
+        let so_far = self
+            * Product {
+                varying: [first, None],
+                ..other
+            };
+        Product::of(so_far.value(), true) * Product::of(second, true)
+    }
+
     /// Zero where `test` fails, even if what varies is NaN there.
     pub fn only(self, test: Value<'b>) -> Self {
         self.with_core(test.select(self.core(), 0.0))

@@ -13,7 +13,8 @@ use crate::ir::{Copier, Def, Func, Node, NodeMap, Op, Outline, Value};
 pub struct Slopes {
     /// For each family whose jumps get the `kernel` estimator's slope, the input with its temperature.
     pub kernels: PerFamily<Option<u32>>,
-    /// Takes a slope that is infinite or NaN as 0. Where all are finite, this changes no bit.
+    /// Takes a slope that is infinite or NaN as 0, and multiplies slopes into adjoints one by one,
+    /// since their products could overflow. It is slower.
     pub careful: bool,
 }
 
@@ -22,8 +23,6 @@ pub struct Slopes {
 pub struct Slope<'b> {
     pub factor: Product<'b>,
     pub when: Option<Value<'b>>,
-    /// A further factor, kept apart since the two may overflow together where an adjoint brings them back.
-    pub then: Option<Product<'b>>,
 }
 
 pub struct Rules<'p> {
@@ -89,8 +88,9 @@ impl<'p> Rules<'p> {
         let (first, one) = (place == 0, Product::one(builder));
         let other = if first { b } else { a };
         // A factor made from the node, or from one operand alone.
-        let factor = |value| Product::of(value, self.varying[node]);
-        let of = |place: usize, value| Product::of(value, self.varying[operands[place]]);
+        let like = |node, value| Product::of(value, self.slopes.careful || self.varying[node]);
+        let factor = |value| like(node, value);
+        let of = |place: usize, value| like(operands[place], value);
         let number = |truth: Value<'b>| factor(truth.select(1.0, 0.0));
         // Exactly on a kink, each side takes half.
         let tie = |side: f32| {
@@ -100,7 +100,6 @@ impl<'p> Rules<'p> {
             })
         };
 
-        let mut then = None;
         let (factor, when) = match def {
             _ if Family::of(def).is_some() => (factor(self.jump_slope(copier, node, place)), None),
             Def::Op(Op::Fma | Op::Fnma, _) if place == 2 => (one, None),
@@ -123,7 +122,7 @@ impl<'p> Rules<'p> {
                 Some(if first { b.at_most(a) } else { !b.less(a) }),
             ),
             // Where a length is 0, so are the slopes of its squares.
-            Def::Op(Op::Sqrt, _) if self.sums_squares(operands[0]) => {
+            Def::Op(Op::Sqrt, _) if !self.slopes.careful && self.sums_squares(operands[0]) => {
                 (factor(1.0 / y.max(1e-19)) * 0.5, None)
             }
             Def::Op(Op::Sqrt, _) => (
@@ -141,11 +140,9 @@ impl<'p> Rules<'p> {
             Def::Call(Func::Cos, _) => (factor(a.call(Func::Sin)) * -1.0, None),
             Def::Call(Func::Exp2, _) => (factor(y) * LN_2, None),
             Def::Call(Func::Log2, _) => (factor(1.0 / a) * LN_2.recip(), None),
-            Def::Call(Func::Pow, _) if first && self.slopes.careful => {
-                then = Some(of(0, 1.0 / a).finite_or_zero());
-                (of(1, b) * factor(y), Some(a.greater(0.0)))
+            Def::Call(Func::Pow, _) if first => {
+                (of(1, b) * factor(y) * of(0, 1.0 / a), Some(a.greater(0.0)))
             }
-            Def::Call(Func::Pow, _) if first => (of(1, b) * factor(y / a), Some(a.greater(0.0))),
             Def::Call(Func::Pow, _) => (
                 factor(y) * of(0, a.call(Func::Log2)) * LN_2,
                 Some(a.greater(0.0)),
@@ -166,7 +163,6 @@ impl<'p> Rules<'p> {
                 factor
             },
             when,
-            then,
         }
     }
 

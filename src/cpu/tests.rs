@@ -298,10 +298,39 @@ fn machine_code_agrees_with_the_interpreter_on_random_programs_and_their_derivat
     }
 }
 
+/// Where a slope overflows, what becomes of it may depend on the samples that are computed with it.
+#[test]
+fn machine_code_agrees_with_the_interpreter_on_the_finite_slopes_of_the_quick_sweep() {
+    for seed in 0..150 {
+        let program = differentiated(
+            &random::program(seed),
+            Slopes::default(),
+            Folding::default(),
+        );
+        let expected = bits(
+            INTERPRETER,
+            &program,
+            Passes::default().without(PassName::Tape),
+        );
+        for cpu in engines() {
+            let pairs = bits(cpu, &program, Passes::default())
+                .into_iter()
+                .zip(expected.iter().copied());
+            let mut finite = pairs
+                .filter(|&(a, b)| f32::from_bits(a).is_finite() && f32::from_bits(b).is_finite());
+            assert!(finite.all(|(a, b)| a == b), "seed {seed} on {cpu:?}");
+        }
+    }
+}
+
 #[test]
 fn summed_slots_are_the_sums_of_the_samples() {
-    for (seed, cpu) in (0..30).flat_map(|seed| engines().map(move |cpu| (seed, cpu))) {
-        let program = with_derivatives(seed);
+    for (seed, cpu) in (0..60).flat_map(|seed| engines().map(move |cpu| (seed, cpu))) {
+        let slopes = Slopes {
+            careful: seed % 2 == 0,
+            ..Slopes::default()
+        };
+        let program = differentiated(&random::program(seed), slopes, Folding::default());
         let [each, summed] = [SlotMode::PerSample, SlotMode::Summed].map(|mode| {
             try_run(
                 cpu,
@@ -317,23 +346,26 @@ fn summed_slots_are_the_sums_of_the_samples() {
             let terms = (0..128).map(|sample| f64::from(each.samples.get(sample, 3 + slot)));
             let (expected, size) = (terms.clone().sum::<f64>(), terms.map(f64::abs).sum::<f64>());
             assert!(
-                size > 1e30 || (sum - expected).abs() <= 1e-3 * size + 1e-4,
+                !(size + sum.abs()).is_finite()
+                    || size > 1e30
+                    || (sum - expected).abs() <= 1e-3 * size + 1e-4,
                 "seed {seed}, slot {slot}: {sum} is not {expected}"
             );
         }
     }
 }
 
-/// Rows that are swept together bypass other nodes than one alone, and share the sweep of some loops.
+/// The careful sweep of one row bypasses no node, puts off no factor and shares no loop.
 #[test]
-fn rows_swept_together_agree_with_each_swept_alone() {
-    let slopes = Slopes {
-        careful: true,
-        ..Slopes::default()
-    };
-    for seed in 0..100 {
+fn the_quick_sweep_of_three_rows_agrees_with_the_careful_sweep_of_each() {
+    let mut compared = 0;
+    for seed in 0..300 {
         let program = random::program(seed);
-        let by_wire = |outputs: &[usize]| {
+        let by_wire = |outputs: &[usize], careful| {
+            let slopes = Slopes {
+                careful,
+                ..Slopes::default()
+            };
             let mut slots = vec![];
             let swept = differentiate(&program, Folding::default(), slopes, |builder, reverse| {
                 slots = reverse.sweep(&Vec::from_iter(
@@ -358,19 +390,20 @@ fn rows_swept_together_agree_with_each_swept_alone() {
             }
             rows
         };
-        for (output, together) in by_wire(&[0, 1, 2]).into_iter().enumerate() {
-            let alone = by_wire(&[output])[0];
+        for (output, together) in by_wire(&[0, 1, 2], false).into_iter().enumerate() {
+            let alone = by_wire(&[output], true)[0];
             let size = alone.iter().fold(1.0, |size, slope| slope.abs().max(size));
             let agree = together
                 .iter()
                 .zip(alone)
                 .all(|(a, b)| (a - b).abs() < 1e-3 * size);
-            assert!(
-                agree || size > 1e6,
-                "seed {seed}: {together:?} is not {alone:?}"
-            );
+            if size < 1e6 && together.iter().all(|slope| slope.is_finite()) {
+                assert!(agree, "seed {seed}: {together:?} is not {alone:?}");
+                compared += 1;
+            }
         }
     }
+    assert!(compared > 100, "only {compared} rows were finite");
 }
 
 #[test]

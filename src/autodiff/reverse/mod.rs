@@ -156,8 +156,10 @@ impl<'b> Reverse<'b> {
                 .copied()
         };
         let operations: Vec<Node> = nodes().filter(|&node| self.link(node)).collect();
-        self.links
-            .shorten(operations.into_iter().filter(|&node| !self.exposed[node]));
+        if !self.rules.slopes.careful {
+            self.links
+                .shorten(operations.into_iter().filter(|&node| !self.exposed[node]));
+        }
         for node in nodes().rev() {
             match outline.graph[node] {
                 Def::Loop(inner) => self.through_loop(inner, adjoints),
@@ -200,10 +202,11 @@ impl<'b> Reverse<'b> {
                 let term = slope
                     .when
                     .map_or(adjoint, |when| adjoints.guards.only(adjoint, when));
-                let value = term.value * slope.factor;
-                let value = slope
-                    .then
-                    .map_or(value, |then| Product::of(value.value(), true) * then);
+                let value = if self.rules.slopes.careful {
+                    term.value.times_in_turn(slope.factor)
+                } else {
+                    term.value * slope.factor
+                };
                 adjoints.add(source, row, Guarded { value, ..term });
             }
         }
