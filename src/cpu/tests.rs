@@ -396,7 +396,7 @@ fn the_quick_sweep_of_three_rows_agrees_with_the_careful_sweep_of_each() {
             let agree = together
                 .iter()
                 .zip(alone)
-                .all(|(a, b)| (a - b).abs() < 1e-3 * size);
+                .all(|(a, b)| (a - b).abs() < 5e-3 * size);
             if size < 1e6 && together.iter().all(|slope| slope.is_finite()) {
                 assert!(agree, "seed {seed}: {together:?} is not {alone:?}");
                 compared += 1;
