@@ -15,11 +15,10 @@ mod flatten;
 mod frame;
 
 mod neon;
+mod placement;
 mod shape;
 
 mod x86;
-
-use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
 
 use super::machine::{Form, Line, Ports};
 use crate::engine::{RunError, SlotMode, TILE};
@@ -28,6 +27,7 @@ use emitter::Emitter;
 use flat::Request;
 use frame::Field;
 pub use frame::Frame;
+use placement::Placement;
 use shape::{Rate, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,7 +73,7 @@ type Entry = unsafe extern "sysv64" fn(*mut Line, *const f32, *mut f32, *mut f32
 type Entry = unsafe extern "C" fn(*mut Line, *const f32, *mut f32, *mut f32) -> u32;
 
 pub struct Jit {
-    buffer: ExecutableBuffer,
+    placement: Placement,
     shape: Shape,
     /// How many of a tile's lanes are computed.
     lanes: usize,
@@ -112,14 +112,9 @@ impl Jit {
                 "the system gives no memory for machine code: {error}"
             ))
         };
-        let mut buffer = MutableBuffer::new(bytes.len()).map_err(refused)?;
-        buffer.set_len(bytes.len());
-        buffer.copy_from_slice(&bytes);
-        dynasmrt::cache_control::synchronize_icache(&buffer);
-
         let frame_lines = allocated.frame_bytes.div_ceil(size_of::<Line>());
         Ok(Jit {
-            buffer: buffer.make_exec().map_err(refused)?,
+            placement: Placement::new(&bytes).map_err(refused)?,
             shape,
             lanes,
             requests: allocated.requests,
@@ -141,10 +136,9 @@ impl Jit {
         frame: &mut Frame,
         ports: &mut Ports,
     ) -> Result<(), RunError> {
-        dynasmrt::cache_control::prepare_for_execution(&self.buffer);
         frame.prepare(code, self.shape, self.frame_lines);
         self.enter(code, frame, ports);
-        self.run(code, frame, ports, 0, 0)
+        self.run(code, self.placement.prepare(), frame, ports, 0, 0)
     }
 
     /// Runs each tile of the ports.
@@ -156,18 +150,21 @@ impl Jit {
         };
         let (start, bundle) = (self.requests[0].1, self.shape.lanes());
         self.enter(code, frame, ports);
-        while ports.has_tile() {
-            assert!(
-                ports.columns.len() >= code.columns && ports.outputs.len() >= code.outputs + slots
-            );
-            let mut lane = 0;
-            while lane < self.lanes {
-                self.run(code, frame, ports, start, lane)?;
-                lane += bundle;
+        self.placement.with(|bytes| {
+            while ports.has_tile() {
+                assert!(
+                    ports.columns.len() >= code.columns
+                        && ports.outputs.len() >= code.outputs + slots
+                );
+                let mut lane = 0;
+                while lane < self.lanes {
+                    self.run(code, bytes, frame, ports, start, lane)?;
+                    lane += bundle;
+                }
+                ports.next_tile();
             }
-            ports.next_tile();
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Checks the sizes of what all tiles share, and tells the code where it is.
@@ -197,6 +194,7 @@ impl Jit {
     fn run(
         &self,
         code: &Code,
+        bytes: &[u8],
         frame: &mut Frame,
         ports: &mut Ports,
         mut offset: usize,
@@ -213,14 +211,13 @@ impl Jit {
                     .wrapping_add(lane),
             };
             frame.set(Field::SLOTS, slots as u64);
-            // SAFETY: `offset` is an entry that `allocate` made, in code for an instruction set
-            // that this processor has. The code touches the frame, the tapes that the frame owns,
+            // SAFETY: `offset` is an entry that `allocate` made, in an executable copy of code
+            // that this processor can run. The code touches the frame, the tapes that the frame owns,
             // and the ports, whose sizes `enter` and `tiles` check against the extents of the steps
             // that it was made from. The set-up has no step that touches a tile.
             let request = unsafe {
-                let entry = std::mem::transmute::<*const u8, Entry>(
-                    self.buffer.as_ptr().wrapping_add(offset),
-                );
+                let entry =
+                    std::mem::transmute::<*const u8, Entry>(bytes.as_ptr().wrapping_add(offset));
                 entry(
                     frame.lines.as_mut_ptr(),
                     ports.columns.as_ptr().cast::<f32>().wrapping_add(lane),
