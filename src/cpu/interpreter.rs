@@ -118,6 +118,7 @@ impl Interpreter {
         match source {
             Source::Copy(var) => *self.var(var),
             Source::Op(op, operands) => apply(op, operands.map(|var| self.var(var))),
+            Source::Call(..) => unreachable!("the CPU keeps no function whole"),
             Source::Column(column) => ports.columns[column as usize].0.map(f32::to_bits),
             Source::Load {
                 memory,

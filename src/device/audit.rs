@@ -12,9 +12,19 @@ use crate::gpu::lock;
 
 /// Each check comes after this many times as many runs as the last.
 const SPACING: u64 = 16;
-const TOLERANCE: f64 = 0.01;
+
 /// What rounding may leave of a sample that should be zero.
 const NOISE: f64 = 1e-6;
+
+/// How far a result may be from the CPU's, as a share of its size.
+#[derive(Clone, Copy)]
+pub struct Tolerance(f64);
+
+impl Tolerance {
+    pub const EXACT: Tolerance = Tolerance(0.01);
+    /// Such errors come and go with the wires, so this leaves room for the runs between checks.
+    pub const APPROXIMATE: Tolerance = Tolerance(0.001);
+}
 
 /// For each size of job that a kernel has run, when it is checked next. The first always is.
 #[derive(Default)]
@@ -52,12 +62,12 @@ pub enum Verdict {
     Unclear,
 }
 
-pub fn verdict(got: &Outcome, expected: &Outcome) -> Verdict {
+pub fn verdict(got: &Outcome, expected: &Outcome, tolerance: Tolerance) -> Verdict {
     let [a, b] =
         [got, expected].map(|outcome| bytemuck::cast_slice::<_, f32>(outcome.samples.columns()));
     let samples = (expected.samples.tiles() * TILE) as f64;
-    if is_near(&got.sums, &expected.sums, NOISE * samples)
-        && is_near(a, b, NOISE * (b.len() as f64).sqrt())
+    if is_near(&got.sums, &expected.sums, tolerance, NOISE * samples)
+        && is_near(a, b, tolerance, NOISE * (b.len() as f64).sqrt())
     {
         Verdict::Agrees
     } else if expected.sums.iter().all(|sum| sum.is_finite()) && b.iter().all(|b| b.is_finite()) {
@@ -67,19 +77,30 @@ pub fn verdict(got: &Outcome, expected: &Outcome) -> Verdict {
     }
 }
 
-fn is_near<T: Copy + Into<f64>>(got: &[T], expected: &[T], noise: f64) -> bool {
-    let (mut error, mut size) = (0.0, 0.0);
+/// The largest entry is judged apart, or a loss would hide the error of a gradient far below it.
+fn is_near<T: Copy + Into<f64>>(
+    got: &[T],
+    expected: &[T],
+    Tolerance(share): Tolerance,
+    noise: f64,
+) -> bool {
+    let (mut largest, mut rest) = ([0.0; 2], [0.0; 2]);
     for (&got, &expected) in got.iter().zip(expected) {
         let (got, expected): (f64, f64) = (got.into(), expected.into());
         if got.is_finite() != expected.is_finite() {
             return false;
         }
         if expected.is_finite() {
-            error += (got - expected).powi(2);
-            size += expected.powi(2);
+            let mut squares = [(got - expected).powi(2), expected.powi(2)];
+            if squares[1] > largest[1] {
+                std::mem::swap(&mut squares, &mut largest);
+            }
+            rest = [rest[0] + squares[0], rest[1] + squares[1]];
         }
     }
-    f64::sqrt(error) <= TOLERANCE * f64::sqrt(size) + noise
+    [largest, rest]
+        .iter()
+        .all(|[error, size]| error.sqrt() <= share * size.sqrt() + noise)
 }
 
 #[cfg(test)]
@@ -102,8 +123,23 @@ mod tests {
             ((1.0, 2.0), (1.0, f64::NAN), Verdict::Unclear),
         ];
         for (got, expected, wanted) in cases {
-            assert_eq!(verdict(&outcome(got), &outcome(expected)), wanted);
+            assert_eq!(
+                verdict(&outcome(got), &outcome(expected), Tolerance::EXACT),
+                wanted
+            );
         }
+    }
+
+    #[test]
+    fn a_large_loss_hides_no_error_in_a_small_gradient() {
+        let outcome = |slope| Outcome {
+            samples: crate::engine::Batch::zeroed(1, 0),
+            sums: vec![slope, 0.5, 900.0],
+        };
+        let judge = |slope, tolerance| verdict(&outcome(slope), &outcome(1.0), tolerance);
+        assert_eq!(judge(1.1, Tolerance::EXACT), Verdict::Differs);
+        assert_eq!(judge(1.005, Tolerance::EXACT), Verdict::Agrees);
+        assert_eq!(judge(1.005, Tolerance::APPROXIMATE), Verdict::Differs);
     }
 
     #[test]

@@ -1,22 +1,24 @@
 //! Runs on a GPU, and on the CPU whatever the GPU fails at, gets wrong or is not ready for.
+//!
+//! A kernel that approximates, and strays, is first compiled again to compute as the CPU does.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Once};
 use std::time::Instant;
 
-use super::audit::{Audit, Verdict, verdict};
+use super::audit::{Audit, Tolerance, Verdict, verdict};
 use super::{Devices, Notify, size_class};
 use crate::cpu::Cpu;
 use crate::engine::{Engine, Job, Kernel, KernelCache, Outcome, Plan, RunError};
 use crate::gpu::{Compute, Gpu, GpuError, GpuKernel, lock};
+use crate::passes::PassName;
 
 pub struct Fallback {
     kernels: KernelCache<Backed>,
-    gpu: Compute,
-    standby: Arc<Standby>,
+    shared: Arc<Shared>,
 }
 
-struct Standby {
+struct Shared {
+    gpu: Compute,
     cpu: Cpu,
     notify: Option<Notify>,
     told: Once,
@@ -24,13 +26,32 @@ struct Standby {
     waits_until: Mutex<Option<Instant>>,
 }
 
-impl Standby {
+impl Shared {
     fn announce(&self, cause: &str) {
         if let Some(notify) = &self.notify {
             let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
             self.told
                 .call_once(|| notify(&format!("carrying on with the CPU, since {cause}")));
         }
+    }
+
+    /// Starts to compile a plan for the GPU, unless that cannot run it.
+    fn attempt(&self, plan: &Plan) -> Option<Arc<Attempt>> {
+        let kernel = self
+            .gpu
+            .kernel(plan)
+            .inspect_err(|cause| self.announce(&cause.to_string()))
+            .ok()?;
+        let tolerance = if kernel.approximates() {
+            Tolerance::APPROXIMATE
+        } else {
+            Tolerance::EXACT
+        };
+        Some(Arc::new(Attempt {
+            kernel,
+            tolerance,
+            audit: Audit::default(),
+        }))
     }
 
     fn is_hurried(&self) -> bool {
@@ -46,8 +67,8 @@ impl Fallback {
     ) -> Result<Fallback, GpuError> {
         Ok(Fallback {
             kernels: KernelCache::new(),
-            gpu: Compute::new(gpu)?,
-            standby: Arc::new(Standby {
+            shared: Arc::new(Shared {
+                gpu: Compute::new(gpu)?,
                 cpu: devices.cpu,
                 notify: devices.notify.clone(),
                 told: Once::new(),
@@ -57,14 +78,12 @@ impl Fallback {
     }
 
     pub fn kernel(&self, plan: &Plan) -> Result<Arc<Backed>, RunError> {
-        let announce = |cause: &GpuError| self.standby.announce(&cause.to_string());
         self.kernels.get_or_load(plan, || {
             Ok(Backed {
-                gpu: self.gpu.kernel(plan).inspect_err(announce).ok(),
-                cpu: self.standby.cpu.load(plan)?,
-                gpu_has_failed: AtomicBool::new(false),
-                audit: Audit::default(),
-                standby: self.standby.clone(),
+                gpu: Mutex::new(self.shared.attempt(plan)),
+                cpu: self.shared.cpu.load(plan)?,
+                plan: plan.clone(),
+                shared: self.shared.clone(),
             })
         })
     }
@@ -77,37 +96,59 @@ impl Engine for Fallback {
 }
 
 pub struct Backed {
-    gpu: Option<GpuKernel>,
+    gpu: Mutex<Option<Arc<Attempt>>>,
     cpu: Arc<dyn Kernel>,
-    gpu_has_failed: AtomicBool,
+    plan: Plan,
+    shared: Arc<Shared>,
+}
+
+/// A GPU's kernel, for as long as it passes its checks.
+struct Attempt {
+    kernel: GpuKernel,
+    tolerance: Tolerance,
     audit: Audit,
-    standby: Arc<Standby>,
 }
 
 impl Backed {
     /// Whether a job would start on the GPU at once.
     pub fn is_ready(&self) -> bool {
-        self.gpu().is_some_and(|gpu| !gpu.is_held_up())
+        self.gpu().is_some_and(|gpu| !gpu.kernel.is_held_up())
     }
 
-    fn gpu(&self) -> Option<&GpuKernel> {
-        (self.gpu.as_ref()).filter(|_| !self.gpu_has_failed.load(Relaxed))
+    fn gpu(&self) -> Option<Arc<Attempt>> {
+        lock(&self.gpu).clone()
     }
 
     fn take_over(&self, cause: &str) {
-        self.gpu_has_failed.store(true, Relaxed);
-        self.standby.announce(cause);
+        *lock(&self.gpu) = None;
+        self.shared.announce(cause);
     }
 
-    fn audited(&self, job: &Job, outcome: Outcome) -> Result<Outcome, RunError> {
-        if !self.audit.is_due(size_class(job)) {
+    /// Several jobs may find the same fault, and the first of them acts.
+    fn stop_approximating(&self) {
+        let mut gpu = lock(&self.gpu);
+        if gpu.as_ref().is_some_and(|gpu| gpu.kernel.approximates()) {
+            let passes = self.plan.passes.without(PassName::Approximate);
+            *gpu = self.shared.attempt(&Plan {
+                passes,
+                ..self.plan.clone()
+            });
+        }
+    }
+
+    fn audited(&self, gpu: &Attempt, job: &Job, outcome: Outcome) -> Result<Outcome, RunError> {
+        if !gpu.audit.is_due(size_class(job)) {
             return Ok(outcome);
         }
         let expected = self.cpu.run(job)?;
-        match verdict(&outcome, &expected) {
+        match verdict(&outcome, &expected, gpu.tolerance) {
             Verdict::Agrees => {
-                self.audit.pass(size_class(job));
+                gpu.audit.pass(size_class(job));
                 return Ok(outcome);
+            }
+            Verdict::Differs if gpu.kernel.approximates() => {
+                self.stop_approximating();
+                return self.run(job);
             }
             Verdict::Differs => {
                 self.take_over("the GPU's results for this shader differ from the CPU's by over 1%")
@@ -117,13 +158,14 @@ impl Backed {
         Ok(expected)
     }
 
-    fn run_on(&self, gpu: &GpuKernel, job: &Job) -> Result<Outcome, RunError> {
-        let interrupted = &|| (job.interrupted)() || self.standby.is_hurried() && gpu.is_held_up();
-        match gpu.run(&Job {
+    fn run_on(&self, gpu: &Attempt, job: &Job) -> Result<Outcome, RunError> {
+        let interrupted =
+            &|| (job.interrupted)() || self.shared.is_hurried() && gpu.kernel.is_held_up();
+        match gpu.kernel.run(&Job {
             interrupted,
             ..*job
         }) {
-            Ok(outcome) => self.audited(job, outcome),
+            Ok(outcome) => self.audited(gpu, job, outcome),
             Err(RunError::Interrupted) if !(job.interrupted)() => self.cpu.run(job),
             // If the CPU fails too, as on an endless loop, the GPU was not at fault.
             Err(RunError::Device(cause)) => self.cpu.run(job).inspect(|_| self.take_over(&cause)),
@@ -135,12 +177,12 @@ impl Backed {
 impl Kernel for Backed {
     fn run(&self, job: &Job) -> Result<Outcome, RunError> {
         let outcome = match self.gpu() {
-            Some(gpu) => self.run_on(gpu, job),
+            Some(gpu) => self.run_on(&gpu, job),
             None => self.cpu.run(job),
         };
         // The work that winds up a fit cannot be interrupted, and somebody is waiting for it.
         if matches!(outcome, Err(RunError::Interrupted)) {
-            *lock(&self.standby.waits_until) = Some(Instant::now());
+            *lock(&self.shared.waits_until) = Some(Instant::now());
         }
         outcome
     }

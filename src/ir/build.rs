@@ -13,6 +13,8 @@ pub struct Builder {
     pub(super) folding: Folding,
     /// Whether each function is replaced by its operations as it is added.
     pub(super) expands: bool,
+    /// The functions that stay whole even so, where they differ between samples or turns.
+    pub(super) kept: &'static [Func],
     state: RefCell<State>,
 }
 
@@ -45,6 +47,7 @@ impl Builder {
         Builder {
             folding,
             expands: false,
+            kept: &[],
             state: RefCell::new(state),
         }
     }
@@ -61,10 +64,11 @@ impl Builder {
         builder
     }
 
-    /// The builder for a program with no [`Def::Call`] in it.
-    pub fn expanding(self) -> Builder {
+    /// The builder for a program with no [`Def::Call`] in it, but those of the `kept` functions.
+    pub fn expanding(self, kept: &'static [Func]) -> Builder {
         Builder {
             expands: true,
+            kept,
             ..self
         }
     }

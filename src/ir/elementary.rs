@@ -14,13 +14,13 @@ impl Func {
     pub(super) fn expand<'b>(self, a: Value<'b>, b: Value<'b>) -> Value<'b> {
         match self {
             Func::Neg => a.binary(Op::BitXor, SIGN),
-            Func::Abs => abs(a),
+            Func::Abs => a.binary(Op::BitAnd, !SIGN),
             Func::Sign => only(a.greater(0.0), 1.0).binary(Op::BitOr, only(a.less(0.0), -1.0)),
             Func::Step => only(a.at_most(b), 1.0),
             Func::Sin | Func::Cos => sinusoid(self, a),
             Func::Exp2 => exp2(a),
             Func::Log2 => log2(a),
-            Func::Pow => exp2(b * log2(a)),
+            Func::Pow => (b * a.call(Func::Log2)).call(Func::Exp2),
             Func::Atan2 => atan2(a, b),
             Func::ToInt => at_most(a, 2_147_483_520.0).unary(Op::Convert),
             Func::ToUint => to_uint(a),
@@ -29,10 +29,6 @@ impl Func {
             Func::AcrossX | Func::AcrossY => unreachable!("the `quads` pass runs first"),
         }
     }
-}
-
-fn abs(x: Value) -> Value {
-    x.binary(Op::BitAnd, !SIGN)
 }
 
 /// `value` where `condition` holds, and zero elsewhere.
@@ -130,7 +126,7 @@ fn log2(x: Value) -> Value {
 }
 
 fn atan2<'b>(y: Value<'b>, x: Value<'b>) -> Value<'b> {
-    let (rise, run) = (abs(y), abs(x));
+    let (rise, run) = (y.abs(), x.abs());
     // As on GPUs, sides that have both overflowed, or are NaN, lie on a diagonal.
     let ratio = (run.min(rise) / rise.max(run).max(f32::MIN_POSITIVE)).min(1.0);
     let square = ratio * ratio;

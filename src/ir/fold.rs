@@ -33,7 +33,12 @@ impl Builder {
                 op @ (Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned),
                 [a, count, _],
             ) if !below_32(at(count)) => Some(at(a).binary(op, at(count).binary(Op::BitAnd, 31))),
-            Def::Call(func, [a, b]) if self.expands => Some(func.expand(at(a), at(b))),
+            Def::Call(func, [a, b])
+                if self.expands
+                    && (!self.kept.contains(&func) || at(a).owner() == Region::SETUP) =>
+            {
+                Some(func.expand(at(a), at(b)))
+            }
             _ if !self.folding.identities => None,
             Def::Op(op, nodes) => self.fold_op(op, nodes.map(at)),
             Def::Call(func, nodes) => fold_call(func, nodes.map(at)),

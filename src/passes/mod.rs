@@ -10,7 +10,7 @@ mod schedule;
 mod unroll;
 
 pub use cull::{Culling, TurnList, cull};
-pub use schedule::{Code, Memory, Source, Step, Uniform, Var, schedule};
+pub use schedule::{Code, Memory, Source, Step, Uniform, Var, schedule, schedule_keeping};
 
 use crate::ir::{Builder, Copier, Folding, Outline, Program, Verbatim};
 
@@ -31,6 +31,8 @@ pub enum PassName {
     Tape,
     /// Interleaves independent work, and ends values early.
     Order,
+    /// Lets a GPU use its own functions and rounding for sums, while they stay near the CPU's.
+    Approximate,
 }
 
 /// The passes that are on: all of them by default.

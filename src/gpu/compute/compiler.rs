@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use wgpu::{BindGroupLayout, ComputePipeline};
+use wgpu::{ComputePipeline, PipelineLayout};
 
 use super::GLANCE;
 use crate::engine::RunError;
@@ -11,7 +11,7 @@ use crate::gpu::{Background, Gpu, GpuError, lock};
 
 pub struct Compiler {
     gpu: Gpu,
-    layout: BindGroupLayout,
+    layout: PipelineLayout,
     turn: Arc<Mutex<()>>,
     threads: Background,
 }
@@ -21,7 +21,7 @@ pub struct Compiler {
 pub struct Pipelines<const N: usize>(Arc<OnceLock<Result<[ComputePipeline; N], GpuError>>>);
 
 impl Compiler {
-    pub fn new(gpu: &Gpu, layout: &BindGroupLayout) -> Compiler {
+    pub fn new(gpu: &Gpu, layout: &PipelineLayout) -> Compiler {
         Compiler {
             gpu: gpu.clone(),
             layout: layout.clone(),
@@ -66,7 +66,7 @@ impl<const N: usize> Pipelines<N> {
 
 fn compile<const N: usize>(
     gpu: &Gpu,
-    layout: &BindGroupLayout,
+    layout: &PipelineLayout,
     text: &str,
     entry_points: [&str; N],
 ) -> Result<[ComputePipeline; N], GpuError> {
@@ -76,14 +76,11 @@ fn compile<const N: usize>(
             label: Some("kernel"),
             source: wgpu::ShaderSource::Wgsl(text.into()),
         });
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(layout)],
-            ..Default::default()
-        });
+
         entry_points.map(|entry_point| {
             device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(entry_point),
-                layout: Some(&layout),
+                layout: Some(layout),
                 module: &module,
                 entry_point: Some(entry_point),
                 compilation_options: Default::default(),
@@ -98,7 +95,7 @@ fn compile<const N: usize>(
 #[test]
 fn a_job_that_waits_for_the_compiler_can_be_interrupted() {
     let gpu = Gpu::open(None).unwrap();
-    let compiler = Compiler::new(&gpu, &super::memory::bind_group_layout(&gpu));
+    let compiler = Compiler::new(&gpu, &super::bindings::Layouts::new(&gpu).pipeline);
     let busy = lock(&compiler.turn);
     let pipelines = compiler.start(super::wgsl::total(), ["total"]).unwrap();
     assert_eq!(pipelines.wait(&|| true), Err(RunError::Interrupted));

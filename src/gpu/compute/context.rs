@@ -4,14 +4,15 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
-use wgpu::Buffer;
+use wgpu::{BindGroup, Buffer};
 
+use super::bindings::Layouts;
 use super::compiler::{Compiler, Pipelines};
 use super::courier::Courier;
-use super::memory::{self, Resident, Workspace, upload};
+use super::memory::{Workspace, upload};
 use super::program::{Bundle, SEATS};
 use super::wgsl;
-use crate::engine::{FAN_OUT, Job};
+use crate::engine::{Batch, FAN_OUT};
 use crate::gpu::{Gpu, GpuError, lock};
 
 /// No buffer of a run is larger, so that a fit leaves a small GPU some memory.
@@ -22,7 +23,7 @@ pub struct Context {
     pub bundle: Bundle,
     /// The most words in one buffer: a power of two.
     pub buffer_words: usize,
-    pub layout: wgpu::BindGroupLayout,
+    pub layouts: Layouts,
     pub total: Pipelines<1>,
     pub compiler: Compiler,
     pub courier: Courier,
@@ -30,9 +31,10 @@ pub struct Context {
     pub workspaces: Mutex<Vec<Workspace>>,
     /// Tells this engine's copies of a batch from another's.
     id: u64,
-    texels: Mutex<Vec<(Weak<[u32]>, Buffer)>>,
+    texels: Mutex<Vec<(Weak<[u32]>, BindGroup)>>,
     /// Stands for what a kernel does not read.
     nothing: Buffer,
+    no_texels: BindGroup,
 }
 
 impl Context {
@@ -42,9 +44,9 @@ impl Context {
         let buffer_bytes = LARGEST_BUFFER_BYTES
             .min(limits.max_storage_buffer_binding_size)
             .min(limits.max_buffer_size / 2);
-        let (layout, nothing) =
-            gpu.checked(|| (memory::bind_group_layout(gpu), upload(gpu, &[0; 16])))?;
-        let compiler = Compiler::new(gpu, &layout);
+        let (layouts, nothing) = gpu.checked(|| (Layouts::new(gpu), upload(gpu, &[0; 16])))?;
+        let no_texels = gpu.checked(|| layouts.texels.bind(gpu, [&nothing]))?;
+        let compiler = Compiler::new(gpu, &layouts.pipeline);
         let has_subgroups = gpu.device.features().contains(wgpu::Features::SUBGROUP);
         let fewest_lanes = gpu.info.subgroup_min_size as usize;
         Ok(Context {
@@ -55,7 +57,7 @@ impl Context {
                 Bundle::Thread
             },
             buffer_words: 1 << (buffer_bytes / 4).ilog2(),
-            layout,
+            layouts,
             total: compiler.start(wgsl::total(), ["total"])?,
             compiler,
             courier: Courier::new(gpu)?,
@@ -63,12 +65,12 @@ impl Context {
             id: ENGINES.fetch_add(1, Relaxed),
             texels: Mutex::default(),
             nothing,
+            no_texels,
         })
     }
 
-    /// What a job reads for some of its tiles, uploaded unless it is there already.
-    pub fn resident(&self, job: &Job, tiles: &Range<usize>, with_boxes: bool) -> Resident {
-        let batch = job.batch;
+    /// Some tiles of a batch, uploaded unless they are there already.
+    pub fn samples(&self, batch: &Batch, tiles: &Range<usize>, with_boxes: bool) -> BindGroup {
         let columns = || {
             let columns = &batch.columns()[tiles.start * batch.width()..tiles.end * batch.width()];
             upload(&self.gpu, bytemuck::cast_slice(columns))
@@ -81,28 +83,27 @@ impl Context {
             let boxes = [&levels[0][tiles.clone()], &levels[1][groups]].concat();
             upload(&self.gpu, bytemuck::cast_slice(&boxes))
         };
-        Resident {
-            texels: self.texels(job.texels),
-            columns: batch.attached((self.id, tiles, "columns"), columns),
-            boxes: if with_boxes {
-                batch.attached((self.id, tiles, "boxes"), boxes)
-            } else {
-                self.nothing.clone()
-            },
-        }
+        let columns = batch.attached((self.id, tiles, "columns"), columns);
+        let boxes = with_boxes.then(|| batch.attached((self.id, tiles, "boxes"), boxes));
+        let buffers = [&columns, boxes.as_ref().unwrap_or(&self.nothing)];
+        batch.attached((self.id, tiles, with_boxes), || {
+            self.layouts.samples.bind(&self.gpu, buffers)
+        })
     }
 
-    fn texels(&self, texels: &Arc<[u32]>) -> Buffer {
+    /// Uploaded unless they are there already.
+    pub fn texels(&self, texels: &Arc<[u32]>) -> BindGroup {
         if texels.is_empty() {
-            return self.nothing.clone();
+            return self.no_texels.clone();
         }
         let (mut kept, wanted) = (lock(&self.texels), Arc::downgrade(texels));
         kept.retain(|(texels, _)| texels.strong_count() > 0);
-        if let Some((_, buffer)) = kept.iter().find(|kept| kept.0.ptr_eq(&wanted)) {
-            return buffer.clone();
+        if let Some((_, bindings)) = kept.iter().find(|kept| kept.0.ptr_eq(&wanted)) {
+            return bindings.clone();
         }
         let buffer = upload(&self.gpu, bytemuck::cast_slice(texels));
-        kept.push((wanted, buffer.clone()));
-        buffer
+        let bindings = self.layouts.texels.bind(&self.gpu, [&buffer]);
+        kept.push((wanted, bindings.clone()));
+        bindings
     }
 }

@@ -9,10 +9,11 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use wgpu::{BindGroup, Buffer, BufferUsages, BufferView, CommandEncoder, ComputePipeline};
+use wgpu::{Buffer, BufferUsages, BufferView, CommandEncoder, ComputePipeline};
 
 use super::GLANCE;
-use super::memory::{Workspace, bytes, enlarged};
+use super::bindings::Bindings;
+use super::memory::{Parts, bytes, enlarged};
 use crate::engine::RunError;
 use crate::gpu::{Background, Gpu, GpuError, lock};
 
@@ -23,8 +24,8 @@ const STAGES: usize = 4;
 
 /// Dispatches that follow each other in a workspace, and the words to read back from it.
 pub struct Order {
-    pub workspace: Workspace,
-    pub bindings: BindGroup,
+    pub workspace: Parts<Buffer>,
+    pub bindings: Bindings,
     pub uniforms: Vec<u32>,
     /// The words of the outputs that are set to zero first.
     pub cleared: usize,
@@ -180,7 +181,7 @@ impl Rounds {
         let buffer = enlarged(gpu, spare.as_ref(), words, BufferUsages::MAP_READ);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         for order in orders {
-            let Workspace {
+            let Parts {
                 uniforms, outputs, ..
             } = &order.workspace;
             gpu.queue
@@ -241,7 +242,9 @@ fn dispatch(encoder: &mut CommandEncoder, orders: &[Order]) {
     for stage in 0..STAGES {
         for order in orders {
             if let Some((pipeline, [across, up])) = &order.stages[stage] {
-                pass.set_bind_group(0, &order.bindings, &[]);
+                for (index, group) in (0..).zip(&order.bindings) {
+                    pass.set_bind_group(index, group, &[]);
+                }
                 pass.set_pipeline(pipeline);
                 pass.dispatch_workgroups(*across as u32, *up as u32, 1);
             }

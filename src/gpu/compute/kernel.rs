@@ -8,7 +8,7 @@ use super::compiler::Pipelines;
 use super::context::Context;
 use super::memory::tape_status;
 use super::piece::{Ending, FEWEST_WORKGROUPS, Piece};
-use super::program::Program;
+use super::program::{Arithmetic, Program};
 use super::wgsl;
 use crate::engine::{Batch, FAN_OUT, Job, Kernel, Outcome, Plan, RunError, TILE};
 use crate::gpu::{GpuError, lock};
@@ -57,7 +57,7 @@ impl GpuKernel {
             return Err(GpuError::TooLong);
         }
         let cull = program.lists.as_ref().map(|lists| {
-            let text = wgsl::cull(&context.gpu, lists, program.code.uniforms.len());
+            let text = wgsl::cull(&context.gpu, lists, program.first_test_word());
             context.compiler.start(text, ["judge", "gather"])
         });
         Ok(GpuKernel {
@@ -67,6 +67,11 @@ impl GpuKernel {
             sample: Mutex::new(Taped::new(context, &program, program.likely_turns())?),
             program,
         })
+    }
+
+    /// Whether its results may differ from the CPU's in more than the order of their sums.
+    pub fn approximates(&self) -> bool {
+        self.program.arithmetic == Arithmetic::Approximate
     }
 
     /// Whether a job would have to wait long for the driver.

@@ -1,10 +1,11 @@
 //! Runs programs in compute shaders, written from the same scheduled code that the CPU runs.
 //!
-//! A thread is a sample, and a workgroup takes tiles. `wgsl` writes the shaders and `compiler`
-//! compiles them. `kernel` cuts a batch to fit the device, `piece` cuts that into short orders, and
-//! `courier` submits the orders of all threads together. Only those two threads wait for the
-//! driver, so a job can always be interrupted.
+//! A thread is a sample, and a workgroup takes tiles. `setup` keeps what all samples share on the
+//! host, `wgsl` writes the shaders and `compiler` compiles them. `kernel` cuts a batch to fit the
+//! device, `piece` cuts that into short orders, and `courier` submits the orders of all threads
+//! together. Only the compiler and the courier wait for the driver, so a job can always be interrupted.
 
+mod bindings;
 mod compiler;
 mod context;
 mod courier;
@@ -12,6 +13,7 @@ mod kernel;
 mod memory;
 mod piece;
 mod program;
+mod setup;
 mod wgsl;
 
 use std::sync::Arc;

@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use wgpu::ComputePipeline;
 
+use super::bindings::Bindings;
 use super::courier::Order;
 use super::kernel::GpuKernel;
-use super::memory::{HEADER_WORDS, Header, Needs, STATUS_WORDS, Workspace};
+use super::memory::{HEADER_WORDS, Header, Parts, STATUS_WORDS, Workspace};
 use crate::engine::{FAN_OUT, Job, Outcome, RunError, SlotMode, TILE};
 use crate::gpu::{GpuError, lock};
 
@@ -31,23 +32,29 @@ pub struct Piece<'a> {
     kernel: &'a GpuKernel,
     job: &'a Job<'a>,
     tiles: Range<usize>,
+    workgroups: usize,
     header: Header,
     uniforms: Vec<u32>,
-    needs: Needs,
+    needs: Parts<usize>,
     workspace: Workspace,
-    bindings: wgpu::BindGroup,
+    bindings: Bindings,
 }
 
 impl<'a> Piece<'a> {
     pub fn new(kernel: &'a GpuKernel, job: &'a Job<'a>, tiles: Range<usize>) -> Self {
         let (context, program) = (&kernel.context, &kernel.program);
         let share = tiles.len().div_ceil(kernel.most_workgroups());
-        let bundles = tiles.len().div_ceil(share) * program.bundle.most_in_a_tile();
+        let workgroups = tiles.len().div_ceil(share);
+        let bundles = workgroups * program.bundle.most_in_a_tile();
         let (rows, slots) = (bundles.next_multiple_of(4), program.summed_slots());
-        let mut uniforms = job.uniforms(&program.code);
-        let tests = program.lists.iter();
-        uniforms.extend(tests.flat_map(|lists| job.uniforms(&lists.test)));
-        let needs = Needs {
+        // Tiles from all over the picture give every workgroup about the same work, so that none
+        // runs on alone. But neighbours share their culling, and the slots that they add to.
+        let (spacing, step) = match program.lists {
+            None => (1, workgroups),
+            Some(_) => (share, 1),
+        };
+        let uniforms = program.uniforms(job);
+        let needs = Parts {
             uniforms: HEADER_WORDS + uniforms.len(),
             live_turns: tiles.len() * program.live_stride(),
             outputs: tiles.len() * program.output_width() * TILE,
@@ -55,8 +62,12 @@ impl<'a> Piece<'a> {
             summary: STATUS_WORDS + slots,
         };
         let old = lock(&context.workspaces).pop();
-        let workspace = Workspace::new(&context.gpu, &needs, old);
-        let resident = context.resident(job, &tiles, program.lists.is_some());
+        let workspace = Workspace::new(&context.gpu, &context.layouts, &needs, old);
+        let bindings = [
+            workspace.bindings.clone(),
+            context.samples(job.batch, &tiles, program.lists.is_some()),
+            context.texels(job.texels),
+        ];
         Piece {
             kernel,
             job,
@@ -65,26 +76,30 @@ impl<'a> Piece<'a> {
                 minus_zero: -0.0,
                 tiles: tiles.len() as u32,
                 share: share as u32,
-                first_tile: 0,
+                spacing: spacing as u32,
+                step: step as u32,
+                first_group: 0,
                 width: job.batch.width() as u32,
                 rows: rows as u32,
                 slots: slots as u32,
+                padding: [0; 2],
             },
             tiles,
+            workgroups,
             uniforms,
             needs,
-            bindings: workspace.bind(&context.gpu, &context.layout, &resident),
+            bindings,
             workspace,
         }
     }
 
     /// Puts this piece's part into `outcome` if it ends as done.
     pub fn run(self, sample: &ComputePipeline, outcome: &mut Outcome) -> Result<Ending, RunError> {
-        let (context, share) = (&self.kernel.context, self.header.share as usize);
+        let context = &self.kernel.context;
         let mut first = 0;
-        while first < self.tiles.len() {
+        while first < self.workgroups {
             let pace = self.kernel.pace.load(Relaxed);
-            let slice = first..self.tiles.len().min(first + pace * share);
+            let slice = first..self.workgroups.min(first + pace);
             first = slice.end;
             let order = self.order(sample, &slice, pace)?;
             let delivery = context.courier.carry(order, self.job.interrupted)?;
@@ -94,10 +109,10 @@ impl<'a> Piece<'a> {
                 _ if status != [0; STATUS_WORDS] => {
                     return Ok(Ending::TapesTooShort(status.to_vec()));
                 }
-                _ if first == self.tiles.len() => self.deliver(results, outcome),
+                _ if first == self.workgroups => self.deliver(results, outcome),
                 _ => {}
             }
-            let pace = next_pace(pace, slice.len().div_ceil(share), delivery.time);
+            let pace = next_pace(pace, slice.len(), delivery.time);
             self.kernel.pace.store(pace, Relaxed);
         }
         // Only now is it clean enough to be used again.
@@ -105,7 +120,7 @@ impl<'a> Piece<'a> {
         Ok(Ending::Done)
     }
 
-    /// Runs some tiles and reads back the status, and after the last, the sums and outputs too.
+    /// Runs some workgroups and reads back the status, and after the last, the sums and outputs too.
     fn order(
         &self,
         sample: &ComputePipeline,
@@ -114,20 +129,19 @@ impl<'a> Piece<'a> {
     ) -> Result<Order, RunError> {
         let (kernel, needs) = (self.kernel, &self.needs);
         let header = Header {
-            first_tile: slice.start as u32,
+            first_group: slice.start as u32,
             ..self.header
         };
-        let workgroups = slice.len().div_ceil(header.share as usize);
+        let workgroups = slice.len();
         let mut stages = [None, None, Some((sample.clone(), [workgroups, 1])), None];
         if let (Some(cull), Some(lists)) = (&kernel.cull, &kernel.program.lists) {
-            let ([judge, gather], groups) = (
-                cull.wait(self.job.interrupted)?,
-                slice.len().div_ceil(FAN_OUT),
-            );
+            let [judge, gather] = cull.wait(self.job.interrupted)?;
+            let [first, end] = [slice.start, slice.end].map(|group| group * header.share as usize);
+            let groups = (end.min(self.tiles.len()) - first).div_ceil(FAN_OUT);
             stages[0] = Some((judge, [groups, lists.entries().div_ceil(TILE)]));
             stages[1] = Some((gather, [groups, 1]));
         }
-        let (is_last, slots) = (slice.end == self.tiles.len(), header.slots as usize);
+        let (is_last, slots) = (slice.end == self.workgroups, header.slots as usize);
         if is_last && slots > 0 {
             let [total] = kernel.context.total.wait(self.job.interrupted)?;
             let up = slots.div_ceil(WIDEST_DISPATCH);
@@ -141,7 +155,7 @@ impl<'a> Piece<'a> {
         let clears = slice.start == 0 && kernel.program.slots == SlotMode::PerSample;
         let memory = (summary + outputs) as f32 / kernel.context.buffer_words as f32;
         Ok(Order {
-            workspace: self.workspace.clone(),
+            workspace: self.workspace.buffers.clone(),
             bindings: self.bindings.clone(),
             uniforms: [bytemuck::cast_slice(&[header]), &self.uniforms[..]].concat(),
             cleared: if clears { needs.outputs } else { 0 },

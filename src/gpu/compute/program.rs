@@ -2,9 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Plan, SlotMode, TILE};
-use crate::ir::Op;
-use crate::passes::{Code, Memory, PassName, Source, Step, TurnList, Uniform, Var, schedule};
+use super::setup::HostSetup;
+use crate::engine::{Job, Plan, SlotMode, TILE};
+use crate::ir::{Func, Op};
+use crate::passes::{
+    Code, Memory, PassName, Source, Step, TurnList, Uniform, Var, schedule, schedule_keeping,
+};
 
 /// How many sums a subgroup makes at once, each in a lane of its own.
 pub const SEATS: usize = 8;
@@ -25,8 +28,41 @@ impl Bundle {
     }
 }
 
+/// How a kernel computes with floats.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arithmetic {
+    /// As the CPU does, to the bit.
+    Exact,
+    /// With the hardware's own functions, and as the driver likes to fuse and reorder.
+    Approximate,
+}
+
+impl Arithmetic {
+    /// Reading a value back for each sample takes longer than most shaders do, so only a program
+    /// that gives nothing but sums has much to gain.
+    fn of(plan: &Plan) -> Arithmetic {
+        let only_sums = plan.slots == SlotMode::Summed && plan.program.outputs.is_empty();
+        if only_sums && plan.passes.has(PassName::Approximate) {
+            Arithmetic::Approximate
+        } else {
+            Arithmetic::Exact
+        }
+    }
+
+    /// The functions that are left to WGSL.
+    fn functions(self) -> &'static [Func] {
+        use Func::*;
+        match self {
+            Arithmetic::Exact => &[],
+            Arithmetic::Approximate => &[Neg, Abs, Sin, Cos, Exp2, Log2, ToInt],
+        }
+    }
+}
+
 pub struct Program {
     pub code: Code,
+    host_setup: HostSetup,
+    pub arithmetic: Arithmetic,
     pub slots: SlotMode,
     pub bundle: Bundle,
     pub lists: Option<Lists>,
@@ -54,11 +90,14 @@ impl Program {
     pub fn new(plan: &Plan, bundle: Bundle) -> Program {
         // A thread has little memory for a tape, and the driver orders instructions itself.
         let passes = plan.passes.without(PassName::Tape).without(PassName::Order);
-        let code = schedule(&plan.program, passes);
+        let arithmetic = Arithmetic::of(plan);
+        let mut code = schedule_keeping(&plan.program, passes, arithmetic.functions());
         let reads_lists = code.extents[Memory::LiveTurns as usize] > 0;
         let culling = plan.culling.as_ref().filter(|_| reads_lists);
         Program {
+            host_setup: HostSetup::take(&mut code),
             code,
+            arithmetic,
             slots: plan.slots,
             bundle,
             lists: culling.map(|culling| Lists {
@@ -66,6 +105,21 @@ impl Program {
                 layout: culling.lists.clone(),
             }),
         }
+    }
+
+    /// The code's uniforms, and from [`Self::first_test_word`] on, those of the culling test.
+    pub fn uniforms(&self, job: &Job) -> Vec<u32> {
+        let mut uniforms = self.host_setup.uniforms(&self.code, job);
+        uniforms.extend(
+            self.lists
+                .iter()
+                .flat_map(|lists| job.uniforms(&lists.test)),
+        );
+        uniforms
+    }
+
+    pub fn first_test_word(&self) -> usize {
+        self.host_setup.words(&self.code)
     }
 
     pub fn summed_slots(&self) -> usize {
@@ -128,7 +182,7 @@ pub fn constants(code: &Code) -> Constants {
                 ..
             },
         ) = *step
-            && let Uniform::Const(bits) = code.uniforms[first as usize]
+            && let Some(&Uniform::Const(bits)) = code.uniforms.get(first as usize)
         {
             constants.insert(var, bits);
         }

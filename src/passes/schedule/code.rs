@@ -6,7 +6,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::ir::{Op, Slots};
+use crate::ir::{Func, Op, Slots};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Var(pub u32);
@@ -85,6 +85,8 @@ pub enum Step {
 pub enum Source {
     Copy(Var),
     Op(Op, [Var; 3]),
+    /// Only of a function that the back end asked to keep.
+    Call(Func, Var),
     Column(u32),
     /// The word at `first + index`. An index of `len` or more picks the last.
     Load {
@@ -108,6 +110,7 @@ impl Source {
         let (vars, count) = match self {
             Source::Op(op, vars) => (vars, op.arity()),
             Source::Copy(var)
+            | Source::Call(_, var)
             | Source::Load {
                 index: Some(var), ..
             }
@@ -206,6 +209,7 @@ impl Code {
                     let what = match *source {
                         Source::Copy(_) => "copy".into(),
                         Source::Op(op, _) => format!("{op:?}"),
+                        Source::Call(func, _) => format!("{func:?}"),
                         Source::Column(column) => format!("column {column}"),
                         Source::Load {
                             memory: Memory::Uniforms,

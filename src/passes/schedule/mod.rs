@@ -16,7 +16,12 @@ use super::{PassName, Passes};
 use crate::ir::{Builder, Copier, Def, Func, Node, Outline, Pass, Program, Value};
 
 pub fn schedule(program: &Program, passes: Passes) -> Code {
-    let builder = Builder::after(&program.graph, passes.folding()).expanding();
+    schedule_keeping(program, passes, &[])
+}
+
+/// For a device that has its own way to compute some functions of one operand.
+pub fn schedule_keeping(program: &Program, passes: Passes, kept: &'static [Func]) -> Code {
+    let builder = Builder::after(&program.graph, passes.folding()).expanding(kept);
     let expanded =
         Copier::new(&Outline::new(program), &builder).run(&mut Taped(passes.has(PassName::Tape)));
     let outline = Outline::new(&expanded);

@@ -208,6 +208,7 @@ impl Flattener<'_> {
                     ))
                 })
             }
+            Source::Call(..) => unreachable!("the CPU keeps no function whole"),
             Source::Column(column) => vectors.for_each(|k| self.load_column(to + k, column, k)),
             Source::Load {
                 memory,

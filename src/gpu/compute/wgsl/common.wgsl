@@ -1,14 +1,16 @@
-// What every kernel starts with. `Header` and the bindings mirror `memory.rs`.
+// What every kernel starts with. `Header` mirrors `memory.rs`, and the bindings `bindings.rs`.
 
 struct Header {
     // The compiler cannot know these two, so it cannot fuse or reorder arithmetic that uses them.
     one: f32,
     minus_zero: f32,
     tiles: u32,
-    // The tiles that each workgroup takes, one after another.
+    // Workgroup n takes up to `share` tiles: tile n × `spacing`, and then one every `step`.
     share: u32,
-    // Where this dispatch starts.
-    first_tile: u32,
+    spacing: u32,
+    step: u32,
+    // The workgroup with which this dispatch starts.
+    first_group: u32,
     // The columns in a tile of the batch.
     width: u32,
     // The partial sums of each slot.
@@ -24,12 +26,13 @@ struct Constants {
 // One buffer, twice: uniform memory is the quicker at fixed addresses, and storage the larger.
 @group(0) @binding(0) var<uniform> near: Constants;
 @group(0) @binding(1) var<storage> far: array<u32>;
-@group(0) @binding(2) var<storage> texels: array<u32>;
-@group(0) @binding(3) var<storage> columns: array<u32>;
-@group(0) @binding(4) var<storage> boxes: array<vec4u>;
-@group(0) @binding(5) var<storage, read_write> live_turns: array<u32>;
-@group(0) @binding(6) var<storage, read_write> outputs: array<u32>;
-@group(0) @binding(8) var<storage, read_write> summary: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read_write> live_turns: array<u32>;
+@group(0) @binding(3) var<storage, read_write> outputs: array<u32>;
+// Binding 4 has the partial sums, which each kernel reads in its own way.
+@group(0) @binding(5) var<storage, read_write> summary: array<atomic<u32>>;
+@group(1) @binding(0) var<storage> columns: array<u32>;
+@group(1) @binding(1) var<storage> boxes: array<vec4u>;
+@group(2) @binding(0) var<storage> texels: array<u32>;
 
 var<private> turns_taken: u32;
 

@@ -8,7 +8,7 @@ var<workgroup> verdicts: array<atomic<u32>, 2 * FAN_OUT>;
 // A workgroup tries 64 entries on a group of tiles, and those that matter there on each tile.
 @compute @workgroup_size(TILE)
 fn judge(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let group = near.header.first_tile / FAN_OUT + id.x;
+    let group = near.header.first_group * near.header.share / FAN_OUT + id.x;
     if matters(boxes[near.header.tiles + group], id.y * TILE + lane) {
         survivors[atomicAdd(&survivor_count, 1u)] = lane;
     }
@@ -47,7 +47,7 @@ fn write_list(tile: u32, at: u32, turns: u32) {
 
 @compute @workgroup_size(FAN_OUT)
 fn gather(@builtin(global_invocation_id) id: vec3u) {
-    let tile = near.header.first_tile + id.x;
+    let tile = near.header.first_group * near.header.share + id.x;
     if tile < near.header.tiles {
         write_lists(tile);
     }

@@ -4,15 +4,16 @@ mod homes;
 mod ops;
 mod samples;
 mod steps;
+mod variables;
 
 use super::memory::{NEAR_WORDS, STATUS_WORDS};
-use super::program::{Bundle, Lists, Program};
+use super::program::{Arithmetic, Bundle, Lists, Program};
 use crate::engine::{FAN_OUT, TILE};
 use crate::gpu::Gpu;
 use crate::ir::Slots;
-use crate::passes::{TurnList, Var};
+use crate::passes::TurnList;
 use samples::Samples;
-use steps::{Ports, Statements};
+use steps::{Index, Ports, Statements};
 
 /// The most loop turns that one thread takes. Many more could outlast a driver's watchdog.
 const MOST_TURNS: usize = 1 << 18;
@@ -30,9 +31,9 @@ fn module(constants: &[(&str, usize)], parts: &[&str]) -> String {
     constants + include_str!("common.wgsl") + &parts.concat()
 }
 
-fn arithmetic(gpu: &Gpu) -> &'static str {
-    if gpu.is_software() {
-        include_str!("rounded.wgsl")
+fn division(gpu: &Gpu, arithmetic: Arithmetic) -> &'static str {
+    if gpu.is_software() || arithmetic == Arithmetic::Approximate {
+        include_str!("plain.wgsl")
     } else {
         include_str!("newton.wgsl")
     }
@@ -46,11 +47,12 @@ pub fn total() -> String {
 /// Has the entry point `sample`. `tapes` has the turns that each loop's tape holds.
 pub fn sample(gpu: &Gpu, program: &Program, tapes: &[u32]) -> String {
     let mut ports = Samples::new(program);
-    let Statements { setup, sample } = steps::write(&program.code, &mut ports, 0, tapes);
+    let Statements { setup, sample } =
+        steps::write(&program.code, program.arithmetic, &mut ports, 0, tapes);
     let [declarations, sums] = ports.finish();
     let run = format!(
         "fn run(first_tile: u32, end_tile: u32, lane: u32) {{
-{declarations}{setup}for (var tile = first_tile; tile < end_tile; tile++) {{
+{declarations}{setup}for (var tile = first_tile; tile < end_tile; tile += near.header.step) {{
 let input = tile * near.header.width * TILE + lane;
 let output = tile * OUTPUTS * TILE + lane;
 {sample}}}
@@ -67,15 +69,25 @@ let output = tile * OUTPUTS * TILE + lane;
     ];
     module(
         &constants,
-        &[arithmetic(gpu), bundles, include_str!("sample.wgsl"), &run],
+        &[
+            division(gpu, program.arithmetic),
+            bundles,
+            include_str!("sample.wgsl"),
+            &run,
+        ],
     )
 }
 
 /// Has the entry points `judge` and `gather`. The test's uniforms start at word `base`.
 pub fn cull(gpu: &Gpu, lists: &Lists, base: usize) -> String {
     let tapes = vec![1; lists.test.tapes.len()];
-    let Statements { setup, sample } =
-        steps::write(&lists.test, &mut Boxes(&lists.layout), base, &tapes);
+    let Statements { setup, sample } = steps::write(
+        &lists.test,
+        Arithmetic::Exact,
+        &mut Boxes(&lists.layout),
+        base,
+        &tapes,
+    );
     let write = |TurnList { at, turns }: &TurnList| format!("write_list(tile, {at}u, {turns}u);\n");
     let writes: String = lists.layout.iter().map(write).collect();
     let functions = format!(
@@ -92,7 +104,11 @@ fn write_lists(tile: u32) {{
     ];
     module(
         &constants,
-        &[arithmetic(gpu), include_str!("cull.wgsl"), &functions],
+        &[
+            division(gpu, Arithmetic::Exact),
+            include_str!("cull.wgsl"),
+            &functions,
+        ],
     )
 }
 
@@ -100,8 +116,8 @@ fn write_lists(tile: u32) {{
 struct Boxes<'l>(&'l [TurnList]);
 
 impl Ports for Boxes<'_> {
-    fn any(&self, var: Var) -> String {
-        format!("{var} != 0u")
+    fn any(&self, holds: String) -> String {
+        holds
     }
 
     fn column(&self, column: u32) -> String {
@@ -115,7 +131,7 @@ impl Ports for Boxes<'_> {
         }
     }
 
-    fn accumulate(&mut self, _: Slots, _: Option<Var>, value: String) -> String {
+    fn accumulate(&mut self, _: Slots, _: Option<Index>, value: String) -> String {
         format!("marks += {value};")
     }
 }

@@ -1,6 +1,6 @@
 // Runs a program over tiles. Each bundle of lanes has a row of partial sums to itself.
 
-@group(0) @binding(7) var<storage, read_write> partial_sums: array<f32>;
+@group(0) @binding(4) var<storage, read_write> partial_sums: array<f32>;
 
 var<private> place: Place;
 var<private> row: u32;
@@ -34,10 +34,11 @@ fn add_to_output(at: u32, value: f32) {
 }
 
 @compute @workgroup_size(TILE)
-fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32, given: Place) {
-    let first_tile = near.header.first_tile + group.x * near.header.share;
+fn sample(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32, given: Place) {
+    let group = near.header.first_group + id.x;
+    let first_tile = group * near.header.spacing;
     place = given;
-    row = first_tile / near.header.share * BUNDLES + bundle();
-    run(first_tile, min(first_tile + near.header.share, near.header.tiles), lane);
+    row = group * BUNDLES + bundle();
+    run(first_tile, min(first_tile + near.header.share * near.header.step, near.header.tiles), lane);
     report_loops();
 }

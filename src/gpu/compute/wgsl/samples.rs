@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::steps::{Ports, address, offset};
+use super::steps::{Index, Ports, address};
 use crate::engine::SlotMode;
 use crate::gpu::compute::program::{Bundle, Program, SEATS};
 use crate::ir::Slots;
-use crate::passes::Var;
 
 pub struct Samples<'p> {
     program: &'p Program,
@@ -61,10 +60,10 @@ impl<'p> Samples<'p> {
 }
 
 impl Ports for Samples<'_> {
-    fn any(&self, var: Var) -> String {
+    fn any(&self, holds: String) -> String {
         match self.program.bundle {
-            Bundle::Subgroup { .. } => format!("subgroupAny({var} != 0u)"),
-            Bundle::Thread => format!("{var} != 0u"),
+            Bundle::Subgroup { .. } => format!("subgroupAny({holds})"),
+            Bundle::Thread => holds,
         }
     }
 
@@ -77,10 +76,11 @@ impl Ports for Samples<'_> {
         format!("live_turns[tile * LIVE_STRIDE + {word}]")
     }
 
-    fn accumulate(&mut self, slots: Slots, index: Option<Var>, value: String) -> String {
+    fn accumulate(&mut self, slots: Slots, index: Option<Index>, value: String) -> String {
         let (code, first) = (&self.program.code, slots.first);
-        let slot = address(first as usize, index.map(|index| offset(index, slots.len)));
-        match (self.program.slots, index) {
+        let varies = index.as_ref().map(|index| index.varies);
+        let slot = address(first as usize, index.map(|index| index.offset));
+        match (self.program.slots, varies) {
             (SlotMode::PerSample, _) => {
                 let outputs = code.outputs;
                 format!("add_to_output(output + ({outputs}u + {slot}) * TILE, {value});")
@@ -89,10 +89,10 @@ impl Ports for Samples<'_> {
                 self.held.insert(first);
                 format!("sum{first} += {value};")
             }
-            (SlotMode::Summed, Some(index)) if code.varies(index) => {
+            (SlotMode::Summed, Some(true)) => {
                 format!("scatter({}u, {slot}, {value});", self.seat(first))
             }
-            (SlotMode::Summed, Some(_)) => self.add(first, slot, value),
+            (SlotMode::Summed, Some(false)) => self.add(first, slot, value),
         }
     }
 

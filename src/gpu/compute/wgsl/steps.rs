@@ -1,25 +1,33 @@
 //! Writes steps as WGSL statements.
 
 use super::homes::{Homes, turn_counter};
-use super::ops::expression;
+use super::ops::{call, operation};
+use super::variables::{Expression, Variables};
 use crate::gpu::compute::memory::{HEADER_WORDS, NEAR_WORDS, tape_status};
-use crate::gpu::compute::program::{Constants, constants};
+use crate::gpu::compute::program::Arithmetic;
 use crate::ir::Slots;
 use crate::passes::{Code, Memory, Source, Step, Uniform, Var};
 
 /// What a program's steps are connected to.
 pub trait Ports {
-    /// The condition that `var`, which differs between lanes, holds in any.
-    fn any(&self, var: Var) -> String;
+    /// The condition that one which differs between lanes holds in any.
+    fn any(&self, holds: String) -> String;
     fn column(&self, column: u32) -> String;
     /// The word at `first + offset` of the lists of live turns, with no offset for a list's length.
     fn live_turn(&self, first: u32, offset: Option<String>) -> String;
     /// The statement that adds the float `value` to a slot.
-    fn accumulate(&mut self, slots: Slots, index: Option<Var>, value: String) -> String;
+    fn accumulate(&mut self, slots: Slots, index: Option<Index>, value: String) -> String;
     /// The statements for additions that were put off, to be made together.
     fn flush(&mut self) -> String {
         String::new()
     }
+}
+
+/// Picks one of a run of slots.
+pub struct Index {
+    pub offset: String,
+    /// Whether it can differ between lanes.
+    pub varies: bool,
 }
 
 /// The statements of a function that runs `code`.
@@ -29,14 +37,21 @@ pub struct Statements {
 }
 
 /// The code's uniforms start at word `base`. `tapes` has the turns that each loop's tape holds.
-pub fn write(code: &Code, ports: &mut dyn Ports, base: usize, tapes: &[u32]) -> Statements {
+pub fn write(
+    code: &Code,
+    arithmetic: Arithmetic,
+    ports: &mut dyn Ports,
+    base: usize,
+    tapes: &[u32],
+) -> Statements {
     let mut writer = Writer {
         code,
+        arithmetic,
         ports,
         base,
         tapes,
         homes: Homes::find(code),
-        constants: constants(code),
+        variables: Variables::of(code),
         blocks: 0,
         text: "let one = near.header.one;\nlet minus_zero = near.header.minus_zero;\n".into(),
     };
@@ -55,11 +70,12 @@ pub fn write(code: &Code, ports: &mut dyn Ports, base: usize, tapes: &[u32]) -> 
 
 struct Writer<'c> {
     code: &'c Code,
+    arithmetic: Arithmetic,
     ports: &'c mut dyn Ports,
     base: usize,
     tapes: &'c [u32],
     homes: Homes,
-    constants: Constants,
+    variables: Variables,
     /// How many have been opened.
     blocks: usize,
     text: String,
@@ -73,17 +89,37 @@ impl Writer<'_> {
     /// Declares the variables of the block that has just opened.
     fn declare(&mut self) {
         for var in std::mem::take(&mut self.homes.declared[self.blocks]) {
-            self.line(format!("var {var} = 0u;"));
+            let zero = self.variables.converted(var, Expression::Word("0u".into()));
+            self.line(format!("var {var} = {zero};"));
         }
         self.blocks += 1;
     }
 
     fn any(&self, var: Var) -> String {
+        let holds = self.variables.truth(var);
         if self.code.varies(var) {
-            self.ports.any(var)
+            self.ports.any(holds)
         } else {
-            format!("{var} != 0u")
+            holds
         }
+    }
+
+    /// Whether lanes may part at the branch around these steps. That saves the vote, and the masks
+    /// within. They must stay together for whatever has to be the same in all of them afterwards.
+    fn needs_no_bundle(&self, body: &[Step]) -> bool {
+        let mut is_alone = true;
+        Code::walk(body, &mut |step| {
+            is_alone &= match *step {
+                Step::Set(var, _) => {
+                    self.code.varies(var) || self.homes.is_immutable[var.0 as usize]
+                }
+                Step::Record { id, column, .. } => self.code.tapes[id as usize][column as usize],
+                Step::Accumulate { index, .. } => index.is_none(),
+                Step::Output { .. } | Step::If { .. } => true,
+                Step::Loop { .. } => false,
+            }
+        });
+        is_alone
     }
 
     fn steps(&mut self, steps: &[Step]) {
@@ -95,9 +131,11 @@ impl Writer<'_> {
                 Step::Set(var, source) => {
                     let is_new = self.homes.is_immutable[var.0 as usize];
                     let keyword = if is_new { "let " } else { "" };
-                    self.line(format!("{keyword}{var} = {};", self.value(source)));
+                    let value = self.variables.converted(var, self.value(source));
+                    self.line(format!("{keyword}{var} = {value};"));
                 }
                 Step::Output { column, value } => {
+                    let value = self.variables.word(value);
                     self.line(format!("outputs[output + {column}u * TILE] = {value};"));
                 }
                 Step::Accumulate {
@@ -109,18 +147,27 @@ impl Writer<'_> {
                 } => {
                     let factors = [Some(value), factor, scale].into_iter().flatten();
                     let value = factors
-                        .map(|var| format!("bitcast<f32>({var})"))
+                        .map(|var| self.variables.float(var))
                         .collect::<Vec<_>>()
                         .join(" * ");
+                    let index = index.map(|index| Index {
+                        offset: self.offset(index, slots.len),
+                        varies: self.code.varies(index),
+                    });
                     let statement = self.ports.accumulate(slots, index, value);
                     self.line(statement);
                 }
                 Step::Record { id, column, value } => {
                     let place = self.tape(id, column, turn_counter(self.code, id));
-                    self.line(format!("{place} = {value};"));
+                    self.line(format!("{place} = {};", self.variables.word(value)));
                 }
                 Step::If { any, ref body } => {
-                    self.line(format!("if {} {{", self.any(any)));
+                    let test = if self.needs_no_bundle(body) {
+                        self.variables.truth(any)
+                    } else {
+                        self.any(any)
+                    };
+                    self.line(format!("if {test} {{"));
                     self.declare();
                     self.steps(body);
                     self.line("}");
@@ -159,24 +206,33 @@ impl Writer<'_> {
     }
 
     fn tape(&self, id: u32, column: u32, turn: Var) -> String {
-        let last = self.tapes[id as usize] - 1;
-        format!("tape{id}_{column}[min({turn}, {last}u)]")
+        format!(
+            "tape{id}_{column}[{}]",
+            self.offset(turn, self.tapes[id as usize])
+        )
     }
 
-    fn value(&self, source: Source) -> String {
-        match source {
-            Source::Copy(var) => var.to_string(),
-            Source::Op(op, operands) => expression(op, operands, &self.constants),
+    /// An index into `len` words. One out of range picks the last.
+    fn offset(&self, index: Var, len: u32) -> String {
+        format!("min({}, {}u)", self.variables.word(index), len - 1)
+    }
+
+    fn value(&self, source: Source) -> Expression {
+        let variables = &self.variables;
+        Expression::Word(match source {
+            Source::Copy(var) => return variables.read(var),
+            Source::Op(op, operands) => return operation(op, operands, variables, self.arithmetic),
+            Source::Call(func, operand) => return call(func, operand, variables),
             Source::Column(column) => self.ports.column(column),
             Source::Load {
                 memory,
                 first,
                 len,
                 index,
-            } => self.load(memory, first, index.map(|index| offset(index, len))),
+            } => self.load(memory, first, index.map(|index| self.offset(index, len))),
             Source::Turn(id) => turn_counter(self.code, id).to_string(),
             Source::Recall { id, column, turn } => self.tape(id, column, turn),
-        }
+        })
     }
 
     fn load(&self, memory: Memory, first: u32, offset: Option<String>) -> String {
@@ -185,7 +241,7 @@ impl Writer<'_> {
             (Memory::LiveTurns, offset) => self.ports.live_turn(first, offset),
             (Memory::Texels, offset) => format!("texels[{}]", address(first as usize, offset)),
             (Memory::Uniforms, None)
-                if let Uniform::Const(bits) = self.code.uniforms[first as usize] =>
+                if let Some(Uniform::Const(bits)) = self.code.uniforms.get(first as usize) =>
             {
                 format!("{bits}u")
             }
@@ -195,11 +251,6 @@ impl Writer<'_> {
             (Memory::Uniforms, offset) => format!("far[{}]", address(HEADER_WORDS + word, offset)),
         }
     }
-}
-
-/// An index into `len` words. One out of range picks the last.
-pub fn offset(index: Var, len: u32) -> String {
-    format!("min({index}, {}u)", len - 1)
 }
 
 pub fn address(first: usize, offset: Option<String>) -> String {

@@ -2,7 +2,7 @@
 
 const SIDE = 16u;
 
-@group(0) @binding(7) var<storage, read_write> partial_sums: array<vec4f>;
+@group(0) @binding(4) var<storage, read_write> partial_sums: array<vec4f>;
 
 var<workgroup> sums: array<f32, SIDE * SIDE>;
 
@@ -24,8 +24,12 @@ fn total(
     let quads = select(0, near.header.rows / 4, slot < near.header.slots);
     var sum = vec4f();
     for (var quad = lane; quad < quads; quad += SIDE * SIDE) {
-        sum += partial_sums[slot * quads + quad];
-        partial_sums[slot * quads + quad] = vec4f();
+        let parts = partial_sums[slot * quads + quad];
+        sum += parts;
+        // Where loops are culled, most are zero already.
+        if any(bitcast<vec4u>(parts) != vec4u()) {
+            partial_sums[slot * quads + quad] = vec4f();
+        }
     }
     sums[lane] = (sum.x + sum.y) + (sum.z + sum.w);
     workgroupBarrier();

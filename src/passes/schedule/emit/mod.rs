@@ -128,7 +128,7 @@ impl Emitter<'_> {
         match item {
             Item::Block(_, items) => items.iter().map(|item| self.cost(item)).sum(),
             Item::Node(node) => match self.outline.graph[*node] {
-                Def::Op(Op::Div | Op::Sqrt, _) | Def::Accumulate { .. } => 3,
+                Def::Op(Op::Div | Op::Sqrt, _) | Def::Call(..) | Def::Accumulate { .. } => 3,
                 Def::Op(op, _) if op.divides_integers() => WORTH_SKIPPING,
                 Def::Load(_, index) if self.varying[index] => 10,
                 _ => 1,
@@ -249,7 +249,7 @@ impl Emitter<'_> {
             Def::Loop(region) => return self.repeat(region, mask),
             Def::Result { .. } => return self.record(node),
             Def::Carried(..) | Def::Turn(_) => return,
-            Def::Call(..) => unreachable!("functions are expanded first"),
+            Def::Call(func, [operand, _]) => Source::Call(func, var(operand)),
         };
         self.vars[node] = self.set(self.varying[node], source);
         self.record(node);

@@ -1,9 +1,0 @@
-// A software adapter divides and takes roots on the CPU, and its `fma` may round twice.
-
-fn divide(a: f32, b: f32) -> f32 {
-    return a / b;
-}
-
-fn root(a: f32) -> f32 {
-    return sqrt(a);
-}
