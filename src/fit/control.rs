@@ -42,6 +42,10 @@ pub enum Stage {
 }
 
 impl Control {
+    /// How long to wait for a stopped fit to tidy and measure its result. Compiling cannot be
+    /// interrupted, so after this the caller does better to take [`Control::progress`].
+    pub const PATIENCE: Duration = Duration::from_millis(750);
+
     /// The fit ends soon, with the best that it has.
     pub fn stop(&self) {
         self.stopped.store(true, Relaxed);

@@ -15,8 +15,6 @@ use crate::{Control, Devices, Fitted, Notify, Shader};
 
 /// How often a running fit is looked at.
 const POLL: Duration = Duration::from_millis(50);
-/// How long a stopped run has to tidy and measure its result. Compiling cannot be interrupted.
-const PATIENCE: Duration = Duration::from_millis(750);
 
 #[derive(Default)]
 pub struct Fitting {
@@ -127,7 +125,7 @@ impl Fitting {
         if is_material != std::mem::replace(&mut self.is_material, is_material) {
             self.trace.clear();
         }
-        if matches!(self.phase, Phase::Stopping(since) if since.elapsed() > PATIENCE) {
+        if matches!(self.phase, Phase::Stopping(since) if since.elapsed() > Control::PATIENCE) {
             self.end(document);
         }
         let is_stopping = matches!(self.phase, Phase::Stopping(_));

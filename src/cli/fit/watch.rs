@@ -11,8 +11,6 @@ use shaderfit::{Control, Error, Fitted, Settings};
 
 const POLL: Duration = Duration::from_millis(10);
 const BAR_LENGTH: u64 = 1000;
-/// How long a stopped fit has to tidy and measure its result. Compiling cannot be interrupted.
-const PATIENCE: Duration = Duration::from_millis(750);
 
 pub enum Outcome {
     Ended(Fitted),
@@ -44,7 +42,7 @@ impl Watch {
     pub fn is_overdue(&self) -> bool {
         self.stopped_at
             .get()
-            .is_some_and(|at| at.elapsed() > PATIENCE)
+            .is_some_and(|at| at.elapsed() > Control::PATIENCE)
     }
 
     /// Runs `fit` with a progress bar on a terminal, and lets `see` each new best that it is in time for.
