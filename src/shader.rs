@@ -232,26 +232,34 @@ impl Scene {
         })
     }
 
-    /// The exact picture for one value for each wire, opaque.
-    pub fn render(
+    /// The unclamped colours of any samples. The kernel is loaded on the first call.
+    fn draw(
         &self,
         values: &[f32],
+        batch: &Batch,
         interrupted: &(dyn Fn() -> bool + Sync),
-    ) -> Result<Picture, RunError> {
+    ) -> Result<Outcome, RunError> {
         let load = || {
             self.runtime
                 .engine
                 .load(&self.plan(true, SlotMode::Summed, Program::clone))
         };
         let kernel = self.drawing.get_or_init(load).clone()?;
+        self.run(&*kernel, values, &[], batch, interrupted)
+    }
+
+    /// The exact picture for one value for each wire, opaque.
+    pub fn render(
+        &self,
+        values: &[f32],
+        interrupted: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Picture, RunError> {
         let width = self.size.width as usize;
         let mut pixels = bytemuck::zeroed_vec::<[f32; 4]>(self.size.area());
         for rows in bands(width, self.size.height as usize) {
             let grid = Grid::new(width, rows.len());
             let batch = grid.centres(rows.start);
-            let colours = self
-                .run(&*kernel, values, &[], &batch, interrupted)?
-                .samples;
+            let colours = self.draw(values, &batch, interrupted)?.samples;
             pixels
                 .par_rchunks_mut(width)
                 .skip(rows.start)

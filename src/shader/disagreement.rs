@@ -1,7 +1,6 @@
 //! Checks a native picture against the CPU's, where the shader gives cause for doubt.
 
-use crate::engine::{Batch, SlotMode};
-use crate::ir::Program;
+use crate::engine::Batch;
 use crate::picture::{Picture, shown};
 use crate::source::SineHashes;
 use crate::{Error, Inputs, Runtime, Scene, Shader};
@@ -32,9 +31,7 @@ impl Disagreement {
             std::array::from_fn(|_| [size.width, size.height].map(|side| random.u32(..side)));
         let batch = Batch::of_points(&pixels.map(|pixel| pixel.map(|at| at as f32 + 0.5)), 0.0);
         let scene = Scene::new(shader, &shader.unfixed(), inputs, size, &runtime)?;
-        let plan = scene.plan(false, SlotMode::Summed, Program::clone);
-        let kernel = runtime.engine.load(&plan)?;
-        let drawn = scene.run(&*kernel, &shader.values(), &[], &batch, &|| false)?;
+        let drawn = scene.draw(&shader.values(), &batch, &|| false)?;
         let differs = |&(sample, [x, y]): &(usize, [u32; 2])| {
             let exact = drawn.samples.read::<3>(sample, 0).map(shown);
             let mut pairs = exact.into_iter().zip(native.pixel(x, size.height - 1 - y));

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{Runtime, Scene, Shader};
-use crate::engine::{Batch, RunError, SlotMode, TURN_LIMIT};
-use crate::ir::Program;
+use crate::engine::{Batch, RunError, TURN_LIMIT};
 use crate::source::Diagnostic;
 use crate::{Error, Inputs, Size, front};
 
@@ -34,8 +33,6 @@ impl Shader {
         };
         let fixed = vec![false; self.wires().len()];
         let scene = Scene::new(&watched, &fixed, inputs, size, &Runtime::default()).ok()?;
-        let plan = scene.plan(false, SlotMode::Summed, Program::clone);
-        let kernel = scene.runtime.engine.load(&plan).ok()?;
         let along = |side: u32| {
             let tried = (0..side).step_by(side.div_ceil(LONGEST_SIDE) as usize);
             tried.map(|pixel| pixel as f32 + 0.5)
@@ -45,7 +42,7 @@ impl Shader {
             .collect();
         for pixels in pixels.chunks(PIXELS) {
             let batch = Batch::of_points(pixels, 0.0);
-            let drawn = scene.run(&*kernel, &[], &[], &batch, &|| false).ok()?;
+            let drawn = scene.draw(&[], &batch, &|| false).ok()?;
             let mut tokens = (0..pixels.len()).map(|pixel| drawn.samples.read::<1>(pixel, 0)[0]);
             if let Some(keyword) = tokens.find(|&token| token != 0.0) {
                 let cause = format!("this loop does not end within {TURN_LIMIT} turns");
