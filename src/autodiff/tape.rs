@@ -11,8 +11,8 @@ use crate::ir::{Copier, Def, Func, Node, NodeMap, Op, Outline, Pass, Region, Val
 const MOST_KEPT: usize = 16;
 
 /// Copies loops so that their turns can be gone through again.
+#[derive(Default)]
 pub struct Taping<'b> {
-    varying: NodeMap<bool>,
     turns: FxHashMap<Region, Value<'b>>,
 }
 
@@ -32,13 +32,6 @@ impl<'b> Pass<'b> for Taping<'b> {
 }
 
 impl<'b> Taping<'b> {
-    pub fn new(outline: &Outline) -> Self {
-        Taping {
-            varying: outline.varying(),
-            turns: FxHashMap::default(),
-        }
-    }
-
     /// The turn that the latest copy of a loop is on.
     pub fn turn(&self, region: Region) -> Value<'b> {
         self.turns[&region]
@@ -49,6 +42,7 @@ impl<'b> Taping<'b> {
     pub fn replay(
         &mut self,
         copier: &mut Copier<'b>,
+        varying: &NodeMap<bool>,
         region: Region,
         turn: Value<'b>,
         may_be_last: bool,
@@ -65,7 +59,7 @@ impl<'b> Taping<'b> {
         let kept = if may_be_last {
             vec![]
         } else {
-            self.worth_keeping(copier.from, region)
+            Self::worth_keeping(copier.from, varying, region)
         };
         for &carried in &contents.carried {
             copier.set(carried, recall(copier.get(carried)));
@@ -84,7 +78,7 @@ impl<'b> Taping<'b> {
     }
 
     /// Dear results that every turn computes anyway. Keeping any other would undo a branch.
-    fn worth_keeping(&self, outline: &Outline, region: Region) -> Vec<Node> {
+    fn worth_keeping(outline: &Outline, varying: &NodeMap<bool>, region: Region) -> Vec<Node> {
         let (graph, contents) = (outline.graph, outline.of(region));
         let mut always: FxHashSet<Node> = contents
             .carried
@@ -102,7 +96,7 @@ impl<'b> Taping<'b> {
                 _ => 3,
             };
             always.extend(def.operands().take(unconditional));
-            if self.varying[node]
+            if varying[node]
                 && matches!(
                     def,
                     Def::Load(..)

@@ -126,8 +126,13 @@ impl<'b> Reverse<'b> {
             turn.binary(Op::IntEqual, own_last)
         };
         let outer_gate = std::mem::replace(&mut self.copier.gate, went_on | left);
-        self.taping
-            .replay(&mut self.copier, region, turn, !exits.is_empty());
+        self.taping.replay(
+            &mut self.copier,
+            &self.rules.varying,
+            region,
+            turn,
+            !exits.is_empty(),
+        );
 
         let (mut inside, mut carried, zero) = (Adjoints::new(builder), vec![], builder.float(0.0));
         for &node in outline

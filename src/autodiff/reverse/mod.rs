@@ -106,7 +106,7 @@ impl<'b> Reverse<'b> {
     fn new(outline: &'b Outline<'b>, builder: &'b Builder, slopes: Slopes) -> Self {
         let (mut copier, mut taping, rules) = (
             Copier::new(outline, builder),
-            Taping::new(outline),
+            Taping::default(),
             Rules::new(outline, slopes),
         );
         Reverse {
