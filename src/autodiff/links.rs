@@ -28,7 +28,7 @@ struct Junction<'b> {
     links: Vec<Link<'b>>,
     /// The node at the far end of each link that has this one as its source. Some may have gone.
     users: SmallVec<[Node; 4]>,
-
+    /// Kept up as links come and go, so that weighing a bypass need not go through the users.
     load: Load,
     /// The rows that are swept through it.
     rows: i32,

@@ -92,10 +92,10 @@ impl Builder {
             (Op::And | Op::Or, _) if opposite(a) == Some(b) || opposite(b) == Some(a) => {
                 self.truth(op == Op::Or)
             }
-            // The two ways through a branch meet again.
             (Op::Or, _) if let Some(either) = [(a, b), (b, a)].into_iter().find_map(or_else) => {
                 either
             }
+            // The two ways through a branch meet again.
             (Op::Or, _) => match (a.def(), b.def()) {
                 (Def::Op(Op::And, [reach, yes, _]), Def::Op(Op::And, [same, no, _]))
                     if reach == same && (self.at(yes) | self.at(no)).constant() == Some(TRUE) =>

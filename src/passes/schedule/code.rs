@@ -119,7 +119,7 @@ impl Source {
 }
 
 impl Step {
-    /// The variables that it reads, apart from those of the steps within it .
+    /// The variables that it reads, apart from those of the steps within it.
     pub fn reads(&self) -> impl Iterator<Item = Var> + use<> {
         let vars = match *self {
             Step::Set(_, source) => {
