@@ -16,8 +16,16 @@ pub enum Base {
     Columns,
     Outputs,
     Slots,
-    /// One of four pointers that [`Emitter::aim`] sets.
-    Aimed(u8),
+    Aimed(Aimed),
+}
+
+/// The pointers that [`Emitter::aim`] sets. Each use has its own, so that it stays aimed through the others.
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumCount)]
+pub enum Aimed {
+    Table,
+    Slot,
+    Touched,
+    Tape,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,6 +102,6 @@ pub trait Emitter {
     fn op(&mut self, op: Op, to: Register, operands: [Operand; 3]);
     fn jump_if_none(&mut self, mask: Operand, to: DynamicLabel);
     /// Sets `Base::Aimed(which)`. The index is the first lane of a vector, a word of memory, or 0.
-    fn aim(&mut self, which: u8, aim: Aim, index: Option<Operand>);
+    fn aim(&mut self, which: Aimed, aim: Aim, index: Option<Operand>);
     fn control(&mut self, control: Control);
 }

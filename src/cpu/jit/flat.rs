@@ -1,6 +1,6 @@
 //! Instructions on single vectors, which are yet to be given registers.
 
-use super::emitter::{Address, Aim, Control};
+use super::emitter::{Address, Aim, Aimed, Control};
 use super::frame::Field;
 use crate::ir::{Op, Slots};
 use crate::passes::Memory;
@@ -41,7 +41,7 @@ pub enum Instruction {
     Store(Address, Virtual),
     Scalar(Control),
     /// With no index, at the first element.
-    Aim(u8, Aim, Option<Index>),
+    Aim(Aimed, Aim, Option<Index>),
     /// Makes room for the current turn on a loop's tape.
     Reserve(u32),
     Ask(Request),

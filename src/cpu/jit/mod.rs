@@ -30,6 +30,9 @@ pub use frame::Frame;
 use placement::Placement;
 use shape::{Rate, Shape};
 
+/// Code for rows and columns pays if they share more than one value for so many of each sample's own.
+const SAMPLE_VALUES_PER_SHARED: usize = 25;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum InstructionSet {
     Avx512,
@@ -126,7 +129,7 @@ impl Jit {
     pub fn gains_from_rows(code: &Code) -> bool {
         let rates = shape::rates(code, Shape::choose(code, SlotMode::Summed, 1, TILE), true);
         let count = |wanted: fn(&Rate) -> bool| rates.iter().filter(|rate| wanted(rate)).count();
-        count(|rate| matches!(rate, Rate::Column | Rate::Row { .. })) * 25
+        count(|rate| matches!(rate, Rate::Column | Rate::Row { .. })) * SAMPLE_VALUES_PER_SHARED
             > count(|&rate| rate == Rate::Sample)
     }
 

@@ -12,7 +12,7 @@ use dynasmrt::aarch64::Aarch64Relocation;
 use dynasmrt::relocations::Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
-use super::emitter::{Address, Aim, Base, Control, Emitter, Limit, Operand, Register};
+use super::emitter::{Address, Aim, Aimed, Base, Control, Emitter, Limit, Operand, Register};
 use super::frame::Field;
 use crate::ir::Op;
 
@@ -35,7 +35,7 @@ fn scalar(base: Base) -> u8 {
         Base::Columns => 1,
         Base::Outputs => 2,
         Base::Slots => 3,
-        Base::Aimed(which) => 4 + which,
+        Base::Aimed(which) => 4 + which as u8,
     }
 }
 
@@ -246,7 +246,7 @@ impl Emitter for Neon {
 
     fn aim(
         &mut self,
-        which: u8,
+        which: Aimed,
         Aim {
             pointer,
             last,

@@ -12,7 +12,7 @@ use dynasmrt::relocations::Relocation;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
-use super::emitter::{Address, Aim, Base, Control, Emitter, Limit, Operand, Register};
+use super::emitter::{Address, Aim, Aimed, Base, Control, Emitter, Limit, Operand, Register};
 use crate::ir::Op;
 
 /// The implied prefix (none, 66, F3), the opcode map (0F, 0F38, 0F3A), and the opcode.
@@ -45,7 +45,7 @@ fn scalar(base: Base) -> u8 {
         Base::Columns => 6,
         Base::Outputs => 2,
         Base::Slots => 1,
-        Base::Aimed(which) => 8 + which,
+        Base::Aimed(which) => 8 + which as u8,
     }
 }
 
@@ -291,7 +291,7 @@ impl<const LANES: usize> Emitter for X86<LANES> {
 
     fn aim(
         &mut self,
-        which: u8,
+        which: Aimed,
         Aim {
             pointer,
             last,

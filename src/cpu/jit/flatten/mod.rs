@@ -6,7 +6,9 @@ mod words;
 
 use std::ops::Range;
 
-use super::emitter::{Address, Aim, Base, Control, Limit};
+use strum::EnumCount;
+
+use super::emitter::{Address, Aim, Aimed, Base, Control, Limit};
 use super::flat::{Flat, Index, Instruction, Request, Virtual};
 use super::frame::Field;
 use super::shape::{Rate, Shape};
@@ -39,7 +41,7 @@ pub fn flatten(code: &Code, shape: Shape, rates: &[Rate]) -> Flat {
         words,
         flat,
         part: 0..shape.vectors,
-        aims: [None; 4],
+        aims: [None; Aimed::COUNT],
     };
     flattener.steps(&code.setup);
     flattener.push(Instruction::Loop(None));
@@ -58,7 +60,7 @@ struct Flattener<'c> {
     /// The vectors of the bundle for which steps are being written.
     part: Range<u32>,
     /// What each aimed pointer is known to hold.
-    aims: [Option<(Aim, Option<Index>)>; 4],
+    aims: [Option<(Aim, Option<Index>)>; Aimed::COUNT],
 }
 
 impl Flattener<'_> {
@@ -132,7 +134,11 @@ impl Flattener<'_> {
                 self.accumulate(slot, value, factor, scale);
             }
             Step::Record { id, column, value } => {
-                let base = self.aim(3, self.tape(id), Some(Index::Word(Field::turn(id))));
+                let base = self.aim(
+                    Aimed::Tape,
+                    self.tape(id),
+                    Some(Index::Word(Field::turn(id))),
+                );
                 let vectors = if self.code.tapes[id as usize][column as usize] {
                     self.part.clone()
                 } else {
@@ -220,7 +226,7 @@ impl Flattener<'_> {
                     last: Limit::Fixed(len - 1),
                     stride: 4,
                 };
-                let base = self.aim(0, aim, index.map(|index| self.index(index)));
+                let base = self.aim(Aimed::Table, aim, index.map(|index| self.index(index)));
                 self.broadcast(
                     var,
                     Address {
@@ -231,7 +237,7 @@ impl Flattener<'_> {
             }
             Source::Turn(id) => self.broadcast(var, Field::turn(id).address()),
             Source::Recall { id, column, turn } => {
-                let base = self.aim(3, self.tape(id), Some(self.index(turn)));
+                let base = self.aim(Aimed::Tape, self.tape(id), Some(self.index(turn)));
                 self.load(
                     var,
                     base,

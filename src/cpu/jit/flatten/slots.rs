@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{COLUMN_BYTES, Flattener};
-use crate::cpu::jit::emitter::{Address, Aim, Base, Control, Limit};
+use crate::cpu::jit::emitter::{Address, Aim, Aimed, Base, Control, Limit};
 use crate::cpu::jit::flat::{Instruction, Virtual};
 use crate::cpu::jit::frame::Field;
 use crate::cpu::machine::Line;
@@ -26,7 +26,7 @@ impl Flattener<'_> {
         );
         if summed && index.is_some() {
             let base = self.aim(
-                2,
+                Aimed::Touched,
                 Aim {
                     pointer: Field::TOUCHED,
                     last,
@@ -42,7 +42,7 @@ impl Flattener<'_> {
         Address {
             base: index.map_or(Base::Slots, |_| {
                 self.aim(
-                    1,
+                    Aimed::Slot,
                     Aim {
                         pointer: Field::SLOTS,
                         last,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Flattener;
-use crate::cpu::jit::emitter::{Address, Aim, Base};
+use crate::cpu::jit::emitter::{Address, Aim, Aimed, Base};
 use crate::cpu::jit::flat::{Index, Instruction, Virtual};
 use crate::cpu::jit::shape::Rate;
 use crate::passes::Var;
@@ -27,7 +27,7 @@ impl Flattener<'_> {
         });
     }
 
-    pub(super) fn aim(&mut self, which: u8, aim: Aim, index: Option<Index>) -> Base {
+    pub(super) fn aim(&mut self, which: Aimed, aim: Aim, index: Option<Index>) -> Base {
         if self.aims[which as usize] != Some((aim, index)) {
             self.push(Instruction::Aim(which, aim, index));
             self.aims[which as usize] = Some((aim, index));
