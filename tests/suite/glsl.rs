@@ -110,6 +110,25 @@ fn built_ins_that_naga_lacks_work() {
 }
 
 #[test]
+fn constants_that_are_not_wires_may_be_infinite_or_nan() {
+    let globals = "const int ZERO = 0;
+        const float FAR = 1. / 0., NONE = float(ZERO) / float(ZERO);
+        const vec2 ENDS[2] = vec2[](vec2(ZERO, -FAR), vec2(FAR, ZERO));
+        float sized[int(min(FAR, 2.))], low = log(float(ZERO));
+        float nearest(float x) { return min(x, FAR); }";
+    check(
+        globals,
+        "c.rgb = vec3(nearest(p.x), max(low, .25), p.y < FAR);",
+        [0.5, 0.25, 1.0],
+    );
+    check(
+        globals,
+        "c.rgb = vec3(clamp(ENDS[int(p.y)], .25, .75), isnan(p.x + NONE));",
+        [0.75, 0.25, 1.0],
+    );
+}
+
+#[test]
 fn inverse_undoes_a_matrix_of_each_size() {
     for n in 2..=4 {
         let body = format!(

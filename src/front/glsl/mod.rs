@@ -5,6 +5,7 @@
 mod comparisons;
 mod constants;
 mod growth;
+mod infinities;
 mod interface;
 mod library;
 mod patches;

@@ -1,10 +1,14 @@
 //! Replaces the SPIR-V instructions that naga misreads or refuses.
 
-use rspirv::binary::{Assemble, ParseState};
+use std::error::Error;
+
+use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{GlslStd450Op, Op, Word};
 
-pub(super) fn patch(words: &[u32]) -> Result<Vec<u32>, ParseState> {
+use super::infinities;
+
+pub(super) fn patch(words: &[u32]) -> Result<Vec<u32>, Box<dyn Error>> {
     let mut module = rspirv::dr::load_words(words)?;
     let globals = &mut module.types_global_values;
     let float = globals
@@ -49,6 +53,9 @@ pub(super) fn patch(words: &[u32]) -> Result<Vec<u32>, ParseState> {
                 _ => {}
             }
         }
+    }
+    if let Some(float) = float {
+        module = infinities::unfold(module, float)?;
     }
     Ok(module.assemble())
 }
