@@ -35,7 +35,7 @@ impl<'a> Rewrite<'a> {
                 if wire.lifted {
                     read(site.wire)
                 } else {
-                    format!("({:?})", wire.value)
+                    format!("{:?}", wire.value)
                 },
             );
             rewrite.wires[number] = wire.lifted.then_some(site.wire);
@@ -140,6 +140,11 @@ impl Lifted<'_> {
         *self.tokens.get(line.checked_sub(1)?)?
     }
 
+    /// The token at a byte of the text.
+    pub fn token_at(&self, offset: usize) -> Option<usize> {
+        self.token_on(self.text.get(..offset)?.matches('\n').count() + 1)
+    }
+
     /// What [`Rewrite::explain`] said of a token.
     pub fn explanation(&self, token: Option<usize>) -> Option<&str> {
         self.explanations.get(&token?).map(String::as_str)
@@ -150,13 +155,5 @@ impl Lifted<'_> {
             Some(at) => self.code.fault_at(at, cause),
             None => self.code.files.fault(cause),
         }
-    }
-
-    pub fn fault_at_offset(&self, offset: Option<usize>, cause: String) -> Diagnostic {
-        let before = offset.and_then(|offset| self.text.get(..offset));
-        self.fault_at(
-            before.and_then(|before| self.token_on(before.matches('\n').count() + 1)),
-            cause,
-        )
     }
 }

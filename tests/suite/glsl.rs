@@ -249,6 +249,11 @@ fn errors_point_at_the_text_as_written() {
         "no matching",
     );
     assert_refused(&shadertoy("", "c = vec2(1.);"), "=", "cannot convert");
+    assert_refused(
+        &shadertoy("", "c.xy = vec2(1. 2.);"),
+        "2.",
+        "unexpected `2.`",
+    );
     assert_refused(&shadertoy("", "c.x = (1.;"), "(", "never closed");
     assert_refused(&shadertoy("", "c.x = 1. ° 2.;"), "°", "no place");
     assert_refused(

@@ -260,6 +260,24 @@ fn wgsl_errors_have_their_place() {
 }
 
 #[test]
+fn wgsl_syntax_errors_quote_the_text_as_written() {
+    let wgsl = |globals: &str, body: &str| {
+        format!("{globals}\n@fragment fn f() -> @location(0) vec4f {{ {body} return vec4f(0.5); }}")
+    };
+    for (globals, body, found) in [
+        ("", "let a = sin 2.;", "2."),
+        ("", "let a = f32 2f;", "2f"),
+        ("", "let a = vec2f(1.0 .250);", ".250"),
+        ("", "let 2e0 = 1.0;", "2e0"),
+        ("", "const_assert sin 0.50 > 0.1;", "0.50"),
+        ("const K = sin 0.50;", "let a = K;", "0.50"),
+    ] {
+        assert_refused(&wgsl(globals, body), found, &format!("found `{found}`"));
+    }
+    assert_draws(&wgsl("", "const_assert 0.5 > 0.1;"), [0.5; 3]);
+}
+
+#[test]
 fn wgsl_tanh_saturates() {
     assert_draws(
         "@fragment fn f(@builtin(position) p: vec4f) -> @location(0) vec4f {

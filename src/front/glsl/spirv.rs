@@ -93,11 +93,17 @@ fn explain(lifted: &Lifted, error: &GlslangError) -> Diagnostic {
         .unwrap_or(("", message));
     let subject = subject.trim_start_matches("sf_");
     let noticed = line.parse().ok().and_then(|line| lifted.token_on(line));
-    let cause = if subject.trim().is_empty() {
-        tidy(cause)
-    } else {
-        format!("`{subject}`: {}", tidy(cause))
-    };
+    let mut cause = tidy(cause);
+    if !subject.trim().is_empty() {
+        cause = format!("`{subject}`: {cause}");
+    }
+    // To the parser a wire, too, starts with a name.
+    if let Some(at) = noticed {
+        cause = cause.replace(
+            "unexpected IDENTIFIER",
+            &format!("unexpected `{}`", code.text(at)),
+        );
+    }
     let explained = lifted.explanation(noticed).map_or(cause, str::to_owned);
     // A call is found wanting at its closing bracket, but is better shown by its name.
     let call = noticed.and_then(|at| {

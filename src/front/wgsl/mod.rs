@@ -22,7 +22,7 @@ const WIRE_BUFFER: &str = "sf_wires";
 pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
     growth::check(source.syntax())?;
     // Only while its numbers are constants is an expression seen to overflow or divide by zero.
-    let as_written = Rewrite::new(source, |wire| format!("({:?})", source.wires()[wire].value));
+    let as_written = Rewrite::new(source, |wire| format!("{:?}", source.wires()[wire].value));
     parse(&as_written.finish("", ""))?;
 
     let syntax = source.syntax();
@@ -83,23 +83,32 @@ fn read(lifted: &Lifted) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
     let mut naga = parse(lifted)?;
     let info = validate_and_compact(&mut naga).map_err(|error| {
         let innermost = error.spans().last().and_then(|(span, _)| span.to_range());
-        lifted.fault_at_offset(innermost.map(|span| span.start), cause_of(&error))
+        lifted.fault_at(
+            innermost.and_then(|span| lifted.token_at(span.start)),
+            cause_of(&error),
+        )
     })?;
     Ok((naga, info))
 }
 
 fn parse(lifted: &Lifted) -> Result<naga::Module, Diagnostic> {
     naga::front::wgsl::parse_str(&lifted.text).map_err(|error| {
-        let offset = error
+        let token = error
             .location(&lifted.text)
-            .map(|location| location.offset as usize);
+            .and_then(|location| lifted.token_at(location.offset as usize));
         let cause = match error.message() {
             // Only its notes say that naga's parser has gone 200 levels deep.
             "internal WGSL front end error" if error.emit_to_string("").contains("recursion") => {
                 "the code nests too deep".to_owned()
             }
+            // naga quotes what stands for the token, which the author may never have written.
+            message
+                if let Some(((expected, _), at)) = message.split_once(", found \"").zip(token) =>
+            {
+                format!("{expected}, found `{}`", lifted.code.text(at))
+            }
             message => message.replace('\n', ""),
         };
-        lifted.fault_at_offset(offset, cause)
+        lifted.fault_at(token, cause)
     })
 }
