@@ -69,7 +69,7 @@ pub fn run(
             .max(session.steps() as f64 / planned as f64) as f32
     };
     while used() < 1.0 && best_score.error > super::search::GOOD_ENOUGH {
-        session.report(Stage::Descending, best, best_score.error);
+        session.report(Stage::Descending, best, best_score);
         let level = objective.level(
             Detail::sharp(samples),
             session.settings.seed + session.steps() as u64,

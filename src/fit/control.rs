@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::{Ending, Settings, Temperatures};
+use super::{Ending, Score, Settings, Temperatures};
 use crate::Shader;
 
 /// After its time is up or it is stopped, a fit may take this long to measure its result.
@@ -27,6 +27,8 @@ pub struct Progress {
     pub values: Arc<[f32]>,
     /// The mean squared error, over a sample of the pixels.
     pub error: f64,
+    /// The loss that the fit lowers.
+    pub loss: f64,
     pub stage: Stage,
     pub steps: usize,
     pub elapsed: Duration,
@@ -208,17 +210,18 @@ impl<'a> Session<'a> {
     }
 
     /// Publishes the best so far, and waits here while the fit is paused. Only one thread calls this.
-    pub fn report(&self, stage: Stage, values: &[f32], error: f64) {
-        self.report_on(None, stage, values, error);
+    pub fn report(&self, stage: Stage, values: &[f32], score: Score) {
+        self.report_on(None, stage, values, score);
         self.wait_while_paused();
     }
 
     /// Publishes the best so far, with its shader if the fit made that itself.
-    pub fn report_on(&self, shader: Option<&Shader>, stage: Stage, values: &[f32], error: f64) {
+    pub fn report_on(&self, shader: Option<&Shader>, stage: Stage, values: &[f32], score: Score) {
         let progress = Progress {
             shader: shader.cloned(),
             values: values.into(),
-            error,
+            error: score.error,
+            loss: score.loss,
             stage,
             steps: self.steps(),
             elapsed: self.elapsed(),

@@ -28,7 +28,7 @@ use crate::{Error, Shader};
 pub(crate) use adam::Moments;
 pub(crate) use choice::choose_wires_until;
 pub(crate) use control::Session;
-pub(crate) use objective::{Detail, Level};
+pub(crate) use objective::{Detail, Level, Score};
 use parameters::Parameters;
 
 /// Dense normal equations cost the square of the wires for each sample, so past this Adam is quicker.

@@ -53,7 +53,7 @@ pub fn run(
         finest: level(finest),
     };
     let (start, score) = (best.clone(), objective.score(&pyramid.finest, best)?);
-    session.report(Stage::Descending, best, score.error);
+    session.report(Stage::Descending, best, score);
     parameters.rescale(
         Descent::new(objective, session, parameters, start.clone()).effects(&pyramid.refine[0])?,
     );
@@ -192,7 +192,7 @@ impl<'a> Search<'a> {
                 None => idle = Some(idle_now),
             }
             self.session
-                .report(Stage::Searching, best.values, best.score.error);
+                .report(Stage::Searching, best.values, best.score);
         }
     }
 
@@ -224,7 +224,7 @@ impl<'a> Search<'a> {
         if score.loss < best.score.loss {
             (*best.values, best.score) = (values.to_vec(), score);
         }
-        self.session.report(stage, best.values, best.score.error);
+        self.session.report(stage, best.values, best.score);
         Ok(())
     }
 

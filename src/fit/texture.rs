@@ -43,7 +43,7 @@ pub fn run(
         let mut levels = levels.iter().peekable();
         // One step at a time, so that each is reported and none is lost to an interruption.
         while let Some(&level) = levels.peek() {
-            session.report(stage, best, best_score.error);
+            session.report(stage, best, best_score);
             let stepped = descent.run(level, 1, ENOUGH);
             let score = match stepped.and_then(|()| objective.score(level, &descent.values)) {
                 Err(RunError::Endless) => break,

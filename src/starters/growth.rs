@@ -11,7 +11,7 @@ use super::shape::{self, Momentum, Stride};
 use super::starter::{Field, Starter};
 use crate::autodiff::PerFamily;
 use crate::engine::RunError;
-use crate::fit::{Detail, Level, Moments, Objective, Session, Stage};
+use crate::fit::{Detail, Level, Moments, Objective, Score, Session, Stage};
 use crate::{Error, Shader};
 
 /// Edges are antialiased in the shader, so no jump needs a gradient.
@@ -149,7 +149,11 @@ impl Growth<'_> {
                 } else {
                     Stage::Polishing
                 };
-                session.report_on(Some(&self.shader), stage, &values, best.loss);
+                let score = Score {
+                    loss: best.loss,
+                    error: best.loss,
+                };
+                session.report_on(Some(&self.shader), stage, &values, score);
             }
             session.wait_while_paused();
             self.step(&gradient.by_wire, ((1.0 - progress) / SLOWING).min(1.0));

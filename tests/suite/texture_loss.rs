@@ -181,3 +181,24 @@ fn the_gradient_agrees_with_differences_of_the_loss() {
         }
     }
 }
+
+#[test]
+fn progress_gives_the_texture_loss_of_its_values() {
+    let targets = [photo(TRUTH, 64).into()];
+    for optimizer in [Optimizer::Lm, Optimizer::Adam] {
+        let control = Control::default();
+        let settings = Settings {
+            optimizer,
+            ..settings(Loss::Texture, 3)
+        };
+        fit(&knocked(), &targets, &settings, &control).unwrap();
+        let progress = control.progress().unwrap();
+        let so_far = knocked().with_values(&progress.values).unwrap();
+        let again = fit(&so_far, &targets, &settings, &Control::default()).unwrap();
+        let (reported, measured) = (progress.loss, again.loss_before);
+        assert!(
+            (reported / measured - 1.0).abs() < 1e-3,
+            "{optimizer:?}: {reported} is not {measured}"
+        );
+    }
+}

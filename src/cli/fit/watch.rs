@@ -91,23 +91,52 @@ fn bar(settings: &Settings) -> ProgressBar {
 }
 
 fn show(bar: &ProgressBar, settings: &Settings, progress: &Progress) {
-    let Progress {
-        stage,
-        steps,
-        elapsed,
-        ..
-    } = *progress;
     let by_time = settings
         .budget
-        .map_or(0.0, |budget| elapsed.div_duration_f64(budget));
+        .map_or(0.0, |budget| progress.elapsed.div_duration_f64(budget));
     let by_steps = settings
         .steps
-        .map_or(0.0, |most| steps as f64 / most as f64);
+        .map_or(0.0, |most| progress.steps as f64 / most as f64);
     bar.set_position((BAR_LENGTH as f64 * by_time.max(by_steps)) as u64);
-    let state = format!("{steps} steps, {stage:?}").to_lowercase();
-    bar.set_message(match settings.loss {
+    let figure = match settings.loss {
         // Decibels compare pixels, which this loss does not try to line up.
-        Loss::Texture => state,
-        _ => format!("{:.1} dB, {state}", psnr(progress.error)),
-    });
+        Loss::Texture => format!("texture loss {:.4}", progress.loss),
+        _ => format!("{:.1} dB", psnr(progress.error)),
+    };
+    let stage = format!("{:?}", progress.stage).to_lowercase();
+    bar.set_message(format!("{figure}, {} steps, {stage}", progress.steps));
+}
+
+#[cfg(test)]
+mod tests {
+    use shaderfit::fit::Stage;
+
+    use super::*;
+
+    #[test]
+    fn the_bar_shows_the_figure_that_suits_the_loss() {
+        let progress = Progress {
+            shader: None,
+            values: Arc::default(),
+            error: 0.01,
+            loss: 0.25,
+            stage: Stage::Searching,
+            steps: 7,
+            elapsed: Duration::ZERO,
+        };
+        for (loss, expected) in [
+            (Loss::L2, "20.0 dB, 7 steps, searching"),
+            (Loss::Texture, "texture loss 0.2500, 7 steps, searching"),
+        ] {
+            let (bar, settings) = (
+                ProgressBar::hidden(),
+                Settings {
+                    loss,
+                    ..Settings::default()
+                },
+            );
+            show(&bar, &settings, &progress);
+            assert_eq!(bar.message(), expected);
+        }
+    }
 }
