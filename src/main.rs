@@ -8,9 +8,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> std::process::ExitCode {
     // Past a limit on file size, a write should fail like any other, and not end the process.
     #[cfg(unix)]
-    {
-        use nix::sys::signal::{SigSet, Signal};
-        _ = SigSet::from(Signal::SIGXFSZ).thread_block();
-    }
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     cli::main()
 }

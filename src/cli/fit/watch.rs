@@ -1,5 +1,6 @@
 //! Following a fit while it runs: a progress bar, and Ctrl-C.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -18,31 +19,26 @@ pub enum Outcome {
     LeftBehind(Option<Progress>),
 }
 
-/// Takes over Ctrl-C, so a process can make only one.
+/// Takes over Ctrl-C for the rest of the process.
 pub struct Watch {
-    control: Arc<Control>,
-    stopped_at: Arc<OnceLock<Instant>>,
+    pressed: Arc<AtomicBool>,
+    noticed_at: OnceLock<Instant>,
 }
 
 impl Watch {
     pub fn new() -> Result<Self> {
-        let watch = Self {
-            control: Arc::default(),
-            stopped_at: Arc::default(),
-        };
-        let (control, stopped_at) = (watch.control.clone(), watch.stopped_at.clone());
-        ctrlc::set_handler(move || {
-            stopped_at.get_or_init(Instant::now);
-            control.stop();
-        })?;
-        Ok(watch)
+        let (pressed, noticed_at) = Default::default();
+        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&pressed))?;
+        Ok(Self {
+            pressed,
+            noticed_at,
+        })
     }
 
     /// Whether whoever pressed Ctrl-C has waited long enough.
     pub fn is_overdue(&self) -> bool {
-        self.stopped_at
-            .get()
-            .is_some_and(|at| at.elapsed() > Control::PATIENCE)
+        self.pressed.load(Relaxed)
+            && self.noticed_at.get_or_init(Instant::now).elapsed() > Control::PATIENCE
     }
 
     /// Runs `fit` with a progress bar on a terminal, and lets `see` each new best that it is in time for.
@@ -53,8 +49,9 @@ impl Watch {
         mut see: impl FnMut(&Progress),
     ) -> Result<Outcome> {
         let (outbox, inbox) = mpsc::channel();
-        let (own, control) = (settings.clone(), self.control.clone());
-        std::thread::spawn(move || _ = outbox.send(fit(own, &control)));
+        let control = Arc::new(Control::default());
+        let (own, shared) = (settings.clone(), control.clone());
+        std::thread::spawn(move || _ = outbox.send(fit(own, &shared)));
 
         let (bar, mut seen) = (bar(&settings), None);
         loop {
@@ -65,7 +62,10 @@ impl Watch {
                 }
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            let progress = self.control.progress();
+            if self.pressed.load(Relaxed) {
+                control.stop();
+            }
+            let progress = control.progress();
             if self.is_overdue() {
                 return Ok(Outcome::LeftBehind(progress));
             }
