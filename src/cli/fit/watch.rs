@@ -1,5 +1,6 @@
 //! Following a fit while it runs: a progress bar, and Ctrl-C.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -11,8 +12,6 @@ use shaderfit::{Control, Error, Fitted, Settings};
 
 const POLL: Duration = Duration::from_millis(10);
 const BAR_LENGTH: u64 = 1000;
-/// How long a stopped fit has to tidy and measure its result. Compiling cannot be interrupted.
-const PATIENCE: Duration = Duration::from_millis(750);
 
 pub enum Outcome {
     Ended(Fitted),
@@ -20,31 +19,26 @@ pub enum Outcome {
     LeftBehind(Option<Progress>),
 }
 
-/// Takes over Ctrl-C, so a process can make only one.
+/// Takes over Ctrl-C for the rest of the process.
 pub struct Watch {
-    control: Arc<Control>,
-    stopped_at: Arc<OnceLock<Instant>>,
+    pressed: Arc<AtomicBool>,
+    noticed_at: OnceLock<Instant>,
 }
 
 impl Watch {
     pub fn new() -> Result<Self> {
-        let watch = Self {
-            control: Arc::default(),
-            stopped_at: Arc::default(),
-        };
-        let (control, stopped_at) = (watch.control.clone(), watch.stopped_at.clone());
-        ctrlc::set_handler(move || {
-            stopped_at.get_or_init(Instant::now);
-            control.stop();
-        })?;
-        Ok(watch)
+        let (pressed, noticed_at) = Default::default();
+        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&pressed))?;
+        Ok(Self {
+            pressed,
+            noticed_at,
+        })
     }
 
     /// Whether whoever pressed Ctrl-C has waited long enough.
     pub fn is_overdue(&self) -> bool {
-        self.stopped_at
-            .get()
-            .is_some_and(|at| at.elapsed() > PATIENCE)
+        self.pressed.load(Relaxed)
+            && self.noticed_at.get_or_init(Instant::now).elapsed() > Control::PATIENCE
     }
 
     /// Runs `fit` with a progress bar on a terminal, and lets `see` each new best that it is in time for.
@@ -55,8 +49,9 @@ impl Watch {
         mut see: impl FnMut(&Progress),
     ) -> Result<Outcome> {
         let (outbox, inbox) = mpsc::channel();
-        let (own, control) = (settings.clone(), self.control.clone());
-        std::thread::spawn(move || _ = outbox.send(fit(own, &control)));
+        let control = Arc::new(Control::default());
+        let (own, shared) = (settings.clone(), control.clone());
+        std::thread::spawn(move || _ = outbox.send(fit(own, &shared)));
 
         let (bar, mut seen) = (bar(&settings), None);
         loop {
@@ -67,7 +62,10 @@ impl Watch {
                 }
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            let progress = self.control.progress();
+            if self.pressed.load(Relaxed) {
+                control.stop();
+            }
+            let progress = control.progress();
             if self.is_overdue() {
                 return Ok(Outcome::LeftBehind(progress));
             }
@@ -93,23 +91,52 @@ fn bar(settings: &Settings) -> ProgressBar {
 }
 
 fn show(bar: &ProgressBar, settings: &Settings, progress: &Progress) {
-    let Progress {
-        stage,
-        steps,
-        elapsed,
-        ..
-    } = *progress;
     let by_time = settings
         .budget
-        .map_or(0.0, |budget| elapsed.div_duration_f64(budget));
+        .map_or(0.0, |budget| progress.elapsed.div_duration_f64(budget));
     let by_steps = settings
         .steps
-        .map_or(0.0, |most| steps as f64 / most as f64);
+        .map_or(0.0, |most| progress.steps as f64 / most as f64);
     bar.set_position((BAR_LENGTH as f64 * by_time.max(by_steps)) as u64);
-    let state = format!("{steps} steps, {stage:?}").to_lowercase();
-    bar.set_message(match settings.loss {
+    let figure = match settings.loss {
         // Decibels compare pixels, which this loss does not try to line up.
-        Loss::Texture => state,
-        _ => format!("{:.1} dB, {state}", psnr(progress.error)),
-    });
+        Loss::Texture => format!("texture loss {:.4}", progress.loss),
+        _ => format!("{:.1} dB", psnr(progress.error)),
+    };
+    let stage = format!("{:?}", progress.stage).to_lowercase();
+    bar.set_message(format!("{figure}, {} steps, {stage}", progress.steps));
+}
+
+#[cfg(test)]
+mod tests {
+    use shaderfit::fit::Stage;
+
+    use super::*;
+
+    #[test]
+    fn the_bar_shows_the_figure_that_suits_the_loss() {
+        let progress = Progress {
+            shader: None,
+            values: Arc::default(),
+            error: 0.01,
+            loss: 0.25,
+            stage: Stage::Searching,
+            steps: 7,
+            elapsed: Duration::ZERO,
+        };
+        for (loss, expected) in [
+            (Loss::L2, "20.0 dB, 7 steps, searching"),
+            (Loss::Texture, "texture loss 0.2500, 7 steps, searching"),
+        ] {
+            let (bar, settings) = (
+                ProgressBar::hidden(),
+                Settings {
+                    loss,
+                    ..Settings::default()
+                },
+            );
+            show(&bar, &settings, &progress);
+            assert_eq!(bar.message(), expected);
+        }
+    }
 }
