@@ -156,4 +156,4 @@ impl Kernel for CpuKernel {
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -68,7 +68,7 @@ fn canonical(value: f32) -> u32 {
     if value.is_nan() { f32::NAN } else { value }.to_bits()
 }
 
-fn pixels() -> Batch {
+pub fn pixels() -> Batch {
     Grid::new(16, 8).batch(|x, y, _| [x as f32 + 0.5, y as f32 + 0.5])
 }
 
@@ -85,7 +85,7 @@ fn differentiated(program: &Program, slopes: Slopes, folding: Folding) -> Progra
     })
 }
 
-fn with_derivatives(seed: u64) -> Program {
+pub fn with_derivatives(seed: u64) -> Program {
     let slopes = Slopes {
         careful: true,
         ..Slopes::default()

@@ -14,6 +14,8 @@ mod memory;
 mod piece;
 mod program;
 mod setup;
+#[cfg(test)]
+mod tests;
 mod wgsl;
 
 use std::sync::Arc;

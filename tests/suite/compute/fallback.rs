@@ -144,8 +144,8 @@ fn an_unknown_adapter_is_an_error_unless_the_cpu_is_chosen() {
 #[test]
 fn a_gradient_that_hangs_on_last_bits_is_computed_exactly_and_stays_on_the_gpu() {
     // Hardware has its own quotient, and Mesa takes `x + big - big` as `x`.
-    let body = "float big = float(1 << 22), noise = fract(p.x / p.y * big);
-        c.rgb = vec3(.9, .7, .5) * (noise + (p.x / float(29) + big - big));";
+    let body = "float big = float(1 << 22), sum = p.x / float(29) + big;
+        c.rgb = vec3(.9, .7, .5) * vec3(fract(p.x / p.y * big), sum - big, sum / big);";
     let (shader, target) = (shader("", body), ramp(24, 16));
     let (runtime, notices) = with_fallback(&GPU);
     let exact = Runtime {

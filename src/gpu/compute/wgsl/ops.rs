@@ -53,16 +53,15 @@ fn approximate(op: Op, [a, b, _]: [Var; 3], variables: &Variables) -> Option<Exp
 /// What operations on bits come to where their operands are truth values.
 fn logical(op: Op, operands: [Var; 3], variables: &Variables) -> Option<Expression> {
     let [p, q, r] = operands.map(|var| variables.truth(var));
-    let masked = |value: usize, mask| {
-        Word(format!(
-            "select(0u, {}, {mask})",
-            variables.word(operands[value])
-        ))
+    let masked = |value: Var, mask| {
+        // Mesa would take a choice between 0 and -1 for a negated 0 or 1, and give -0.
+        let is_safe = variables.constants.get(&value) != Some(&(-1f32).to_bits());
+        is_safe.then(|| Word(format!("select(0u, {}, {mask})", variables.word(value))))
     };
     Some(match (op, operands.map(|var| variables.is_truth(var))) {
         (Op::And | Op::BitAnd, [true, true, _]) => Truth(format!("{p} & {q}")),
-        (Op::And | Op::BitAnd, [true, ..]) => masked(1, p),
-        (Op::And | Op::BitAnd, [_, true, _]) => masked(0, q),
+        (Op::And | Op::BitAnd, [true, ..]) => masked(operands[1], p)?,
+        (Op::And | Op::BitAnd, [_, true, _]) => masked(operands[0], q)?,
         (Op::Or | Op::BitOr, [true, true, _]) => Truth(format!("{p} | {q}")),
         (Op::Not, [true, ..]) => Truth(format!("!{p}")),
         (Op::Select, [_, true, true]) => Truth(format!("select({r}, {q}, {p})")),
@@ -73,8 +72,13 @@ fn logical(op: Op, operands: [Var; 3], variables: &Variables) -> Option<Expressi
 /// Sums and products go through `fma` with a `one` or a `minus_zero` that is only known at run
 /// time, which keeps a compiler from fusing and reordering them.
 fn exact(op: Op, operands: [Var; 3], variables: &Variables) -> Expression {
-    let [a, b, c] = operands.map(|var| variables.word(var));
-    let [x, y, z] = operands.map(|var| variables.float(var));
+    // Compilers refuse a quotient with a zero that they can see, or take it as undefined.
+    let divides = op == Op::Div || op.divides_integers();
+    let [a, b, c] = operands.map(|var| match variables.constants.get(&var) {
+        Some(0) if divides => "(bitcast<u32>(minus_zero) << 1u)".into(),
+        _ => variables.word(var),
+    });
+    let [x, y, z] = [&a, &b, &c].map(|word| format!("bitcast<f32>({word})"));
     let [i, j] = [&a, &b].map(|word| format!("bitcast<i32>({word})"));
     // A compiler that saw a minimum or a maximum would ignore a NaN on either side.
     let first = match variables.constants.get(&operands[1]) {
