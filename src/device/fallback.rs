@@ -42,14 +42,9 @@ impl Shared {
             .kernel(plan)
             .inspect_err(|cause| self.announce(&cause.to_string()))
             .ok()?;
-        let tolerance = if kernel.approximates() {
-            Tolerance::APPROXIMATE
-        } else {
-            Tolerance::EXACT
-        };
+
         Some(Arc::new(Attempt {
             kernel,
-            tolerance,
             audit: Audit::default(),
         }))
     }
@@ -105,7 +100,6 @@ pub struct Backed {
 /// A GPU's kernel, for as long as it passes its checks.
 struct Attempt {
     kernel: GpuKernel,
-    tolerance: Tolerance,
     audit: Audit,
 }
 
@@ -141,12 +135,18 @@ impl Backed {
             return Ok(outcome);
         }
         let expected = self.cpu.run(job)?;
-        match verdict(&outcome, &expected, gpu.tolerance) {
+        let approximates = gpu.kernel.approximates();
+        let tolerance = if approximates {
+            Tolerance::APPROXIMATE
+        } else {
+            Tolerance::EXACT
+        };
+        match verdict(&outcome, &expected, tolerance) {
             Verdict::Agrees => {
                 gpu.audit.pass(size_class(job));
                 return Ok(outcome);
             }
-            Verdict::Differs if gpu.kernel.approximates() => {
+            Verdict::Differs if approximates => {
                 self.stop_approximating();
                 return self.run(job);
             }

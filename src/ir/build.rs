@@ -64,13 +64,17 @@ impl Builder {
         builder
     }
 
-    /// The builder for a program with no [`Def::Call`] in it, but those of the `kept` functions.
-    pub fn expanding(self, kept: &'static [Func]) -> Builder {
+    /// The builder for a program with no [`Def::Call`] in it.
+    pub fn expanding(self) -> Builder {
         Builder {
             expands: true,
-            kept,
             ..self
         }
+    }
+
+    /// Makes exceptions to [`Self::expanding`].
+    pub fn keeping(self, kept: &'static [Func]) -> Builder {
+        Builder { kept, ..self }
     }
 
     pub fn finish<'b>(&'b self, outputs: impl IntoIterator<Item = Value<'b>>) -> Program {

@@ -1,4 +1,4 @@
-//! Each [`Func`] written in [`Op`]s, so that every back end gives the same bits.
+//! Each [`Func`] written in [`Op`]s, so that every back end can give the same bits.
 //!
 //! The polynomials are minimax fits, good to about 1e-7.
 

@@ -31,7 +31,8 @@ pub use kernel::GpuKernel;
 const GLANCE: Duration = Duration::from_millis(5);
 
 /// The engine of one GPU. What it cannot do ends as [`RunError::Device`]. [`crate::Devices`] hands
-/// that work to the CPU, and also checks the results there.
+/// that work to the CPU, and also checks the results there. Alone, it approximates sums unchecked,
+/// unless [`crate::passes::PassName::Approximate`] is off.
 pub struct Compute {
     kernels: KernelCache<GpuKernel>,
     context: Arc<Context>,

@@ -21,7 +21,9 @@ pub fn schedule(program: &Program, passes: Passes) -> Code {
 
 /// For a device that has its own way to compute some functions of one operand.
 pub fn schedule_keeping(program: &Program, passes: Passes, kept: &'static [Func]) -> Code {
-    let builder = Builder::after(&program.graph, passes.folding()).expanding(kept);
+    let builder = Builder::after(&program.graph, passes.folding())
+        .expanding()
+        .keeping(kept);
     let expanded =
         Copier::new(&Outline::new(program), &builder).run(&mut Taped(passes.has(PassName::Tape)));
     let outline = Outline::new(&expanded);
