@@ -65,7 +65,7 @@ impl Culler {
 impl Culled<'_> {
     /// The words that all the lists take.
     pub fn room(&self) -> usize {
-        self.layout.iter().map(|list| 1 + list.turns as usize).sum()
+        TurnList::words(self.layout)
     }
 
     pub fn descent(&self) -> Result<Descent<'_>, RunError> {

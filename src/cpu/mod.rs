@@ -94,12 +94,7 @@ impl CpuKernel {
 impl Kernel for CpuKernel {
     fn run(&self, job: &Job) -> Result<Outcome, RunError> {
         let (code, tiles) = (&self.code, job.batch.tiles());
-        let summed = if self.mode == SlotMode::Summed {
-            code.slots
-        } else {
-            0
-        };
-        let widths = [job.batch.width(), code.outputs + code.slots - summed];
+        let widths = [job.batch.width(), self.mode.output_width(code)];
         let mut samples = Batch::zeroed(tiles, widths[1]);
         let run = self.executable(job.batch)?.start(job);
         let culled = self.culler.as_ref().map(|culler| culler.start(job));
@@ -147,7 +142,7 @@ impl Kernel for CpuKernel {
             );
         }
         shares.sort_unstable_by_key(|share| share.0);
-        let mut sums = vec![0.0; summed];
+        let mut sums = vec![0.0; self.mode.sums(code)];
         for &(slot, sum) in shares.into_iter().flat_map(|share| share.1) {
             sums[slot as usize] += f64::from(sum);
         }

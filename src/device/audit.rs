@@ -12,7 +12,6 @@ use crate::gpu::lock;
 
 /// Each check comes after this many times as many runs as the last.
 const SPACING: u64 = 16;
-
 /// What rounding may leave of a sample that should be zero.
 const NOISE: f64 = 1e-6;
 

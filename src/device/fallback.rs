@@ -42,7 +42,6 @@ impl Shared {
             .kernel(plan)
             .inspect_err(|cause| self.announce(&cause.to_string()))
             .ok()?;
-
         Some(Arc::new(Attempt {
             kernel,
             audit: Audit::default(),

@@ -38,6 +38,21 @@ pub enum SlotMode {
     PerSample,
 }
 
+impl SlotMode {
+    /// How many sums an outcome of this code has.
+    pub fn sums(self, code: &Code) -> usize {
+        match self {
+            SlotMode::Summed => code.slots,
+            SlotMode::PerSample => 0,
+        }
+    }
+
+    /// How many columns its samples have.
+    pub fn output_width(self, code: &Code) -> usize {
+        code.outputs + code.slots - self.sums(code)
+    }
+}
+
 pub trait Kernel: Send + Sync {
     fn run(&self, job: &Job) -> Result<Outcome, RunError>;
 }

@@ -120,7 +120,7 @@ impl Fit {
         } else {
             report.print(self.objective.gradient.loss, began.elapsed(), &self.output)?;
         }
-        // Should that take long, the process ends without the exit handlers, which would crash it.
+        // If dropping the runtime takes long, the process ends without the exit handlers, which would crash it.
         std::thread::spawn(|| {
             std::thread::sleep(Duration::from_millis(200));
             signal_hook::low_level::exit(0)

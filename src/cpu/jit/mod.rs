@@ -13,11 +13,9 @@ mod emitter;
 mod flat;
 mod flatten;
 mod frame;
-
 mod neon;
 mod placement;
 mod shape;
-
 mod x86;
 
 use super::machine::{Form, Line, Ports};
@@ -146,19 +144,12 @@ impl Jit {
 
     /// Runs each tile of the ports.
     pub fn tiles(&self, code: &Code, frame: &mut Frame, ports: &mut Ports) -> Result<(), RunError> {
-        let slots = if self.shape.mode == SlotMode::PerSample {
-            code.slots
-        } else {
-            0
-        };
+        let width = self.shape.mode.output_width(code);
         let (start, bundle) = (self.requests[0].1, self.shape.lanes());
         self.enter(code, frame, ports);
         self.placement.with(|bytes| {
             while ports.has_tile() {
-                assert!(
-                    ports.columns.len() >= code.columns
-                        && ports.outputs.len() >= code.outputs + slots
-                );
+                assert!(ports.columns.len() >= code.columns && ports.outputs.len() >= width);
                 let mut lane = 0;
                 while lane < self.lanes {
                     self.run(code, bytes, frame, ports, start, lane)?;

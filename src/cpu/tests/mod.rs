@@ -22,14 +22,14 @@ fn engines() -> impl Iterator<Item = Cpu> {
 }
 
 fn try_run(
-    cpu: Cpu,
+    engine: impl Engine,
     program: &Program,
     passes: Passes,
     slots: SlotMode,
     wires: &[f32],
     batch: &Batch,
 ) -> Result<Outcome, RunError> {
-    let kernel = cpu.load(&Plan {
+    let kernel = engine.load(&Plan {
         program: program.clone(),
         culling: None,
         slots,
@@ -45,9 +45,9 @@ fn try_run(
 }
 
 /// Every output and slot of every sample, with all NaNs alike.
-fn bits(cpu: Cpu, program: &Program, passes: Passes) -> Vec<u32> {
+pub fn bits(engine: impl Engine, program: &Program, passes: Passes) -> Vec<u32> {
     let outcome = try_run(
-        cpu,
+        engine,
         program,
         passes,
         SlotMode::PerSample,
@@ -68,7 +68,7 @@ fn canonical(value: f32) -> u32 {
     if value.is_nan() { f32::NAN } else { value }.to_bits()
 }
 
-pub fn pixels() -> Batch {
+fn pixels() -> Batch {
     Grid::new(16, 8).batch(|x, y, _| [x as f32 + 0.5, y as f32 + 0.5])
 }
 

@@ -76,7 +76,6 @@ fn compile<const N: usize>(
             label: Some("kernel"),
             source: wgpu::ShaderSource::Wgsl(text.into()),
         });
-
         entry_points.map(|entry_point| {
             device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(entry_point),

@@ -77,7 +77,7 @@ pub struct Lists {
 impl Lists {
     /// The words of a tile's lists when they are full.
     pub fn entries(&self) -> usize {
-        self.layout.iter().map(|list| 1 + list.turns as usize).sum()
+        TurnList::words(&self.layout)
     }
 
     /// The words that a tile takes: its lists, then a bit for each entry.
@@ -123,14 +123,11 @@ impl Program {
     }
 
     pub fn summed_slots(&self) -> usize {
-        match self.slots {
-            SlotMode::Summed => self.code.slots,
-            SlotMode::PerSample => 0,
-        }
+        self.slots.sums(&self.code)
     }
 
     pub fn output_width(&self) -> usize {
-        self.code.outputs + self.code.slots - self.summed_slots()
+        self.slots.output_width(&self.code)
     }
 
     pub fn live_stride(&self) -> usize {
@@ -154,15 +151,13 @@ impl Program {
             _ => None,
         };
         let mut turns = vec![UNKNOWN.min(longest); code.tapes.len()];
-        for steps in [&code.setup, &code.sample] {
-            Code::walk(steps, &mut |step| {
-                if let Step::Loop { id, test, .. } = step
-                    && let Some(bound) = test.iter().filter_map(bound).max()
-                {
-                    turns[*id as usize] = bound.saturating_add(2).min(longest);
-                }
-            });
-        }
+        code.walk_all(&mut |step| {
+            if let Step::Loop { id, test, .. } = step
+                && let Some(bound) = test.iter().filter_map(bound).max()
+            {
+                turns[*id as usize] = bound.saturating_add(2).min(longest);
+            }
+        });
         turns
     }
 }

@@ -8,7 +8,7 @@ use crate::engine::Job;
 use crate::passes::{Code, Memory, Source, Step, Var};
 
 pub struct HostSetup {
-    /// The steps that have left the code's set-up, in order.
+    /// The steps that have left the code's set-up, and the loads that they may read, in order.
     steps: Vec<(Var, Source)>,
     /// Those of their variables that the code still reads. They follow its own uniforms.
     passed: Vec<Var>,
@@ -43,9 +43,7 @@ impl HostSetup {
         });
 
         let mut read = FxHashSet::default();
-        for part in [&code.setup, &code.sample] {
-            Code::walk(part, &mut |step| read.extend(step.reads()));
-        }
+        code.walk_all(&mut |step| read.extend(step.reads()));
         let is_passed = |&&(var, source): &&(Var, Source)| {
             read.contains(&var) && source.reads().next().is_some()
         };

@@ -37,6 +37,13 @@ pub struct TurnList {
     pub turns: u32,
 }
 
+impl TurnList {
+    /// The words that all of a program's lists take when they are full.
+    pub fn words(lists: &[TurnList]) -> usize {
+        lists.iter().map(|list| 1 + list.turns as usize).sum()
+    }
+}
+
 /// The program with its loops culled, if any can be.
 pub fn cull(program: &Program, passes: Passes) -> Option<(Program, Culling)> {
     if ![PassName::Cull, PassName::Absorb, PassName::Fold]

@@ -156,15 +156,19 @@ impl Code {
             vec![None; self.varying.len()],
             vec![false; self.varying.len()],
         );
-        for steps in [&self.setup, &self.sample] {
-            Code::walk(steps, &mut |step| {
-                if let Step::Set(Var(var), source) = *step {
-                    definitions[var as usize] =
-                        (!std::mem::replace(&mut is_set[var as usize], true)).then_some(source);
-                }
-            });
-        }
+        self.walk_all(&mut |step| {
+            if let Step::Set(Var(var), source) = *step {
+                definitions[var as usize] =
+                    (!std::mem::replace(&mut is_set[var as usize], true)).then_some(source);
+            }
+        });
         definitions
+    }
+
+    /// Visits every step of the set-up, and then of the sample.
+    pub fn walk_all(&self, visit: &mut impl FnMut(&Step)) {
+        Code::walk(&self.setup, visit);
+        Code::walk(&self.sample, visit);
     }
 
     /// Visits every step, outer ones first.

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use shaderfit::fit::Temperatures;
 use shaderfit::gpu::Compute;
-use shaderfit::picture::Channel;
 use shaderfit::{Control, Inputs, Runtime, Settings, Size, fit};
 
 use super::{
-    BEST, MODEST, PLAIN, assert_agrees, assert_both_agree, discs, gradient, objective, ramp, shader,
+    BEST, MODEST, PLAIN, assert_agrees, assert_both_agree, discs, gradient, objective, ramp,
+    shader, with_channel,
 };
 use crate::shaders::GPU;
 
@@ -36,7 +36,6 @@ fn a_tape_grows_to_fit_loops_that_differ_by_pixel() {
     let body = "float t = .1; while (t < p.x / 9.) t = t * 1.013 + .021;
         c.rgb = vec3(.2 * t, .3, .1 * t);";
     let (shader, target) = (shader("", body), ramp(40, 9));
-
     let [expected, best, modest] = [&Runtime::default(), &BEST, &MODEST]
         .map(|runtime| gradient(&shader, &target, runtime, PLAIN).by_wire);
     assert!(expected.iter().any(|slope| slope.abs() > 0.01));
@@ -62,12 +61,7 @@ fn a_table_that_each_pixel_indexes_has_the_same_gradient() {
 
 #[test]
 fn textures_have_the_same_gradient() {
-    let mut target = ramp(24, 24);
-    target.inputs.channels[0] = Some(Channel {
-        picture: ramp(9, 7).picture,
-        wrap: Default::default(),
-        filter: Default::default(),
-    });
+    let target = with_channel(ramp(24, 24), ramp(9, 7));
     let shader = shader("", "c = .8 * texture(iChannel0, p.yx * .031 + .11);");
     assert_agrees(&shader, &target, &BEST);
 }

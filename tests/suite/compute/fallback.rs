@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 use shaderfit::engine::RunError;
 use shaderfit::gpu::Gpu;
 use shaderfit::passes::PassName;
-use shaderfit::picture::Channel;
 use shaderfit::{Device, Devices, Inputs, Picture, Runtime, Scene, Shader, Size};
 
 use super::{
     BEST, MODEST, MODEST_GPU, PLAIN, assert_agrees, discs, gradient, modest_gpu, ramp, shader,
+    with_channel,
 };
 use crate::shaders::GPU;
 
@@ -115,12 +115,7 @@ fn the_cpu_carries_on_when_the_device_is_lost() {
 
 #[test]
 fn the_cpu_carries_on_when_a_texture_does_not_fit() {
-    let mut target = ramp(16, 16);
-    target.inputs.channels[0] = Some(Channel {
-        picture: ramp(130, 130).picture,
-        wrap: Default::default(),
-        filter: Default::default(),
-    });
+    let target = with_channel(ramp(16, 16), ramp(130, 130));
     let (runtime, notices) = with_fallback(&MODEST_GPU);
     assert_agrees(
         &shader("", "c = .8 * texture(iChannel0, p * .03);"),

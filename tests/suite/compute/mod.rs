@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 use shaderfit::autodiff::PerFamily;
 use shaderfit::fit::{Gradient, Objective, Temperatures};
 use shaderfit::gpu::{Compute, Gpu};
+use shaderfit::picture::Channel;
 use shaderfit::{Inputs, Runtime, Settings, Shader, Size, Target};
 
 use crate::shaders::{GPU, shadertoy};
@@ -51,6 +52,15 @@ fn ramp(width: u32, height: u32) -> Target {
     let ramp = shader("", "c.rgb = vec3(p / iResolution.xy, .4);");
     let size = Size { width, height };
     ramp.render(size, &Inputs::default()).unwrap().into()
+}
+
+fn with_channel(mut target: Target, texture: Target) -> Target {
+    target.inputs.channels[0] = Some(Channel {
+        picture: texture.picture,
+        wrap: Default::default(),
+        filter: Default::default(),
+    });
+    target
 }
 
 fn objective(shader: &Shader, target: &Target, runtime: &Runtime) -> Objective<'static> {

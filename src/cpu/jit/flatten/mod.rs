@@ -12,7 +12,6 @@ use super::emitter::{Address, Aim, Aimed, Base, Control, Limit};
 use super::flat::{Flat, Index, Instruction, Request, Virtual};
 use super::frame::Field;
 use super::shape::{Rate, Shape};
-
 use crate::cpu::machine::Line;
 use crate::engine::Column;
 use crate::ir::Op;

@@ -102,7 +102,6 @@ impl Search<'_> {
                     ref body,
                 } => {
                     self.mention([turn_counter(self.code, id)]);
-
                     self.block(|search| {
                         search.steps(test);
                         search.mention([again]);

@@ -187,7 +187,6 @@ impl Writer<'_> {
         let (turn, taped) = (turn_counter(self.code, id), &self.code.tapes[id as usize]);
         self.line(format!("for ({turn} = 0u; ; {turn}++) {{"));
         self.declare();
-
         self.steps(test);
         self.line("turns_taken++;");
         self.line(format!(

@@ -27,15 +27,13 @@ impl Variables {
         // A later turn of a loop can refute what the first suggested.
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
-            for steps in [&code.setup, &code.sample] {
-                Code::walk(steps, &mut |step| {
-                    if let Step::Set(var, source) = *step
-                        && !variables.gives_truth(var, source)
-                    {
-                        has_changed |= std::mem::take(&mut variables.truths[var.0 as usize]);
-                    }
-                });
-            }
+            code.walk_all(&mut |step| {
+                if let Step::Set(var, source) = *step
+                    && !variables.gives_truth(var, source)
+                {
+                    has_changed |= std::mem::take(&mut variables.truths[var.0 as usize]);
+                }
+            });
         }
         variables
     }
