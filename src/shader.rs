@@ -196,7 +196,7 @@ impl Scene {
     }
 
     /// The program to derive others from, and the plan for one so derived. Culling keeps values,
-    /// plain derivatives and edges, but not the slopes that the `kernel` estimator gives far jumps.
+    /// plain derivatives and edges, but not the slopes that the `sigmoid` estimator gives far jumps.
     pub(crate) fn plan(
         &self,
         cull: bool,

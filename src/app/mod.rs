@@ -22,8 +22,8 @@ use self::state::document::Document;
 use self::state::fitting::Fitting;
 use self::state::previews::{Overlays, Previews};
 use self::ui::{Dialog, Panels};
-use self::work::chores::{Chores, Item};
 use self::work::recovery::Recovery;
+use self::work::tasks::{Item, Tasks};
 use self::work::watch::Watch;
 use crate::gpu::GpuError;
 use crate::project::Project;
@@ -77,7 +77,7 @@ pub struct App {
     fitting: Fitting,
     previews: Previews,
     overlays: Overlays,
-    chores: Chores,
+    tasks: Tasks,
     /// On the shader's file, if it was opened from one.
     watch: Option<Watch>,
     recovery: Option<Recovery>,
@@ -113,7 +113,7 @@ impl App {
             fitting: Fitting::default(),
             previews: Previews::new(ctx),
             overlays: Overlays::default(),
-            chores: Chores::new(ctx),
+            tasks: Tasks::new(ctx),
             watch: None,
             recovery: None,
             clipboard: Clipboard::default(),
@@ -138,7 +138,7 @@ impl App {
         if files.is_empty() {
             app.open_example(&gallery::EXAMPLES[0], Item::Greeting);
         } else {
-            app.chores.open_files(files);
+            app.tasks.open_files(files);
         }
         app
     }
@@ -151,14 +151,14 @@ impl App {
     pub fn is_busy(&self) -> bool {
         !self.document.is_compiled()
             || self.previews.is_busy()
-            || self.chores.is_busy()
+            || self.tasks.is_busy()
             || self.panels.start.is_busy()
             || self.recovery.as_ref().is_some_and(Recovery::is_busy)
     }
 
     /// Trades questions and answers with the other threads.
     fn exchange(&mut self) {
-        for event in self.chores.events() {
+        for event in self.tasks.events() {
             match event {
                 Ok(event) => self.handle(event),
                 Err(error) => self.fail(error),
@@ -168,7 +168,7 @@ impl App {
             self.reload(&bytes);
         }
         self.document.update();
-        let notify = || self.chores.notifier();
+        let notify = || self.tasks.notifier();
         let texture_loss = self.previews.texture_loss();
         if let Err(error) =
             (self.fitting).update(&self.ctx, &mut self.document, texture_loss, notify)

@@ -8,7 +8,7 @@ use super::App;
 use super::state::document::Document;
 use super::state::fitting::Fitting;
 use super::ui::Dialog;
-use super::work::chores::{Event, Item};
+use super::work::tasks::{Event, Item};
 use super::work::watch::Watch;
 use crate::gallery::Example;
 use crate::project::{ChannelFile, PictureFile, Project, Script};
@@ -29,22 +29,22 @@ impl App {
         example: &'static Example,
         item: fn(Box<Project>) -> Item,
     ) {
-        self.chores
+        self.tasks
             .open(move || Ok(item(Project::of_example(example)?.into())));
     }
 
     pub(super) fn take_drops_and_pastes(&mut self) {
         let dropped = self.ctx.input(|input| input.raw.dropped_files.clone());
         if !dropped.is_empty() {
-            self.chores
+            self.tasks
                 .open_files(dropped.iter().map(|file| file.path().to_owned()).collect());
         }
         let is_typing = self.ctx.text_edit_focused();
         for event in self.ctx.input(|input| input.events.clone()) {
             match event {
-                egui::Event::PasteImage(image) => self.chores.open(move || pasted_picture(&image)),
+                egui::Event::PasteImage(image) => self.tasks.open(move || pasted_picture(&image)),
                 egui::Event::Paste(text) if !is_typing => {
-                    self.chores.open(move || {
+                    self.tasks.open(move || {
                         Ok(Item::Shader(Script::new("pasted.glsl", text.as_bytes())))
                     });
                 }
@@ -166,7 +166,7 @@ impl App {
 
     pub(super) fn save_project(&mut self, path: PathBuf) {
         let project = self.fitting.best(&self.document);
-        self.chores.start(|| {
+        self.tasks.start(|| {
             project.save(&path)?;
             Ok(Event::Saved(project.into(), path))
         });
@@ -215,7 +215,7 @@ impl App {
     }
 
     pub(super) fn restore_orphan(&mut self, work: PathBuf) {
-        self.chores
+        self.tasks
             .open(move || Ok(Item::Recovered(Project::open(&work)?.into())));
     }
 

@@ -1,12 +1,12 @@
 //! Finds the jump that makes a hard edge.
 //!
 //! Given a point on an edge, the jump to blame is the one whose own argument crosses its threshold
-//! nearest by, in pixels. Slopes against the screen, carried forward, turn each argument into that
-//! distance. A jump that only passes another on has no slope, so a chain is seen through to its start.
+//! nearest by, in pixels. Derivatives against the screen, carried forward, turn each argument into that
+//! distance. A jump that only passes another on has no derivative, so a chain is seen through to its start.
 
 use super::jumps::{Family, past_jump};
 use super::product::plus;
-use super::rules::{Rules, Slopes};
+use super::rules::{RuleOptions, Rules};
 use crate::ir::{
     Builder, Copier, Def, Folding, Node, NodeMap, Outline, Pass, Program, Region, Value, X, Y,
 };
@@ -16,9 +16,9 @@ use crate::ir::{
 pub enum Blame {
     /// The nearest jump's argument less its threshold. Its derivative tells how the edge moves.
     Past,
-    /// The slopes of that against the screen; both 0 if there is no jump.
-    SlopeX,
-    SlopeY,
+    /// The derivatives of that against the screen; both 0 if there is no jump.
+    DerivativeX,
+    DerivativeY,
     /// The jump's [`Family`], as an integer.
     Family,
 }
@@ -26,7 +26,7 @@ pub enum Blame {
 /// The program that blames among the jumps that wires move, if there are any.
 pub fn blame(program: &Program, folding: Folding) -> Option<Program> {
     let (outline, graph) = (Outline::new(program), &program.graph);
-    let rules = Rules::new(&outline, Slopes::default());
+    let rules = Rules::new(&outline, RuleOptions::default());
     let wired = rules.moved_by(|node| graph.reads_wire(node));
     let spatial = rules.moved_by(|node| matches!(graph[node], Def::Column(X | Y)));
     let mut suspects = NodeMap::new(graph, false);
@@ -45,7 +45,7 @@ pub fn blame(program: &Program, folding: Folding) -> Option<Program> {
         rules,
         spatial,
         suspects,
-        slopes: NodeMap::new(graph, [zero; 2]),
+        derivatives: NodeMap::new(graph, [zero; 2]),
         nearest,
     };
     Copier::new(&outline, &builder).outputs(&mut pass);
@@ -56,7 +56,7 @@ struct Blaming<'b> {
     rules: Rules<'b>,
     spatial: NodeMap<bool>,
     suspects: NodeMap<bool>,
-    slopes: NodeMap<[Value<'b>; 2]>,
+    derivatives: NodeMap<[Value<'b>; 2]>,
     /// The [`Blame`] so far, and last the square of its distance.
     nearest: [Value<'b>; 5],
 }
@@ -70,12 +70,12 @@ impl<'b> Pass<'b> for Blaming<'b> {
         let copy = copier.copy(self, node);
         copier.set(node, copy);
         if self.spatial[node] {
-            self.slopes[node] = match def {
+            self.derivatives[node] = match def {
                 Def::Column(column) => {
                     [X, Y].map(|axis| copier.to.float(f32::from(axis == column)))
                 }
                 Def::Result { of, value } => {
-                    self.slopes[value].map(|slope| copier.get(of).result(slope))
+                    self.derivatives[value].map(|derivative| copier.get(of).result(derivative))
                 }
                 _ => self.chain(copier, node),
             };
@@ -96,10 +96,10 @@ impl<'b> Blaming<'b> {
             .into_iter()
             .filter(|&(_, source)| self.spatial[source])
         {
-            let slope = self.rules.slope(copier, node, place);
-            let factor = slope.factor.value();
-            for (sum, inner) in sums.iter_mut().zip(self.slopes[source]) {
-                *sum = match slope.when {
+            let partial = self.rules.partial(copier, node, place);
+            let factor = partial.factor.value();
+            for (sum, inner) in sums.iter_mut().zip(self.derivatives[source]) {
+                *sum = match partial.when {
                     Some(when) => plus(*sum, when.select(inner * factor, 0.0)),
                     None => inner.fma(factor, *sum),
                 };
@@ -110,8 +110,8 @@ impl<'b> Blaming<'b> {
 
     fn consider(&mut self, copier: &Copier<'b>, node: Node) {
         let def = copier.from.graph[node];
-        let slopes = def.operands().map(|operand| self.slopes[operand]);
-        let [x, y] = slopes
+        let derivatives = def.operands().map(|operand| self.derivatives[operand]);
+        let [x, y] = derivatives
             .reduce(|first, last| [last[0] - first[0], last[1] - first[1]])
             .expect("a jump has an operand");
         let past = past_jump(copier, node);
@@ -142,7 +142,7 @@ impl<'b> Blaming<'b> {
             .filter(|&carried| self.spatial[carried])
             .collect();
         for &carried in &spatial {
-            self.slopes[carried] = self.slopes[outline.graph.carried(carried)[0]]
+            self.derivatives[carried] = self.derivatives[outline.graph.carried(carried)[0]]
                 .map(|first| builder.carry(region, first));
         }
         let before = self.nearest;
@@ -151,11 +151,11 @@ impl<'b> Blaming<'b> {
 
         copier.region(self, old);
         for &carried in &spatial {
-            let next = self.slopes[outline.graph.carried(carried)[1]];
-            self.slopes[carried]
+            let next = self.derivatives[outline.graph.carried(carried)[1]];
+            self.derivatives[carried]
                 .into_iter()
                 .zip(next)
-                .for_each(|(slope, next)| slope.then(next));
+                .for_each(|(derivative, next)| derivative.then(next));
         }
         let after = std::mem::replace(&mut self.nearest, before);
         carried

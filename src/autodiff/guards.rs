@@ -1,6 +1,6 @@
 //! Adjoints that exist only where some conditions hold.
 //!
-//! The side of a branch that is not taken must contribute nothing, even where its slope is NaN. So
+//! The side of a branch that is not taken must contribute nothing, even where its partial is NaN. So
 //! an adjoint is never multiplied by zero: it carries its conditions, and is selected where it joins
 //! others. Scheduling then skips the backward work wherever those conditions fail.
 

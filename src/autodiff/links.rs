@@ -1,13 +1,13 @@
-//! The slopes between the nodes of one region, shortened before they are swept.
+//! The partials between the nodes of one region, shortened before they are swept.
 //!
-//! A node can be bypassed: each slope into it is multiplied by each slope out of it. Where that
+//! A node can be bypassed: each partial into it is multiplied by each partial out of it. Where that
 //! costs less than sweeping through the node, for all rows together, it is done. A noise function
-//! so shrinks to two slopes, which need no adjoint and can be computed on the way forward.
+//! so shrinks to two partials, which need no adjoint and can be computed on the way forward.
 
 use smallvec::SmallVec;
 
 use super::product::Kind;
-use super::rules::Slope;
+use super::rules::Partial;
 use crate::ir::{Graph, Node, NodeMap, Value};
 
 /// No node with more sources or users than this is bypassed, or is given more sources.
@@ -18,7 +18,7 @@ const ROUNDS: usize = 2;
 #[derive(Clone, Copy)]
 pub struct Link<'b> {
     pub source: Node,
-    pub slope: Slope<'b>,
+    pub partial: Partial<'b>,
 }
 
 pub struct Links<'b>(NodeMap<Junction<'b>>);
@@ -72,16 +72,16 @@ impl<'b> Links<'b> {
     }
 
     pub fn add(&mut self, node: Node, mut link: Link<'b>) {
-        match self.parallel(node, link.source, link.slope.when) {
+        match self.parallel(node, link.source, link.partial.when) {
             Some(place) => {
-                link.slope.factor = self.remove(node, place).slope.factor + link.slope.factor
+                link.partial.factor = self.remove(node, place).partial.factor + link.partial.factor
             }
             None => self.0[link.source].users.push(node),
         }
         let rows = self.0[node].rows;
         self.0[link.source]
             .load
-            .change(1, rows, link.slope.factor.kind());
+            .change(1, rows, link.partial.factor.kind());
         self.0[node].links.push(link);
     }
 
@@ -104,14 +104,14 @@ impl<'b> Links<'b> {
         let mut users = std::mem::take(&mut self.0[node].users);
         users.sort_unstable();
         users.dedup();
-        let onward: SmallVec<[(Node, Slope); 4]> = users
+        let onward: SmallVec<[(Node, Partial); 4]> = users
             .iter()
             .flat_map(|&user| {
                 self.0[user]
                     .links
                     .iter()
                     .filter(|link| link.source == node)
-                    .map(move |link| (user, link.slope))
+                    .map(move |link| (user, link.partial))
             })
             .collect();
         if onward.len() > BUSIEST || self.saving(node, &onward).is_none_or(|saving| saving < 0) {
@@ -124,37 +124,37 @@ impl<'b> Links<'b> {
                 .parallel(user, node, outer.when)
                 .expect("the link was just found");
             self.remove(user, place);
-            for &Link { source, slope } in &links {
-                let slope = Slope {
-                    factor: outer.factor * slope.factor,
-                    when: outer.when.or(slope.when),
+            for &Link { source, partial } in &links {
+                let partial = Partial {
+                    factor: outer.factor * partial.factor,
+                    when: outer.when.or(partial.when),
                 };
-                self.add(user, Link { source, slope });
+                self.add(user, Link { source, partial });
             }
         }
         true
     }
 
     /// The operations that bypassing a node would save, if it can be done.
-    fn saving(&self, node: Node, onward: &[(Node, Slope<'b>)]) -> Option<i32> {
+    fn saving(&self, node: Node, onward: &[(Node, Partial<'b>)]) -> Option<i32> {
         let junction = &self.0[node];
         let mut saving = junction.load.cost(junction.rows);
         for link in &junction.links {
             let source = &self.0[link.source];
-            let (mut load, inner) = (source.load, link.slope.factor.kind());
+            let (mut load, inner) = (source.load, link.partial.factor.kind());
             load.change(-1, junction.rows, inner);
             for &(user, outer) in onward {
                 let Junction { links, rows, .. } = &self.0[user];
                 if links.len() + junction.links.len() > BUSIEST
-                    || outer.when.and(link.slope.when).is_some()
+                    || outer.when.and(link.partial.when).is_some()
                 {
                     return None;
                 }
                 let mut kind = inner | outer.factor.kind();
-                match self.parallel(user, link.source, outer.when.or(link.slope.when)) {
+                match self.parallel(user, link.source, outer.when.or(link.partial.when)) {
                     Some(place) => {
-                        load.change(-1, *rows, links[place].slope.factor.kind());
-                        kind = kind | links[place].slope.factor.kind();
+                        load.change(-1, *rows, links[place].partial.factor.kind());
+                        kind = kind | links[place].partial.factor.kind();
                         saving -= i32::from(kind.varying);
                     }
                     None => saving -= i32::from(inner.varying && outer.factor.kind().varying),
@@ -171,14 +171,14 @@ impl<'b> Links<'b> {
         self.0[node]
             .links
             .iter()
-            .position(|link| link.source == source && link.slope.when == when)
+            .position(|link| link.source == source && link.partial.when == when)
     }
 
     fn remove(&mut self, node: Node, place: usize) -> Link<'b> {
         let (link, rows) = (self.0[node].links.remove(place), self.0[node].rows);
         self.0[link.source]
             .load
-            .change(-1, rows, link.slope.factor.kind());
+            .change(-1, rows, link.partial.factor.kind());
         link
     }
 }

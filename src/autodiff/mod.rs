@@ -1,8 +1,8 @@
 //! Derivatives, emitted as more IR.
 //!
-//! `rules` gives each operation its local slopes, once. `reverse` transposes them into the backward
+//! `rules` gives each operation its partial derivatives, once. `reverse` transposes them into the backward
 //! sweep, for a gradient or for Jacobian rows. `blame` runs them forward, for the screen-space
-//! slopes that locate a hard edge. `jumps` says where operations jump.
+//! derivatives that locate a hard edge. `jumps` says where operations jump.
 //!
 //! The sweep is made short by `links`, which bypasses nodes, and `product`, which puts off
 //! multiplications. `guards` confines it to the paths taken, and `tape` takes it through loops.
@@ -19,4 +19,4 @@ mod tape;
 pub use blame::{Blame, blame};
 pub use jumps::{Family, PerFamily};
 pub use reverse::{Reverse, Slot, differentiate};
-pub use rules::Slopes;
+pub use rules::RuleOptions;

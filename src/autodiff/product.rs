@@ -1,4 +1,4 @@
-//! Slopes and adjoints, with their multiplications put off.
+//! Partials and adjoints, with their multiplications put off.
 //!
 //! A derivative need not keep the bits of any formula. So a factor that is the same for every sample
 //! is carried beside the rest until a slot takes it, and a product waits to be fused into a sum.
@@ -91,7 +91,7 @@ impl<'b> Product<'b> {
     }
 
     /// Takes the factors of `other` one after the other, as a small adjoint may keep them in range.
-    pub fn times_in_turn(self, other: Self) -> Self {
+    pub fn times_one_by_one(self, other: Self) -> Self {
         let [first, Some(second)] = other.varying else {
             return self * other;
         };

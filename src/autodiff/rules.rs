@@ -1,4 +1,4 @@
-//! The local slopes of each operation.
+//! The partial derivatives of each operation.
 
 use std::f32::consts::LN_2;
 
@@ -8,48 +8,48 @@ use super::jumps::{Family, PerFamily, feeding_hashes, float, non_masks, past_jum
 use super::product::Product;
 use crate::ir::{Copier, Def, Func, Node, NodeMap, Op, Outline, Value};
 
-/// How slopes are taken. The default is the plain derivative of the path taken.
+/// How derivatives are taken. The default is the plain derivative of the path taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Slopes {
-    /// For each family whose jumps get the `kernel` estimator's slope, the input with its temperature.
-    pub kernels: PerFamily<Option<u32>>,
-    /// Takes a slope that is infinite or NaN as 0, and multiplies slopes into adjoints one by one,
+pub struct RuleOptions {
+    /// For each family whose jumps get the `sigmoid` estimator's derivative, the input with its temperature.
+    pub sigmoids: PerFamily<Option<u32>>,
+    /// Takes a partial that is infinite or NaN as 0, and multiplies partials into adjoints one by one,
     /// since their products could overflow. It is slower.
     pub careful: bool,
 }
 
-/// A node's slope against one operand: `factor` where `when` holds, and nothing at all elsewhere.
+/// A node's partial derivative with respect to one operand: `factor` where `when` holds, and nothing at all elsewhere.
 #[derive(Clone, Copy)]
-pub struct Slope<'b> {
+pub struct Partial<'b> {
     pub factor: Product<'b>,
     pub when: Option<Value<'b>>,
 }
 
 pub struct Rules<'p> {
     outline: &'p Outline<'p>,
-    pub slopes: Slopes,
+    pub options: RuleOptions,
     pub varying: NodeMap<bool>,
-    /// Only for the `kernel` estimator: what is no mask, and what feeds a hash.
+    /// Only for the `sigmoid` estimator: what is no mask, and what feeds a hash.
     shape: Option<[NodeMap<bool>; 2]>,
 }
 
 impl<'p> Rules<'p> {
-    pub fn new(outline: &'p Outline<'p>, slopes: Slopes) -> Self {
-        let shape = (slopes.kernels != PerFamily::default())
+    pub fn new(outline: &'p Outline<'p>, options: RuleOptions) -> Self {
+        let shape = (options.sigmoids != PerFamily::default())
             .then(|| [non_masks(outline), feeding_hashes(outline)]);
         Rules {
             outline,
-            slopes,
+            options,
             varying: outline.varying(),
             shape,
         }
     }
 
-    /// The nodes against which `node` has a slope, each with its place among the operands.
+    /// The nodes against which `node` has a partial, each with its place among the operands.
     pub fn sources(&self, node: Node) -> SmallVec<[(usize, Node); 3]> {
         use {Func::*, Op::*};
         let graph = self.outline.graph;
-        let branches = self.slopes.kernels[Family::Branch].is_some();
+        let branches = self.options.sigmoids[Family::Branch].is_some();
         let skipped = match graph[node] {
             Def::Carried(..) => return graph.carried(node).into_iter().enumerate().collect(),
             Def::Op(Add | Sub | Mul | Div | Min | Max | Fma | Fnma | Sqrt, _) => 0,
@@ -75,20 +75,20 @@ impl<'p> Rules<'p> {
         })
     }
 
-    /// The slope of an operation against one of its [`Self::sources`], over the latest copies.
-    pub fn slope<'b>(&self, copier: &Copier<'b>, node: Node, place: usize) -> Slope<'b> {
+    /// The partial of an operation against one of its [`Self::sources`], over the latest copies.
+    pub fn partial<'b>(&self, copier: &Copier<'b>, node: Node, place: usize) -> Partial<'b> {
         let def = self.outline.graph[node];
         let (builder, y) = (copier.to, copier.get(node));
         let operands = match def {
             Def::Op(_, operands) => operands,
             Def::Call(_, [a, b]) => [a, b, a],
-            _ => unreachable!("loops and their results have no local slope"),
+            _ => unreachable!("loops and their results have no partial derivative"),
         };
         let [a, b, c] = operands.map(|operand| copier.get(operand));
         let (first, one) = (place == 0, Product::one(builder));
         let other = if first { b } else { a };
         // A factor made from the node, or from one operand alone.
-        let like = |node, value| Product::of(value, self.slopes.careful || self.varying[node]);
+        let like = |node, value| Product::of(value, self.options.careful || self.varying[node]);
         let factor = |value| like(node, value);
         let of = |place: usize, value| like(operands[place], value);
         let number = |truth: Value<'b>| factor(truth.select(1.0, 0.0));
@@ -101,7 +101,9 @@ impl<'p> Rules<'p> {
         };
 
         let (factor, when) = match def {
-            _ if Family::of(def).is_some() => (factor(self.jump_slope(copier, node, place)), None),
+            _ if Family::of(def).is_some() => {
+                (factor(self.jump_partial(copier, node, place)), None)
+            }
             Def::Op(Op::Fma | Op::Fnma, _) if place == 2 => (one, None),
             Def::Op(Op::Add | Op::FromInt, _) | Def::Call(Func::FromUint | Func::Surrogate, _) => {
                 (one, None)
@@ -121,8 +123,8 @@ impl<'p> Rules<'p> {
                 tie(1.0),
                 Some(if first { b.at_most(a) } else { !b.less(a) }),
             ),
-            // Where a length is 0, so are the slopes of its squares.
-            Def::Op(Op::Sqrt, _) if !self.slopes.careful && self.sums_squares(operands[0]) => {
+            // Where a length is 0, so are the partials of its squares.
+            Def::Op(Op::Sqrt, _) if !self.options.careful && self.sums_squares(operands[0]) => {
                 (factor(1.0 / y.max(1e-19)) * 0.5, None)
             }
             Def::Op(Op::Sqrt, _) => (
@@ -156,8 +158,8 @@ impl<'p> Rules<'p> {
             }
             _ => unreachable!("{def} has no sources"),
         };
-        Slope {
-            factor: if self.slopes.careful {
+        Partial {
+            factor: if self.options.careful {
                 factor.finite_or_zero()
             } else {
                 factor
@@ -167,7 +169,7 @@ impl<'p> Rules<'p> {
     }
 
     /// `height · K(u)`, with `K(u) = sech²(u / 2t) / 4t`.
-    fn jump_slope<'b>(&self, copier: &Copier<'b>, node: Node, place: usize) -> Value<'b> {
+    fn jump_partial<'b>(&self, copier: &Copier<'b>, node: Node, place: usize) -> Value<'b> {
         let (graph, def) = (self.outline.graph, self.outline.graph[node]);
         let operands: SmallVec<[Node; 2]> = def.operands().collect();
         let direction = if place + 1 == operands.len() {
@@ -190,7 +192,7 @@ impl<'p> Rules<'p> {
         };
         let coldness = 1.0
             / copier.to.add(Def::Input(
-                self.temperature(node).expect("the jump has a kernel"),
+                self.temperature(node).expect("the jump has a sigmoid"),
             ));
         let decay = (past_jump(copier, node).abs() * -coldness).exp();
         (decay / ((decay + 1.0) * (decay + 1.0)) * coldness).finite_or_zero() * (direction * height)
@@ -199,7 +201,7 @@ impl<'p> Rules<'p> {
     fn temperature(&self, node: Node) -> Option<u32> {
         let family = Family::of(self.outline.graph[node])?;
         let [_, feeding_hashes] = self.shape.as_ref()?;
-        self.slopes.kernels[family].filter(|_| !feeding_hashes[node])
+        self.options.sigmoids[family].filter(|_| !feeding_hashes[node])
     }
 
     fn sums_squares(&self, node: Node) -> bool {

@@ -1,6 +1,6 @@
 //! What a loop keeps for the way back.
 //!
-//! Its carried values are enough to compute a turn again. The dearest results are kept too, so that
+//! Its carried values are enough to compute an iteration again. The dearest results are kept too, so that
 //! a device which has the memory for it need not compute them twice.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,10 +10,10 @@ use crate::ir::{Copier, Def, Func, Node, NodeMap, Op, Outline, Pass, Region, Val
 /// The most results that one loop keeps beside its carried values.
 const MOST_KEPT: usize = 16;
 
-/// Copies loops so that their turns can be gone through again.
+/// Copies loops so that their iterations can be gone through again.
 #[derive(Default)]
 pub struct Taping<'b> {
-    turns: FxHashMap<Region, Value<'b>>,
+    iterations: FxHashMap<Region, Value<'b>>,
 }
 
 impl<'b> Pass<'b> for Taping<'b> {
@@ -23,28 +23,28 @@ impl<'b> Pass<'b> for Taping<'b> {
         };
         let builder = copier.to;
         let region = builder.open_loop();
-        let turn = builder.add(Def::Turn(region));
+        let iteration = builder.add(Def::Iteration(region));
         copier.carry(old, region);
         copier.region(self, old);
-        self.turns.insert(old, turn);
+        self.iterations.insert(old, iteration);
         copier.close(old)
     }
 }
 
 impl<'b> Taping<'b> {
-    /// The turn that the latest copy of a loop is on.
-    pub fn turn(&self, region: Region) -> Value<'b> {
-        self.turns[&region]
+    /// The iteration that the latest copy of a loop is on.
+    pub fn iteration(&self, region: Region) -> Value<'b> {
+        self.iterations[&region]
     }
 
-    /// Computes one turn of a loop again, from the tape of its latest copy. Only a turn that went on
+    /// Computes one iteration of a loop again, from the tape of its latest copy. Only an iteration that went on
     /// to another is sure to have computed its results, so with `may_be_last` none is recalled.
     pub fn replay(
         &mut self,
         copier: &mut Copier<'b>,
         varying: &NodeMap<bool>,
         region: Region,
-        turn: Value<'b>,
+        iteration: Value<'b>,
         may_be_last: bool,
     ) {
         let (contents, builder) = (copier.from.of(region), copier.to);
@@ -53,7 +53,7 @@ impl<'b> Taping<'b> {
             builder.add(Def::Recall {
                 of,
                 value: value.node,
-                turn: turn.node,
+                iteration: iteration.node,
             })
         };
         let kept = if may_be_last {
@@ -64,8 +64,8 @@ impl<'b> Taping<'b> {
         for &carried in &contents.carried {
             copier.set(carried, recall(copier.get(carried)));
         }
-        if let Some(node) = contents.turn {
-            copier.set(node, turn);
+        if let Some(node) = contents.iteration {
+            copier.set(node, iteration);
         }
         for &node in &contents.body {
             let recalled = kept.contains(&node).then(|| recall(copier.get(node)));
@@ -77,7 +77,7 @@ impl<'b> Taping<'b> {
         }
     }
 
-    /// Dear results that every turn computes anyway. Keeping any other would undo a branch.
+    /// Dear results that every iteration computes anyway. Keeping any other would undo a branch.
     fn worth_keeping(outline: &Outline, varying: &NodeMap<bool>, region: Region) -> Vec<Node> {
         let (graph, contents) = (outline.graph, outline.of(region));
         let mut always: FxHashSet<Node> = contents

@@ -1,4 +1,4 @@
-//! Narrows the lists of loop turns from the whole batch, through nested boxes, down to each tile.
+//! Narrows the lists of loop iterations from the whole batch, through nested boxes, down to each tile.
 
 use std::sync::MutexGuard;
 
@@ -7,16 +7,16 @@ use bytemuck::Zeroable;
 use super::Cpu;
 use super::machine::{Executable, Form, Machine, Run};
 use crate::engine::{Column, FAN_OUT, Job, Rect, RunError, SlotMode};
-use crate::passes::{Culling, Passes, TurnList, schedule};
+use crate::passes::{Culling, IterationList, Passes, schedule};
 
 pub struct Culler {
     test: Executable,
-    layout: Vec<TurnList>,
+    layout: Vec<IterationList>,
 }
 
 /// A culler with its uniforms and boxes.
 pub struct Culled<'a> {
-    layout: &'a [TurnList],
+    layout: &'a [IterationList],
     run: Run<'a>,
     boxes: &'a [Vec<Rect>],
 }
@@ -35,7 +35,7 @@ struct Judged {
     index: Option<usize>,
     /// As a culled program reads them.
     lists: Vec<u32>,
-    /// For each turn on the lists, one bit for each inner box where it matters.
+    /// For each iteration on the lists, one bit for each inner box where it matters.
     verdicts: Vec<u16>,
 }
 
@@ -65,17 +65,17 @@ impl Culler {
 impl Culled<'_> {
     /// The words that all the lists take.
     pub fn room(&self) -> usize {
-        TurnList::words(self.layout)
+        IterationList::words(self.layout)
     }
 
     pub fn descent(&self) -> Result<Descent<'_>, RunError> {
-        let every_turn = self
+        let every_iteration = self
             .layout
             .iter()
-            .flat_map(|list| [list.turns].into_iter().chain(0..list.turns));
+            .flat_map(|list| [list.iterations].into_iter().chain(0..list.iterations));
         let whole = Judged {
             index: None,
-            lists: every_turn.collect(),
+            lists: every_iteration.collect(),
             verdicts: vec![0; self.room()],
         };
         Ok(Descent {
@@ -88,9 +88,9 @@ impl Culled<'_> {
 
 impl Descent<'_> {
     /// Writes a tile's lists where a culled program reads them.
-    pub fn install(&mut self, tile: usize, live_turns: &mut [u32]) -> Result<(), RunError> {
+    pub fn install(&mut self, tile: usize, live_iterations: &mut [u32]) -> Result<(), RunError> {
         self.enter(0, tile / FAN_OUT)?;
-        self.path[0].narrow(self.culled.layout, tile % FAN_OUT, live_turns);
+        self.path[0].narrow(self.culled.layout, tile % FAN_OUT, live_iterations);
         Ok(())
     }
 
@@ -109,7 +109,7 @@ impl Descent<'_> {
         Ok(())
     }
 
-    /// Tests the turns on a box's lists in each of the first [`FAN_OUT`] of `boxes`.
+    /// Tests the iterations on a box's lists in each of the first [`FAN_OUT`] of `boxes`.
     fn judge(&mut self, level: usize, boxes: &[Rect]) -> Result<(), RunError> {
         let (
             machine,
@@ -127,12 +127,12 @@ impl Descent<'_> {
         }
         let mut marks = std::mem::take(&mut machine.scratch);
         marks.resize(lists.len(), Column::zeroed());
-        std::mem::swap(&mut machine.live_turns, lists);
+        std::mem::swap(&mut machine.live_iterations, lists);
         let ran = self
             .culled
             .run
             .tiles(machine, &columns, &mut marks, [columns.len(), 0]);
-        std::mem::swap(&mut machine.live_turns, lists);
+        std::mem::swap(&mut machine.live_iterations, lists);
         ran?;
         for &list in self.culled.layout {
             let places = places(list, lists);
@@ -151,14 +151,14 @@ impl Descent<'_> {
 
 impl Judged {
     /// Writes the lists of one inner box. It takes no branch, since the verdicts are hard to predict.
-    fn narrow(&self, layout: &[TurnList], inner: usize, into: &mut [u32]) {
+    fn narrow(&self, layout: &[IterationList], inner: usize, into: &mut [u32]) {
         for &list in layout {
             let (places, mut length) = (places(list, &self.lists), 0);
-            for (&turn, verdict) in self.lists[places.clone()]
+            for (&iteration, verdict) in self.lists[places.clone()]
                 .iter()
                 .zip(&self.verdicts[places.clone()])
             {
-                into[places.start + length] = turn;
+                into[places.start + length] = iteration;
                 length += usize::from(verdict >> inner & 1);
             }
             into[list.at as usize] = length as u32;
@@ -166,8 +166,8 @@ impl Judged {
     }
 }
 
-/// Where the turns of one list are.
-fn places(list: TurnList, lists: &[u32]) -> std::ops::Range<usize> {
+/// Where the iterations of one list are.
+fn places(list: IterationList, lists: &[u32]) -> std::ops::Range<usize> {
     let first = list.at as usize + 1;
     first..first + lists[first - 1] as usize
 }

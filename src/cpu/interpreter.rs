@@ -1,7 +1,7 @@
 //! Runs scheduled code a step at a time, a tile wide. It is the reference for the JIT.
 
 use super::machine::{Ports, TAPE_LIMIT_BYTES};
-use crate::engine::{RunError, TILE, TURN_LIMIT};
+use crate::engine::{ITERATION_LIMIT, RunError, TILE};
 use crate::ir::Op;
 use crate::passes::{Code, Source, Step, Var};
 
@@ -11,9 +11,9 @@ type Lanes = [u32; TILE];
 pub struct Interpreter {
     vars: Vec<Lanes>,
     /// By loop.
-    turns: Vec<u32>,
+    iterations: Vec<u32>,
     tapes: Vec<Vec<Lanes>>,
-    turns_in_all: u32,
+    iterations_in_all: u32,
 }
 
 impl Interpreter {
@@ -26,9 +26,9 @@ impl Interpreter {
         ports: &mut Ports,
     ) -> Result<(), RunError> {
         self.vars.resize(code.varying.len(), [0; TILE]);
-        self.turns.resize(code.tapes.len(), 0);
+        self.iterations.resize(code.tapes.len(), 0);
         self.tapes.resize(code.tapes.len(), vec![]);
-        self.turns_in_all = 0;
+        self.iterations_in_all = 0;
         self.steps(code, steps, lanes, ports)
     }
 
@@ -75,7 +75,8 @@ impl Interpreter {
                 Step::Record { id, column, value } => {
                     let (id, lanes) = (id as usize, *self.var(value));
                     self.tapes[id]
-                        [self.turns[id] as usize * code.tapes[id].len() + column as usize] = lanes;
+                        [self.iterations[id] as usize * code.tapes[id].len() + column as usize] =
+                        lanes;
                 }
                 Step::If { any, ref body } if self.any(any) => {
                     self.steps(code, body, lanes, ports)?
@@ -89,8 +90,8 @@ impl Interpreter {
                 } => {
                     let id = id as usize;
                     self.tapes[id].clear();
-                    for turn in 0.. {
-                        self.begin_turn(code, id, turn)?;
+                    for iteration in 0.. {
+                        self.begin_turn(code, id, iteration)?;
                         self.steps(code, test, lanes, ports)?;
                         if !self.any(again) {
                             break;
@@ -103,12 +104,12 @@ impl Interpreter {
         Ok(())
     }
 
-    fn begin_turn(&mut self, code: &Code, id: usize, turn: u32) -> Result<(), RunError> {
-        self.turns[id] = turn;
-        self.turns_in_all += 1;
+    fn begin_turn(&mut self, code: &Code, id: usize, iteration: u32) -> Result<(), RunError> {
+        self.iterations[id] = iteration;
+        self.iterations_in_all += 1;
         self.tapes[id].extend(code.tapes[id].iter().map(|_| [0; TILE]));
         match () {
-            _ if self.turns_in_all >= TURN_LIMIT => Err(RunError::Endless),
+            _ if self.iterations_in_all >= ITERATION_LIMIT => Err(RunError::Endless),
             _ if size_of_val(&self.tapes[id][..]) > TAPE_LIMIT_BYTES => Err(RunError::TapeFull),
             _ => Ok(()),
         }
@@ -128,10 +129,14 @@ impl Interpreter {
             } => index
                 .map_or([0; TILE], |index| *self.var(index))
                 .map(|index| ports.load(memory, first, len, index)),
-            Source::Turn(id) => [self.turns[id as usize]; TILE],
-            Source::Recall { id, column, turn } => {
-                let entry =
-                    self.var(turn)[0] as usize * code.tapes[id as usize].len() + column as usize;
+            Source::Iteration(id) => [self.iterations[id as usize]; TILE],
+            Source::Recall {
+                id,
+                column,
+                iteration,
+            } => {
+                let entry = self.var(iteration)[0] as usize * code.tapes[id as usize].len()
+                    + column as usize;
                 self.tapes[id as usize]
                     .get(entry)
                     .copied()

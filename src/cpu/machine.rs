@@ -87,7 +87,7 @@ pub struct Executable {
 #[derive(Default)]
 #[repr(align(128))]
 pub struct Machine {
-    pub live_turns: Vec<u32>,
+    pub live_iterations: Vec<u32>,
     /// Kept between runs for the caller.
     pub scratch: Vec<Column>,
     /// The run whose set-up the state holds.
@@ -158,8 +158,8 @@ impl Executable {
 }
 
 impl Run<'_> {
-    /// This thread's machine, set up for the run, with room for the lists of so many live turns.
-    pub fn machine(&self, live_turns: usize) -> Result<MutexGuard<'_, Machine>, RunError> {
+    /// This thread's machine, set up for the run, with room for the lists of so many live iterations.
+    pub fn machine(&self, live_iterations: usize) -> Result<MutexGuard<'_, Machine>, RunError> {
         let Executable {
             machines,
             always_touched,
@@ -168,7 +168,7 @@ impl Run<'_> {
         let thread = rayon::current_thread_index().map_or(0, |thread| thread + 1) % machines.len();
         let mut machine = machines[thread].lock().expect("no run has panicked");
         if machine.ready_for != Some(self.id) {
-            machine.live_turns.resize(live_turns, 0);
+            machine.live_iterations.resize(live_iterations, 0);
             machine.sums.resize(always_touched.len(), Line::zeroed());
             machine.touched.resize(always_touched.len(), true);
             // A run that failed may have left some.
@@ -207,7 +207,7 @@ impl Run<'_> {
         } = self.executable;
         let is_setup = tile.is_none();
         let (columns, outputs) = tile.unwrap_or_default();
-        let memories = [&self.uniforms[..], self.texels, &machine.live_turns];
+        let memories = [&self.uniforms[..], self.texels, &machine.live_iterations];
         let ports = &mut Ports {
             memories,
             columns,

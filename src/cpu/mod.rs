@@ -1,11 +1,11 @@
 //! Runs programs on the processor: tile by tile on the rayon pool, in machine code where the JIT
 //! knows the instruction set, and in the interpreter elsewhere.
 
+mod chunks;
 mod culling;
 mod interpreter;
 mod jit;
 mod machine;
-mod shares;
 
 use std::sync::{Arc, OnceLock};
 
@@ -13,14 +13,14 @@ use crate::engine::{
     Batch, Engine, FAN_OUT, Job, Kernel, KernelCache, Outcome, Plan, RunError, SlotMode, TILE,
 };
 use crate::passes::{Code, schedule};
+use chunks::Chunk;
 use culling::{Culled, Culler};
 pub use jit::InstructionSet;
 use jit::Jit;
 use machine::{Executable, Form};
-use shares::Share;
 
-/// The steps, over all its tiles, that make a share worth its sums, in code with no loop.
-const STEPS_IN_A_SHARE: usize = 3000;
+/// The steps, over all its tiles, that make a chunk worth its sums, in code with no loop.
+const STEPS_IN_A_CHUNK: usize = 3000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cpu {
@@ -52,7 +52,7 @@ impl Engine for Cpu {
                 fewest_tiles: match () {
                     _ if culler.is_some() => FAN_OUT,
                     _ if code.tapes.is_empty() => {
-                        STEPS_IN_A_SHARE.div_ceil(code.varying.len()).min(FAN_OUT)
+                        STEPS_IN_A_CHUNK.div_ceil(code.varying.len()).min(FAN_OUT)
                     }
                     _ => 2,
                 },
@@ -99,14 +99,14 @@ impl Kernel for CpuKernel {
         let run = self.executable(job.batch)?.start(job);
         let culled = self.culler.as_ref().map(|culler| culler.start(job));
 
-        let work = |shares: &mut dyn Iterator<Item = Share>| {
+        let work = |chunks: &mut dyn Iterator<Item = Chunk>| {
             let mut machine = run.machine(culled.as_ref().map_or(0, Culled::room))?;
             let mut descent = culled.as_ref().map(Culled::descent).transpose()?;
             let (mut sums, mut done) = (vec![], vec![]);
-            for mut share in shares {
-                let (first, before) = (share.tiles.start, sums.len());
+            for mut chunk in chunks {
+                let (first, before) = (chunk.tiles.start, sums.len());
                 // Tiles that have lists of their own go one at a time.
-                while let Some(Share { tiles, outputs }) = share.take(if descent.is_some() {
+                while let Some(Chunk { tiles, outputs }) = chunk.take(if descent.is_some() {
                     1
                 } else {
                     self.fewest_tiles
@@ -115,7 +115,7 @@ impl Kernel for CpuKernel {
                         return Err(RunError::Interrupted);
                     }
                     if let Some(descent) = &mut descent {
-                        descent.install(tiles.start, &mut machine.live_turns)?;
+                        descent.install(tiles.start, &mut machine.live_iterations)?;
                     }
                     let columns =
                         &job.batch.columns()[tiles.start * widths[0]..tiles.end * widths[0]];
@@ -126,24 +126,24 @@ impl Kernel for CpuKernel {
             }
             Ok((sums, done))
         };
-        let whole = Share {
+        let whole = Chunk {
             tiles: 0..tiles,
             outputs: samples.columns_mut(),
         };
-        let workers = shares::deal(whole, self.fewest_tiles, work)
+        let workers = chunks::deal(whole, self.fewest_tiles, work)
             .into_iter()
             .collect::<Result<Vec<_>, _>>()?;
 
-        let mut shares = vec![];
+        let mut chunks = vec![];
         for (sums, done) in &workers {
-            shares.extend(
+            chunks.extend(
                 done.iter()
                     .map(|(first, range)| (first, &sums[range.clone()])),
             );
         }
-        shares.sort_unstable_by_key(|share| share.0);
+        chunks.sort_unstable_by_key(|chunk| chunk.0);
         let mut sums = vec![0.0; self.mode.sums(code)];
-        for &(slot, sum) in shares.into_iter().flat_map(|share| share.1) {
+        for &(slot, sum) in chunks.into_iter().flat_map(|chunk| chunk.1) {
             sums[slot as usize] += f64::from(sum);
         }
         Ok(Outcome { samples, sums })

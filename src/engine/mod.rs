@@ -12,8 +12,8 @@ pub use grid::{Grid, SIDE};
 use crate::ir::Program;
 use crate::passes::{Code, Culling, Passes, Uniform};
 
-/// The most loop turns, of all loops together, that the samples of one tile may take.
-pub const TURN_LIMIT: u32 = 1 << 22;
+/// The most loop iterations, of all loops together, that the samples of one tile may take.
+pub const ITERATION_LIMIT: u32 = 1 << 22;
 
 /// A device that turns plans into kernels.
 pub trait Engine: Send + Sync {
@@ -24,7 +24,7 @@ pub trait Engine: Send + Sync {
 #[derive(Clone, Debug, Hash)]
 pub struct Plan {
     pub program: Program,
-    /// Needed if the program reads lists of live turns.
+    /// Needed if the program reads lists of live iterations.
     pub culling: Option<Arc<Culling>>,
     pub slots: SlotMode,
     pub passes: Passes,
@@ -86,9 +86,11 @@ pub struct Outcome {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RunError {
-    #[error("a loop in the shader does not end: one pixel took more than {TURN_LIMIT} turns")]
+    #[error(
+        "a loop in the shader does not end: one pixel took more than {ITERATION_LIMIT} iterations"
+    )]
     Endless,
-    #[error("a loop in the shader takes too many turns to differentiate")]
+    #[error("a loop in the shader takes too many iterations to differentiate")]
     TapeFull,
     #[error("stopped before the end")]
     Interrupted,

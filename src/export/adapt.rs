@@ -11,7 +11,7 @@ pub fn flip_rows(program: &mut Program) {
     program.rewrite(|expr| {
         let (kind, last_row) = match expr.op {
             Op::Derivative(DerivativeAxis::Y) => {
-                return expr.replace(|slope| slope.unary(UnaryOperator::Negate));
+                return expr.replace(|derivative| derivative.unary(UnaryOperator::Negate));
             }
             Op::Sample(_) => (ScalarKind::Float, Expr::float(1.0)),
             Op::Fetch(channel) => {

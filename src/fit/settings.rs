@@ -37,7 +37,9 @@ pub enum Estimator {
     #[default]
     Edges,
     /// Gives each jump the slope of a soft one. Temperatures are in its argument's units.
-    Kernel,
+    #[value(alias = "kernel")]
+    #[serde(alias = "kernel")]
+    Sigmoid,
 }
 
 impl Estimator {

@@ -83,21 +83,21 @@ pub fn compile(source: &Source) -> Result<Module, CompileError> {
 }
 
 /// Compiles a shader so that its red is the token that starts a loop which took more than
-/// `most_turns`, or 0 if none did.
-pub(crate) fn watch_loops(source: &Source, most_turns: u32) -> Result<Module, CompileError> {
-    compile_watching(source, Some(most_turns))
+/// `most_iterations`, or 0 if none did.
+pub(crate) fn watch_loops(source: &Source, most_iterations: u32) -> Result<Module, CompileError> {
+    compile_watching(source, Some(most_iterations))
 }
 
-fn compile_watching(source: &Source, most_turns: Option<u32>) -> Result<Module, CompileError> {
+fn compile_watching(source: &Source, most_iterations: Option<u32>) -> Result<Module, CompileError> {
     let failed = || Diagnostic::of_file(source.name(), "the shader compiler failed on this shader");
-    Ok(on_deep_stack(|| recall_or_build(source, most_turns)).ok_or_else(failed)??)
+    Ok(on_deep_stack(|| recall_or_build(source, most_iterations)).ok_or_else(failed)??)
 }
 
-fn recall_or_build(source: &Source, most_turns: Option<u32>) -> Result<Module, Diagnostic> {
+fn recall_or_build(source: &Source, most_iterations: Option<u32>) -> Result<Module, Diagnostic> {
     let language = source.form().language();
     let lifted = match language {
-        Language::Glsl => glsl::lift(source, most_turns)?,
-        Language::Wgsl => wgsl::lift(source, most_turns)?,
+        Language::Glsl => glsl::lift(source, most_iterations)?,
+        Language::Wgsl => wgsl::lift(source, most_iterations)?,
     };
     if let Some(module) = cache::recall(&lifted.text) {
         return Ok(module);

@@ -41,9 +41,9 @@ pub enum GpuError {
     Failed(String),
     #[error("the GPU is lost")]
     Lost,
-    #[error("the shader's loops take more turns than the GPU allows")]
+    #[error("the shader's loops take more iterations than the GPU allows")]
     LoopsCutShort,
-    #[error("the shader's loops take too many turns to differentiate in the GPU's memory")]
+    #[error("the shader's loops take too many iterations to differentiate in the GPU's memory")]
     TapeFull,
     #[error("the shader, with its derivatives, is too long for a GPU's compiler")]
     TooLong,

@@ -13,7 +13,7 @@ pub struct Builder {
     pub(super) folding: Folding,
     /// Whether each function is replaced by its operations as it is added.
     pub(super) expands: bool,
-    /// The functions that stay whole even so, where they differ between samples or turns.
+    /// The functions that stay whole even so, where they differ between samples or iterations.
     pub(super) kept: &'static [Func],
     state: RefCell<State>,
 }
@@ -109,12 +109,16 @@ impl Builder {
         let of = |node: Node| state.depends[node.0 as usize];
         let depends = match def {
             Def::Column(_) => 1,
-            Def::Load(table, index) if matches!(state.graph[table], Table::LiveTurns { .. }) => {
+            Def::Load(table, index)
+                if matches!(state.graph[table], Table::LiveIterations { .. }) =>
+            {
                 1 | of(index)
             }
-            Def::Carried(region, _) | Def::Turn(region) => state.bit(region),
+            Def::Carried(region, _) | Def::Iteration(region) => state.bit(region),
             Def::Result { of: run, .. } => of(run),
-            Def::Recall { of: run, turn, .. } => of(run) | of(turn),
+            Def::Recall {
+                of: run, iteration, ..
+            } => of(run) | of(iteration),
             _ => def.operands().fold(0, |all, node| all | of(node)),
         };
         let node = state.push(def, depends);
@@ -150,7 +154,7 @@ impl Builder {
         read(&self.state.borrow().graph)
     }
 
-    /// Adds `value` to a slot, on each turn of the loops that are open.
+    /// Adds `value` to a slot, on each iteration of the loops that are open.
     pub fn accumulate(&self, slots: Slots, index: Value, value: Value, when: Value) {
         self.accumulate_scaled(slots, index, [value, self.float(1.0)], when);
     }
@@ -372,7 +376,7 @@ impl<'b> Value<'b> {
         self.abs().less(1e30).binary(Op::BitAnd, self)
     }
 
-    /// Sets what this carried value is on the next turn.
+    /// Sets what this carried value is on the next iteration.
     pub fn then(self, next: Value) {
         let Def::Carried(region, index) = self.def() else {
             panic!("{} is not carried", self.node)

@@ -110,12 +110,12 @@ impl<'b> Copier<'b> {
                 },
             );
         }
-        if let Some(turn) = contents.turn {
-            self.set(turn, self.to.add(Def::Turn(into)));
+        if let Some(iteration) = contents.iteration {
+            self.set(iteration, self.to.add(Def::Iteration(into)));
         }
     }
 
-    /// Hands the copied body's values on to the next turn.
+    /// Hands the copied body's values on to the next iteration.
     pub fn hand_on(&self, region: Region) {
         for &carried in self
             .from

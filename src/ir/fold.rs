@@ -115,7 +115,7 @@ impl Builder {
             (Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned, [_, Some(0), _]) => a,
             (Op::IntMul | Op::IntDiv | Op::UintDiv, [_, Some(1), _]) => a,
             (Op::IntMul | Op::BitAnd, [_, Some(0), _]) => b,
-            (Op::IntLess, [_, Some(0), _]) if is_live_turn(a) => self.truth(false),
+            (Op::IntLess, [_, Some(0), _]) if is_live_iteration(a) => self.truth(false),
             (Op::IntAdd | Op::IntMul, _) => return fold_offset(op, a, b),
             (Op::UintDiv, [_, Some(n), _]) if n.is_power_of_two() => {
                 a.binary(Op::ShiftRight, n.ilog2())
@@ -231,8 +231,8 @@ fn or_else<'b>((a, other): (Value<'b>, Value<'b>)) -> Option<Value<'b>> {
     (opposite(a.builder.at(not)) == Some(a)).then(|| a | a.builder.at(b))
 }
 
-fn is_live_turn(value: Value) -> bool {
-    matches!(value.def(), Def::Load(table, _) if value.builder.with_graph(|graph| matches!(graph[table], Table::LiveTurns { .. })))
+fn is_live_iteration(value: Value) -> bool {
+    matches!(value.def(), Def::Load(table, _) if value.builder.with_graph(|graph| matches!(graph[table], Table::LiveIterations { .. })))
 }
 
 fn below_32(count: Value) -> bool {

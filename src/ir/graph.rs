@@ -8,7 +8,7 @@ use super::{Func, Op};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(pub(super) u32);
 
-/// A stretch of the program that runs at one rate: once, once per sample, or once per loop turn.
+/// A stretch of the program that runs at one rate: once, once per sample, or once per loop iteration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Region(pub(super) u32);
 
@@ -32,8 +32,8 @@ pub enum Table {
     Values(Arc<[Entry]>),
     /// A stretch of the texture memory.
     Texels { first: u32, len: u32 },
-    /// A stretch of the lists of loop turns that matter in the sample's tile.
-    LiveTurns { first: u32, len: u32 },
+    /// A stretch of the lists of loop iterations that matter in the sample's tile.
+    LiveIterations { first: u32, len: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,29 +71,29 @@ pub enum Def {
     Op(Op, [Node; 3]),
     Call(Func, [Node; 2]),
     Load(TableId, Node),
-    /// The n-th value that a loop carries from turn to turn.
+    /// The n-th value that a loop carries from iteration to iteration.
     Carried(Region, u32),
-    /// How many turns of the loop came before this one.
-    Turn(Region),
+    /// How many iterations of the loop came before this one.
+    Iteration(Region),
     /// Runs the loop. It has no value: the next three read what it did.
     Loop(Region),
-    /// `value` on the turn when this sample left the loop `of`; zero if it never entered.
+    /// `value` on the iteration when this sample left the loop `of`; zero if it never entered.
     Result {
         of: Node,
         value: Node,
     },
-    /// The last turn that any of the samples computed together took.
-    LastTurn {
+    /// The last iteration that any of the samples computed together took.
+    LastIteration {
         of: Node,
     },
-    /// What `value` was on a past turn, from the loop's tape. `turn` is the same for all samples.
-    /// Unless the value is carried, that turn must have gone on to another.
+    /// What `value` was on a past iteration, from the loop's tape. `iteration` is the same for all samples.
+    /// Unless the value is carried, that iteration must have gone on to another.
     Recall {
         of: Node,
         value: Node,
-        turn: Node,
+        iteration: Node,
     },
-    /// Adds `value * scale` to the slot at `index`, `when` that holds. In a loop, it acts on the turns
+    /// Adds `value * scale` to the slot at `index`, `when` that holds. In a loop, it acts on the iterations
     /// that go on to another. The scale is read even where `when` fails, and is cheap if it does not vary.
     Accumulate {
         slots: Slots,
@@ -109,7 +109,7 @@ impl Def {
         let (nodes, count) = match self {
             Def::Op(op, [a, b, c]) => ([a, b, c, a], op.arity()),
             Def::Call(func, [a, b]) => ([a, b, a, a], func.arity()),
-            Def::Load(_, a) | Def::LastTurn { of: a } => ([a; 4], 1),
+            Def::Load(_, a) | Def::LastIteration { of: a } => ([a; 4], 1),
             Def::Result { of, value } => ([of, value, of, of], 2),
             Def::Accumulate {
                 index,
@@ -118,7 +118,11 @@ impl Def {
                 when,
                 ..
             } => ([index, value, scale, when], 4),
-            Def::Recall { of, value, turn } => ([of, value, turn, of], 3),
+            Def::Recall {
+                of,
+                value,
+                iteration,
+            } => ([of, value, iteration, of], 3),
             _ => ([Node(0); 4], 0),
         };
         nodes.into_iter().take(count)
@@ -134,11 +138,15 @@ impl Def {
                 of: f(of),
                 value: f(value),
             },
-            Def::LastTurn { of } => Def::LastTurn { of: f(of) },
-            Def::Recall { of, value, turn } => Def::Recall {
+            Def::LastIteration { of } => Def::LastIteration { of: f(of) },
+            Def::Recall {
+                of,
+                value,
+                iteration,
+            } => Def::Recall {
                 of: f(of),
                 value: f(value),
-                turn: f(turn),
+                iteration: f(iteration),
             },
             Def::Accumulate {
                 slots,
@@ -158,13 +166,13 @@ impl Def {
     }
 }
 
-/// A sample for which `enter` holds takes turns until one on which `again` does not hold.
+/// A sample for which `enter` holds takes iterations until one on which `again` does not hold.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Loop {
     pub node: Node,
     pub enter: Node,
     pub again: Node,
-    /// For each carried value, what it starts as and what it is on the next turn.
+    /// For each carried value, what it starts as and what it is on the next iteration.
     pub carried: Vec<[Node; 2]>,
 }
 
@@ -213,7 +221,7 @@ impl Graph {
         }
     }
 
-    /// What a carried value starts as, and what it is on the next turn.
+    /// What a carried value starts as, and what it is on the next iteration.
     pub fn carried(&self, node: Node) -> [Node; 2] {
         let Def::Carried(region, index) = self[node] else {
             panic!("{node} is not carried")

@@ -16,8 +16,8 @@ pub struct Contents {
     /// What is computed here. An inner loop is one node.
     pub body: Vec<Node>,
     pub carried: Vec<Node>,
-    pub turn: Option<Node>,
-    /// The nodes outside that read this loop: its results, its last turn and its tape.
+    pub iteration: Option<Node>,
+    /// The nodes outside that read this loop: its results, its last iteration and its tape.
     pub readers: Vec<Node>,
 }
 
@@ -52,10 +52,10 @@ impl<'p> Outline<'p> {
             let contents = &mut regions[graph.owner(node).index()];
             match graph[node] {
                 Def::Carried(..) => contents.carried.push(node),
-                Def::Turn(_) => contents.turn = Some(node),
+                Def::Iteration(_) => contents.iteration = Some(node),
                 _ => contents.body.push(node),
             }
-            if let Def::Result { of, .. } | Def::LastTurn { of } | Def::Recall { of, .. } =
+            if let Def::Result { of, .. } | Def::LastIteration { of } | Def::Recall { of, .. } =
                 graph[node]
             {
                 regions[graph.region_of(of).index()].readers.push(node);
@@ -147,7 +147,7 @@ impl<'p> Outline<'p> {
     pub fn varying(&self) -> NodeMap<bool> {
         self.spread(|node, set| match self.graph[node] {
             Def::Column(_) => true,
-            Def::LastTurn { .. } => false,
+            Def::LastIteration { .. } => false,
             Def::Recall { value, .. } => set[value],
             _ => self.reads(node, set),
         })

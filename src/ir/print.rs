@@ -24,10 +24,10 @@ impl Display for Def {
             Def::Call(func, _) => write!(f, "{func:?}"),
             Def::Load(table, _) => write!(f, "table {} at", table.0),
             Def::Carried(..) => write!(f, "carried"),
-            Def::Turn(_) => write!(f, "turn"),
+            Def::Iteration(_) => write!(f, "iteration"),
             Def::Loop(_) => write!(f, "loop"),
             Def::Result { .. } => write!(f, "result"),
-            Def::LastTurn { .. } => write!(f, "last turn"),
+            Def::LastIteration { .. } => write!(f, "last iteration"),
             Def::Recall { .. } => write!(f, "recall"),
             Def::Accumulate { slots, .. } => write!(f, "add to slot {} +", slots.first),
         }?;
@@ -60,7 +60,7 @@ fn print_region(
         let [first, next] = graph.carried(node);
         writeln!(f, "{:indent$}{node} = first {first}, then {next}", "")?;
     }
-    for &node in contents.turn.iter().chain(&contents.body) {
+    for &node in contents.iteration.iter().chain(&contents.body) {
         write!(f, "{:indent$}{node} = {}", "", graph[node])?;
         if let Def::Loop(inner) = graph[node] {
             writeln!(

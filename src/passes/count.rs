@@ -1,4 +1,4 @@
-//! Counts the turns of a loop whose exit depends on constants alone.
+//! Counts the iterations of a loop whose exit depends on constants alone.
 
 use std::collections::BTreeMap;
 
@@ -8,14 +8,14 @@ use crate::ir::{Builder, Def, FALSE, Folding, Graph, Node, Region};
 const LONGEST_TEST: usize = 48;
 
 pub struct Count {
-    /// The turns that go on to another. One more follows, which only leaves.
-    pub turns: usize,
-    /// The carried values that decide the exit, each with its value on every turn.
+    /// The iterations that go on to another. One more follows, which only leaves.
+    pub iterations: usize,
+    /// The carried values that decide the exit, each with its value on every iteration.
     pub counters: Vec<(Node, Vec<u32>)>,
 }
 
 impl Count {
-    /// A carried value on every turn, if it is a counter.
+    /// A carried value on every iteration, if it is a counter.
     pub fn history(&self, carried: Node) -> Option<&[u32]> {
         self.counters
             .iter()
@@ -24,7 +24,7 @@ impl Count {
     }
 }
 
-pub fn count(graph: &Graph, region: Region, most_turns: usize) -> Option<Count> {
+pub fn count(graph: &Graph, region: Region, most_iterations: usize) -> Option<Count> {
     let scratch = Builder::new(Folding::default());
     let mut values = BTreeMap::new();
     let mut pending = vec![graph[region].again];
@@ -51,7 +51,7 @@ pub fn count(graph: &Graph, region: Region, most_turns: usize) -> Option<Count> 
         .keys()
         .partition(|&&node| matches!(graph[node], Def::Carried(..)));
     let mut counters: Vec<_> = carried.into_iter().map(|node| (node, vec![])).collect();
-    for turns in 0..=most_turns {
+    for iterations in 0..=most_iterations {
         for &node in &computed {
             let bits = match graph[node] {
                 Def::Op(op, operands) => op.eval(operands.map(|operand| values[&operand])),
@@ -65,7 +65,10 @@ pub fn count(graph: &Graph, region: Region, most_turns: usize) -> Option<Count> 
             history.push(values[node]);
         }
         if values[&graph[region].again] == FALSE {
-            return Some(Count { turns, counters });
+            return Some(Count {
+                iterations,
+                counters,
+            });
         }
         let next: Vec<_> = counters
             .iter()

@@ -1,7 +1,7 @@
 //! Rewrites of a program that keep its picture, and its scheduling into steps.
 //!
 //! A shader goes through [`simplify`] once. Each program derived from it, for its render or its
-//! derivatives, then goes through [`schedule`]. [`cull`] finds the loop turns that a tile can skip.
+//! derivatives, then goes through [`schedule`]. [`cull`] finds the loop iterations that a tile can skip.
 
 mod count;
 mod cull;
@@ -9,7 +9,7 @@ mod quads;
 mod schedule;
 mod unroll;
 
-pub use cull::{Culling, TurnList, cull};
+pub use cull::{Culling, IterationList, cull};
 pub use schedule::{Code, Memory, Source, Step, Uniform, Var, schedule, schedule_keeping};
 
 use crate::ir::{Builder, Copier, Folding, Outline, Program, Verbatim};
@@ -25,7 +25,7 @@ pub enum PassName {
     Unroll,
     /// Jumps over the side of a branch that no sample nearby takes.
     Branch,
-    /// Skips the turns of a loop that change nothing in a tile. It rests on `absorb`.
+    /// Skips the iterations of a loop that change nothing in a tile. It rests on `absorb`.
     Cull,
     /// Reads a loop's dearest results from its tape on the way back, in place of computing them again.
     Tape,

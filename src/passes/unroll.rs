@@ -4,31 +4,31 @@ use rustc_hash::FxHashMap;
 
 use super::Passes;
 use super::count::count;
-use super::cull::FEWEST_TURNS;
+use super::cull::FEWEST_ITERATIONS;
 use crate::ir::{Builder, Copier, Def, Node, Op, Outline, Pass, Program, Region, Value};
 
 /// The most nodes that one loop may become, and that the whole program may grow to.
 const LOOP_BUDGET: usize = 1200;
 const PROGRAM_BUDGET: usize = 12_000;
-const MOST_TURNS: usize = 16;
+const MOST_ITERATIONS: usize = 16;
 /// An array that is indexed by the counter costs a select for each element, until unrolled.
-const MOST_TURNS_OVER_AN_ARRAY: usize = 128;
+const MOST_ITERATIONS_OVER_AN_ARRAY: usize = 128;
 
 /// Unrolls the innermost loops that are worth it, if there are any.
 pub fn unroll(program: &Program, passes: Passes) -> Option<Program> {
     let outline = Outline::new(program);
     let mut plan = Unroll {
-        turns: FxHashMap::default(),
+        iterations: FxHashMap::default(),
         room: PROGRAM_BUDGET.saturating_sub(outline.live().len()),
     };
     plan.survey(&outline, Region::SETUP);
     plan.survey(&outline, Region::SAMPLE);
     let builder = Builder::after(&program.graph, passes.folding());
-    (!plan.turns.is_empty()).then(|| Copier::new(&outline, &builder).run(&mut plan))
+    (!plan.iterations.is_empty()).then(|| Copier::new(&outline, &builder).run(&mut plan))
 }
 
 struct Unroll {
-    turns: FxHashMap<Region, usize>,
+    iterations: FxHashMap<Region, usize>,
     room: usize,
 }
 
@@ -36,7 +36,7 @@ impl Unroll {
     /// Chooses among the loops in `region`, and gives the region's size.
     fn survey(&mut self, outline: &Outline, region: Region) -> usize {
         let graph = outline.graph;
-        let chosen_before = self.turns.len();
+        let chosen_before = self.iterations.len();
         let (mut size, mut picks, mut reads_table) = (0, 0, false);
         for &node in &outline.of(region).body {
             match graph[node] {
@@ -53,20 +53,20 @@ impl Unroll {
                 }
             }
         }
-        let most_turns = match () {
-            _ if picks > size / 2 => MOST_TURNS_OVER_AN_ARRAY,
+        let most_iterations = match () {
+            _ if picks > size / 2 => MOST_ITERATIONS_OVER_AN_ARRAY,
             // A longer loop over a table of shapes is left for culling.
-            _ if reads_table => FEWEST_TURNS - 1,
-            _ => MOST_TURNS,
+            _ if reads_table => FEWEST_ITERATIONS - 1,
+            _ => MOST_ITERATIONS,
         };
         if !matches!(region, Region::SETUP | Region::SAMPLE)
-            && self.turns.len() == chosen_before
-            && let Some(count) = count(graph, region, most_turns)
-            && let growth = count.turns.saturating_sub(1) * size
-            && growth <= self.room.min(LOOP_BUDGET.max(count.turns * picks / 2))
+            && self.iterations.len() == chosen_before
+            && let Some(count) = count(graph, region, most_iterations)
+            && let growth = count.iterations.saturating_sub(1) * size
+            && growth <= self.room.min(LOOP_BUDGET.max(count.iterations * picks / 2))
         {
             self.room -= growth;
-            self.turns.insert(region, count.turns);
+            self.iterations.insert(region, count.iterations);
         }
         size + picks
     }
@@ -76,12 +76,12 @@ impl<'b> Pass<'b> for Unroll {
     fn rewrite(&mut self, copier: &mut Copier<'b>, node: Node) -> Value<'b> {
         let graph = copier.from.graph;
         match graph[node] {
-            Def::Loop(region) if self.turns.contains_key(&region) => {
+            Def::Loop(region) if self.iterations.contains_key(&region) => {
                 let carried = &copier.from.of(region).carried;
-                for turn in 0..=self.turns[&region] {
+                for iteration in 0..=self.iterations[&region] {
                     let values: Vec<_> = carried
                         .iter()
-                        .map(|&node| copier.get(graph.carried(node)[turn.min(1)]))
+                        .map(|&node| copier.get(graph.carried(node)[iteration.min(1)]))
                         .collect();
                     carried
                         .iter()
@@ -91,7 +91,7 @@ impl<'b> Pass<'b> for Unroll {
                 }
                 copier.to.bits(0)
             }
-            Def::Result { of, value } if self.turns.contains_key(&graph.region_of(of)) => {
+            Def::Result { of, value } if self.iterations.contains_key(&graph.region_of(of)) => {
                 copier.get(value)
             }
             _ => copier.copy(self, node),

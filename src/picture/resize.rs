@@ -18,8 +18,8 @@ impl Picture {
             let columns = self.column_sums(overlaps(y, size.height, self.size.height));
             for (x, pixel) in row.iter_mut().enumerate() {
                 let mut sum = [0.0; 4];
-                for (column, share) in overlaps(x, size.width, self.size.width) {
-                    add(&mut sum, columns[column], share);
+                for (column, weight) in overlaps(x, size.width, self.size.width) {
+                    add(&mut sum, columns[column], weight);
                 }
                 let [red, green, blue, alpha] = sum;
                 if alpha > 0.0 {
@@ -31,13 +31,13 @@ impl Picture {
         Self::new(size, pixels)
     }
 
-    /// The premultiplied sum of some rows, each by its share.
+    /// The premultiplied sum of some rows, each by its weight.
     fn column_sums(&self, rows: impl Iterator<Item = (usize, f64)>) -> Vec<[f64; 4]> {
         let mut sums = vec![[0.0; 4]; self.size.width as usize];
-        for (y, share) in rows {
+        for (y, weight) in rows {
             for (sum, pixel) in sums.iter_mut().zip(self.row(y)) {
                 let [red, green, blue, alpha] = pixel.map(f64::from);
-                add(sum, [red, green, blue, 1.0], alpha * share);
+                add(sum, [red, green, blue, 1.0], alpha * weight);
             }
         }
         sums
@@ -56,8 +56,8 @@ fn overlaps(index: usize, new_count: u32, old_count: u32) -> impl Iterator<Item 
     })
 }
 
-fn add(sum: &mut [f64; 4], value: [f64; 4], share: f64) {
+fn add(sum: &mut [f64; 4], value: [f64; 4], weight: f64) {
     for (sum, value) in sum.iter_mut().zip(value) {
-        *sum += value * share;
+        *sum += value * weight;
     }
 }

@@ -1,15 +1,15 @@
-//! Finds the loop that made a run pass the turn limit.
+//! Finds the loop that made a run pass the iteration limit.
 
 use std::sync::Arc;
 
 use super::{Runtime, Scene, Shader};
-use crate::engine::{Batch, RunError, TURN_LIMIT};
+use crate::engine::{Batch, ITERATION_LIMIT, RunError};
 use crate::source::Diagnostic;
 use crate::{Error, Inputs, Size, front};
 
 /// Far fewer than the limit, so that looking takes less time than the run that failed.
-const MOST_TURNS: u32 = TURN_LIMIT / 16;
-/// Pixels tried at once, all of which may take that many turns.
+const MOST_ITERATIONS: u32 = ITERATION_LIMIT / 16;
+/// Pixels tried at once, all of which may take that many iterations.
 const PIXELS: usize = 256;
 /// A larger picture is tried at this many pixels each way.
 const LONGEST_SIDE: u32 = 512;
@@ -29,7 +29,7 @@ impl Shader {
     fn endless_loop(&self, size: Size, inputs: &Inputs) -> Option<Diagnostic> {
         let watched = Shader {
             source: self.source.clone(),
-            module: Arc::new(front::watch_loops(&self.source, MOST_TURNS).ok()?),
+            module: Arc::new(front::watch_loops(&self.source, MOST_ITERATIONS).ok()?),
         };
         let fixed = vec![false; self.wires().len()];
         let scene = Scene::new(&watched, &fixed, inputs, size, &Runtime::default()).ok()?;
@@ -45,7 +45,7 @@ impl Shader {
             let drawn = scene.draw(&[], &batch, &|| false).ok()?;
             let mut tokens = (0..pixels.len()).map(|pixel| drawn.samples.read::<1>(pixel, 0)[0]);
             if let Some(keyword) = tokens.find(|&token| token != 0.0) {
-                let cause = format!("this loop does not end within {TURN_LIMIT} turns");
+                let cause = format!("this loop does not end within {ITERATION_LIMIT} iterations");
                 return Some(self.source.syntax().code.fault_at(keyword as usize, cause));
             }
         }

@@ -1,4 +1,4 @@
-//! Gradients against differences, and the slopes that the two estimators give jumps.
+//! Gradients against differences, and the derivatives that the two estimators give jumps.
 
 use shaderfit::autodiff::{Family, PerFamily};
 use shaderfit::fit::{Estimator, Objective, Temperatures};
@@ -47,7 +47,7 @@ fn gradient(
         .into_iter()
         .zip(free)
         .filter(|(_, free)| *free)
-        .map(|(slope, _)| slope)
+        .map(|(derivative, _)| derivative)
         .collect()
 }
 
@@ -62,7 +62,7 @@ fn differences(shader: &Shader, target: &Target, step: impl Fn(f32) -> f32) -> V
         &Runtime::default(),
     )
     .unwrap();
-    let slope = |wire: usize| {
+    let derivative = |wire: usize| {
         let (mut values, step) = (shader.values(), step(shader.values()[wire]));
         let [up, down] = [step, -2.0 * step].map(|change| {
             values[wire] += change;
@@ -72,7 +72,7 @@ fn differences(shader: &Shader, target: &Target, step: impl Fn(f32) -> f32) -> V
     };
     (0..free.len())
         .filter(|&wire| free[wire])
-        .map(slope)
+        .map(derivative)
         .collect()
 }
 
@@ -144,11 +144,11 @@ fn the_edge_gradient_is_that_of_a_supersampled_render() {
             .filter(|wire| wire.fixed.is_none())
             .map(|wire| wire.value.into())
             .collect();
-        let scaled = |slopes: Vec<f64>| {
-            slopes
+        let scaled = |derivatives: Vec<f64>| {
+            derivatives
                 .iter()
                 .zip(&values)
-                .map(|(slope, value)| slope * value)
+                .map(|(derivative, value)| derivative * value)
                 .collect::<Vec<_>>()
         };
         let expected = scaled(differences(&shader, &fine, |value| 0.01 * value));
@@ -191,8 +191,8 @@ fn edges_are_seen_through_every_kind_of_branch() {
     }
 }
 
-/// The slope that the `kernel` estimator gives an expression of the wire `W`, at one pixel.
-fn kernel_slope(expression: &str, wire: f32, temperatures: Temperatures) -> f64 {
+/// The derivative that the `sigmoid` estimator gives an expression of the wire `W`, at one pixel.
+fn sigmoid_derivative(expression: &str, wire: f32, temperatures: Temperatures) -> f64 {
     let shader = shader(&shadertoy(
         &format!("const float W = {wire:?}; // @fit"),
         &format!("c = vec4(0.5 + 0.1 * ({expression}));"),
@@ -206,48 +206,52 @@ fn kernel_slope(expression: &str, wire: f32, temperatures: Temperatures) -> f64 
     gradient(
         &shader,
         &Picture::new(square(1), vec![[0.0, 0.0, 0.0, 1.0]]).into(),
-        Estimator::Kernel,
+        Estimator::Sigmoid,
         temperatures,
     )[0] / (2.0 * value * 0.1)
 }
 
 #[test]
-fn a_jumps_slope_is_its_height_times_the_kernel() {
+fn a_jumps_derivative_is_its_height_times_the_sigmoid() {
     for temperature in [0.05, 0.3, 2.0] {
-        let kernel = |u: f64| (u / (2.0 * temperature)).cosh().powi(-2) / (4.0 * temperature);
+        let sigmoid = |u: f64| (u / (2.0 * temperature)).cosh().powi(-2) / (4.0 * temperature);
         for (expression, wire, family, expected) in [
-            ("step(0.5, W)", 0.6, Family::Step, kernel(0.1)),
-            ("step(W, 0.5)", 0.6, Family::Step, -kernel(0.1)),
-            ("sign(W)", -0.2, Family::Sign, 2.0 * kernel(0.2)),
-            ("floor(W)", 1.9, Family::Staircase, kernel(0.1)),
-            ("ceil(W)", 1.25, Family::Staircase, kernel(0.25)),
-            ("round(W)", 1.4, Family::Staircase, kernel(0.1)),
-            ("trunc(W)", 0.3, Family::Staircase, kernel(0.7)),
+            ("step(0.5, W)", 0.6, Family::Step, sigmoid(0.1)),
+            ("step(W, 0.5)", 0.6, Family::Step, -sigmoid(0.1)),
+            ("sign(W)", -0.2, Family::Sign, 2.0 * sigmoid(0.2)),
+            ("floor(W)", 1.9, Family::Staircase, sigmoid(0.1)),
+            ("ceil(W)", 1.25, Family::Staircase, sigmoid(0.25)),
+            ("round(W)", 1.4, Family::Staircase, sigmoid(0.1)),
+            ("trunc(W)", 0.3, Family::Staircase, sigmoid(0.7)),
             (
                 "W < 0.5 ? 1.0 : 4.0",
                 0.6,
                 Family::Branch,
-                3.0 * kernel(0.1),
+                3.0 * sigmoid(0.1),
             ),
-            ("float(int(W))", 2.1, Family::Branch, kernel(0.1)),
+            ("float(int(W))", 2.1, Family::Branch, sigmoid(0.1)),
         ] {
             let mut only = all(0.0);
             only[family] = Some(temperature as f32);
             assert_near(
-                &[kernel_slope(expression, wire, only)],
+                &[sigmoid_derivative(expression, wire, only)],
                 &[expected],
                 1e-3,
                 expression,
             );
             let mut others = all(1.0);
             others[family] = Some(0.0);
-            assert_eq!(kernel_slope(expression, wire, others), 0.0, "{expression}");
+            assert_eq!(
+                sigmoid_derivative(expression, wire, others),
+                0.0,
+                "{expression}"
+            );
         }
     }
 }
 
 #[test]
-fn a_mask_that_is_cut_again_keeps_its_own_slope_at_every_temperature() {
+fn a_mask_that_is_cut_again_keeps_its_own_derivative_at_every_temperature() {
     for temperature in [0.01, 0.1, 1.0] {
         for mask in [
             "step(0.5, W)",
@@ -255,7 +259,7 @@ fn a_mask_that_is_cut_again_keeps_its_own_slope_at_every_temperature() {
             "max(step(0.5, W), step(0.53, W)) * step(W, 0.7)",
         ] {
             let [bare, cut] = [mask, &format!("step(0.5, abs({mask}))")]
-                .map(|expression| kernel_slope(expression, 0.52, all(temperature)));
+                .map(|expression| sigmoid_derivative(expression, 0.52, all(temperature)));
             assert_near(&[cut], &[bare], 1e-5, mask);
         }
     }
@@ -264,7 +268,7 @@ fn a_mask_that_is_cut_again_keeps_its_own_slope_at_every_temperature() {
 #[test]
 fn a_floor_that_feeds_a_hash_stays_hard() {
     assert_eq!(
-        kernel_slope("fract(sin(floor(W) * 12.9898) * 43758.5453)", 1.9, all(0.3)),
+        sigmoid_derivative("fract(sin(floor(W) * 12.9898) * 43758.5453)", 1.9, all(0.3)),
         0.0
     );
 }
@@ -285,9 +289,14 @@ fn a_gradient_is_finite_at_singular_points() {
             "const float W = 0.0; // @fit\nconst float B = 0.25; // @fit",
             &format!("c = vec4(0.3 * ({expression}), B, 0, 1);"),
         ));
-        let slopes = gradient(&shader, &ramp(8).into(), Estimator::Edges, all(1.0));
-        assert!(slopes[0].is_finite(), "{expression}");
-        assert_near(&slopes[1..], &[2.0 * (0.25 - 0.5) / 3.0], 1e-4, expression);
+        let derivatives = gradient(&shader, &ramp(8).into(), Estimator::Edges, all(1.0));
+        assert!(derivatives[0].is_finite(), "{expression}");
+        assert_near(
+            &derivatives[1..],
+            &[2.0 * (0.25 - 0.5) / 3.0],
+            1e-4,
+            expression,
+        );
     }
 }
 
@@ -302,15 +311,15 @@ fn the_search_for_edges_keeps_off_a_singular_centre() {
 }
 
 #[test]
-fn a_slope_that_passes_through_physical_units_is_not_lost_to_overflow() {
+fn a_derivative_that_passes_through_physical_units_is_not_lost_to_overflow() {
     let shader = shader(&shadertoy(
         "const float LENGTH = 2.0; // @fit\nconst float POWER = 8.0; // @fit",
         "c = vec4(0, 1e-35 * POWER * pow((LENGTH + 1e-9 * p.x) * 1e-7, -5.0), 0, 1);",
     ));
-    let slopes = gradient(&shader, &ramp(8).into(), Estimator::Edges, all(0.0));
+    let derivatives = gradient(&shader, &ramp(8).into(), Estimator::Edges, all(0.0));
     let pull = 2.0 * (0.25 - 0.5) / 3.0;
     assert_near(
-        &slopes,
+        &derivatives,
         &[pull * -5.0 * 0.25 / 2.0, pull * 0.25 / 8.0],
         1e-3,
         "radiance",
@@ -318,7 +327,7 @@ fn a_slope_that_passes_through_physical_units_is_not_lost_to_overflow() {
 }
 
 #[test]
-fn the_side_that_wins_over_a_nan_has_the_slope() {
+fn the_side_that_wins_over_a_nan_has_the_derivative() {
     for expression in [
         "min(B, NAN)",
         "max(NAN, B)",
@@ -329,7 +338,7 @@ fn the_side_that_wins_over_a_nan_has_the_slope() {
             "#define NAN sqrt(-p.x)\nconst float B = 0.25; // @fit",
             &format!("c = vec4(0, {expression}, 0, 1);"),
         ));
-        let slopes = gradient(&shader, &ramp(8).into(), Estimator::Edges, all(0.0));
-        assert_near(&slopes, &[2.0 * (0.25 - 0.5) / 3.0], 1e-4, expression);
+        let derivatives = gradient(&shader, &ramp(8).into(), Estimator::Edges, all(0.0));
+        assert_near(&derivatives, &[2.0 * (0.25 - 0.5) / 3.0], 1e-4, expression);
     }
 }

@@ -107,7 +107,7 @@ fn an_anti_aliased_noisy_target_gives_the_true_numbers() {
 #[test]
 fn every_estimator_and_optimiser_moves_wires_that_start_at_zero() {
     let target = picture(&disc("0.1, -0.12, 0.23); // @fit"), 96);
-    for (estimator, optimizer) in [Estimator::Edges, Estimator::Kernel]
+    for (estimator, optimizer) in [Estimator::Edges, Estimator::Sigmoid]
         .into_iter()
         .flat_map(|estimator| [(estimator, Optimizer::Lm), (estimator, Optimizer::Adam)])
     {

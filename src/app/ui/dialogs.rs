@@ -10,7 +10,7 @@ use super::theme::Palette;
 use super::widgets::{at_right, banner, primary};
 use crate::app::App;
 use crate::app::actions::Action;
-use crate::app::work::chores::{self, Event, Item};
+use crate::app::work::tasks::{self, Event, Item};
 use crate::project::{EXTENSION, Project};
 
 pub struct Dialog {
@@ -208,7 +208,7 @@ impl App {
             Access::Read => Box::pin(dialog.pick_file()),
             Access::Write => Box::pin(dialog.save_file()),
         };
-        self.chores.start(|| {
+        self.tasks.start(|| {
             Ok(Event::Browsed(
                 pollster::block_on(chosen).map(PathBuf::from),
             ))
@@ -217,7 +217,7 @@ impl App {
 
     fn channel_form(&mut self, ui: &mut Ui, index: usize, field: &mut PathField) {
         if let Some(path) = self.path_row(ui, field, Access::Read, "Use") {
-            self.chores.start(move || match chores::read(&path)? {
+            self.tasks.start(move || match tasks::read(&path)? {
                 Item::Picture(picture) => Ok(Event::Channel(index, picture)),
                 _ => bail!("{} is not a picture", path.display()),
             });

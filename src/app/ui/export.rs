@@ -6,8 +6,8 @@ use egui::{OutputCommand, Ui};
 use super::dialogs::{Access, PathField};
 use super::widgets::{at_right, column, describe};
 use crate::app::App;
-use crate::app::work::chores::Event;
 use crate::app::work::drawing::{self, LONE_SIZE};
+use crate::app::work::tasks::Event;
 use crate::export::{Format, Options, export, too_large_to_paste};
 use crate::project::Project;
 use crate::{Picture, Size, files};
@@ -105,7 +105,7 @@ impl App {
             return;
         }
         let (form, project) = (*form, self.fitting.best(&self.document));
-        self.chores.start(move || {
+        self.tasks.start(move || {
             let Some(path) = path else {
                 return Ok(Event::Copied(match form.output {
                     Output::Picture => OutputCommand::CopyImage(drawing::image(&render(&project)?)),

@@ -43,10 +43,10 @@ fn pick(ui: &mut Ui, values: &mut [f32; 3]) {
     let pure = |hue: f32| shown(rgb_from_hsv((hue, 1.0, 1.0)));
     let (square, in_square) = pad(ui, SQUARE, "Saturation and brightness");
     let (strip, in_strip) = pad(ui, STRIP, "Hue");
-    if let Some(share) = in_square {
-        (saturation, value) = (share.x, 1.0 - share.y);
+    if let Some(fraction) = in_square {
+        (saturation, value) = (fraction.x, 1.0 - fraction.y);
     }
-    hue = in_strip.map_or(hue, |share| share.x);
+    hue = in_strip.map_or(hue, |fraction| fraction.x);
     if in_square.or(in_strip).is_some() {
         // Three decimals tell all 256 levels apart, and keep the text short.
         *values =
@@ -75,12 +75,12 @@ fn pick(ui: &mut Ui, values: &mut [f32; 3]) {
     }
 }
 
-/// An area, and where it is being pressed as shares of its sides.
+/// An area, and where it is being pressed as fractions of its sides.
 fn pad(ui: &mut Ui, size: Vec2, name: &str) -> (Rect, Option<Vec2>) {
     let (rect, response) = ui.allocate_exact_size(size, Sense::click_and_drag());
     response.widget_info(|| WidgetInfo::labeled(Role::ColorWell, true, name));
-    let share = |pointer: Pos2| (rect.clamp(pointer) - rect.min) / size;
-    (rect, response.interact_pointer_pos().map(share))
+    let fraction = |pointer: Pos2| (rect.clamp(pointer) - rect.min) / size;
+    (rect, response.interact_pointer_pos().map(fraction))
 }
 
 /// Blends between the colours of the corners, in reading order.

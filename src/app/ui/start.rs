@@ -10,8 +10,8 @@ use super::theme::Palette;
 use super::widgets::title;
 use crate::Picture;
 use crate::app::App;
-use crate::app::work::chores::Item;
 use crate::app::work::drawing::Shown;
+use crate::app::work::tasks::Item;
 use crate::app::work::worker::Worker;
 use crate::gallery::{EXAMPLES, PHOTOS};
 use crate::project::PictureFile;
@@ -55,8 +55,8 @@ impl StartScreen {
         let (frame, below) = rect.split_top_bottom_at_y(rect.top() + THUMBNAIL.y);
         ui.painter().rect_filled(frame, 6, palette.control);
         if let Some(Shown { texture, .. }) = self.thumbnails.get(index) {
-            let share = THUMBNAIL / texture.resolution_vec2();
-            let middle = Rect::from_center_size([0.5, 0.5].into(), share / share.max_elem());
+            let fraction = THUMBNAIL / texture.resolution_vec2();
+            let middle = Rect::from_center_size([0.5, 0.5].into(), fraction / fraction.max_elem());
             Image::new(texture)
                 .uv(middle)
                 .corner_radius(6)
@@ -127,7 +127,7 @@ impl App {
                     for (index, photo) in (EXAMPLES.len()..).zip(PHOTOS) {
                         if self.panels.start.card(ui, index, photo.name).clicked() {
                             let name = format!("{}.png", photo.name);
-                            self.chores.open(move || {
+                            self.tasks.open(move || {
                                 Ok(Item::Picture(PictureFile::new(&name, photo.picture)?))
                             });
                         }
@@ -135,7 +135,7 @@ impl App {
                 });
             });
         if let Some(path) = path {
-            self.chores.open_files(vec![path]);
+            self.tasks.open_files(vec![path]);
         }
     }
 }

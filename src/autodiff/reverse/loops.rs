@@ -1,4 +1,4 @@
-//! The way back through a loop: a second loop, which computes each turn again and sweeps it.
+//! The way back through a loop: a second loop, which computes each iteration again and sweeps it.
 
 use super::{Adjoints, Reverse};
 use crate::autodiff::guards::{Guard, Guarded};
@@ -47,7 +47,7 @@ impl<'b> Reverse<'b> {
                 std::mem::replace(&mut self.rows, vec![row]),
                 std::mem::replace(&mut self.deposits_in_loops, false),
             );
-            let slopes = self.go_back(
+            let partials = self.go_back(
                 region,
                 enter,
                 &[Seed {
@@ -57,17 +57,17 @@ impl<'b> Reverse<'b> {
                 }],
             );
             (self.rows, self.deposits_in_loops) = outer;
-            for (slope, seed) in slopes
+            for (partial, seed) in partials
                 .iter()
-                .flat_map(|slope| seeds.iter().map(move |seed| (slope, seed)))
+                .flat_map(|partial| seeds.iter().map(move |seed| (partial, seed)))
             {
-                let slope_term = term(slope.adjoint, seed.adjoint.guard);
+                let partial_term = term(partial.adjoint, seed.adjoint.guard);
                 outside.add(
-                    slope.node,
+                    partial.node,
                     seed.row,
                     Guarded {
-                        value: slope_term.value * seed.adjoint.value,
-                        ..slope_term
+                        value: partial_term.value * seed.adjoint.value,
+                        ..partial_term
                     },
                 );
             }
@@ -103,34 +103,34 @@ impl<'b> Reverse<'b> {
 
         let forward = self.copier.get(graph[region].node);
         let enter = wanted & self.copier.gate & self.copier.get(graph[region].enter);
-        let last = builder.add(Def::LastTurn { of: forward.node });
+        let last = builder.add(Def::LastIteration { of: forward.node });
         let diverges = self.rules.varying[graph[region].again];
         let own_last = if diverges {
-            forward.result(self.taping.turn(region))
+            forward.result(self.taping.iteration(region))
         } else {
             last
         };
         let count = last.binary(Op::IntAdd, u32::from(!exits.is_empty()));
 
         let backward = builder.open_loop();
-        let gone = builder.add(Def::Turn(backward));
-        let turn = count.binary(Op::IntSub, 1).binary(Op::IntSub, gone);
+        let gone = builder.add(Def::Iteration(backward));
+        let iteration = count.binary(Op::IntSub, 1).binary(Op::IntSub, gone);
         let went_on = if diverges || !exits.is_empty() {
-            turn.binary(Op::IntLess, own_last)
+            iteration.binary(Op::IntLess, own_last)
         } else {
             builder.truth(true)
         };
         let left = if exits.is_empty() {
             builder.truth(false)
         } else {
-            turn.binary(Op::IntEqual, own_last)
+            iteration.binary(Op::IntEqual, own_last)
         };
         let outer_gate = std::mem::replace(&mut self.copier.gate, went_on | left);
         self.taping.replay(
             &mut self.copier,
             &self.rules.varying,
             region,
-            turn,
+            iteration,
             !exits.is_empty(),
         );
 
@@ -159,7 +159,7 @@ impl<'b> Reverse<'b> {
         self.copier.gate = outer_gate;
 
         let mut taken = vec![];
-        // What belongs to values from outside the loop is summed over its turns.
+        // What belongs to values from outside the loop is summed over its iterations.
         let outer = inside
             .sums
             .keys()
@@ -199,7 +199,7 @@ impl<'b> Reverse<'b> {
             .collect()
     }
 
-    /// The adjoint of a table's entry goes to its slot on the turn that read it.
+    /// The adjoint of a table's entry goes to its slot on the iteration that read it.
     fn reads_wired_table(&self, region: Region) -> bool {
         let outline = self.copier.from;
         outline

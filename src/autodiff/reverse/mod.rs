@@ -1,7 +1,7 @@
 //! The backward sweep.
 //!
 //! Outside loops it reads the forward values where they stand. A loop keeps its carried values
-//! on a tape, and a second loop goes back through its turns, computing each again before sweeping it.
+//! on a tape, and a second loop goes back through its iterations, computing each again before sweeping it.
 
 mod loops;
 
@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::guards::{Guarded, Guards, Sum};
 use super::links::{Link, Links};
 use super::product::Product;
-use super::rules::{Rules, Slopes};
+use super::rules::{RuleOptions, Rules};
 use super::tape::Taping;
 use crate::ir::{
     Builder, Copier, Def, Entry, Folding, Node, NodeMap, Outline, Program, Region, Slots, Table,
@@ -30,14 +30,14 @@ pub struct Slot {
 pub fn differentiate(
     program: &Program,
     folding: Folding,
-    slopes: Slopes,
+    options: RuleOptions,
     sweep: impl for<'b> FnOnce(&'b Builder, Reverse<'b>) -> Vec<Value<'b>>,
 ) -> Program {
     let (outline, builder) = (
         Outline::new(program),
         Builder::after(&program.graph, folding),
     );
-    builder.finish(sweep(&builder, Reverse::new(&outline, &builder, slopes)))
+    builder.finish(sweep(&builder, Reverse::new(&outline, &builder, options)))
 }
 
 /// A program that has been copied forward, ready to be swept back.
@@ -103,11 +103,11 @@ impl<'b> Adjoints<'b> {
 }
 
 impl<'b> Reverse<'b> {
-    fn new(outline: &'b Outline<'b>, builder: &'b Builder, slopes: Slopes) -> Self {
+    fn new(outline: &'b Outline<'b>, builder: &'b Builder, options: RuleOptions) -> Self {
         let (mut copier, mut taping, rules) = (
             Copier::new(outline, builder),
             Taping::default(),
-            Rules::new(outline, slopes),
+            Rules::new(outline, options),
         );
         Reverse {
             outputs: copier.outputs(&mut taping),
@@ -156,7 +156,7 @@ impl<'b> Reverse<'b> {
                 .copied()
         };
         let operations: Vec<Node> = nodes().filter(|&node| self.link(node)).collect();
-        if !self.rules.slopes.careful {
+        if !self.rules.options.careful {
             self.links
                 .shorten(operations.into_iter().filter(|&node| !self.exposed[node]));
         }
@@ -185,8 +185,8 @@ impl<'b> Reverse<'b> {
             && matches!(self.copier.from.graph[node], Def::Op(..) | Def::Call(..));
         for (place, source) in self.rules.sources(node) {
             if is_swept && self.wired[source] {
-                let slope = self.rules.slope(&self.copier, node, place);
-                self.links.add(node, Link { source, slope });
+                let partial = self.rules.partial(&self.copier, node, place);
+                self.links.add(node, Link { source, partial });
             }
         }
         is_swept
@@ -198,14 +198,14 @@ impl<'b> Reverse<'b> {
             let Some(adjoint) = adjoints.take(node, row) else {
                 continue;
             };
-            for &Link { source, slope } in &links {
-                let term = slope
+            for &Link { source, partial } in &links {
+                let term = partial
                     .when
                     .map_or(adjoint, |when| adjoints.guards.only(adjoint, when));
-                let value = if self.rules.slopes.careful {
-                    term.value.times_in_turn(slope.factor)
+                let value = if self.rules.options.careful {
+                    term.value.times_one_by_one(partial.factor)
                 } else {
-                    term.value * slope.factor
+                    term.value * partial.factor
                 };
                 adjoints.add(source, row, Guarded { value, ..term });
             }
@@ -218,7 +218,7 @@ impl<'b> Reverse<'b> {
             return;
         };
         let (graph, builder) = (self.copier.from.graph, self.copier.to);
-        let factors = if self.rules.slopes.careful {
+        let factors = if self.rules.options.careful {
             [value.value().finite_or_zero(), builder.float(1.0)]
         } else {
             [value.core(), value.scale()]
@@ -233,7 +233,7 @@ impl<'b> Reverse<'b> {
             _ => unreachable!("only wires and their tables are wired leaves"),
         };
         let slots = *self.sinks.entry((sink, row)).or_insert_with(|| {
-            // A gap keeps the slots that one turn adds to, one in each table, in different sets of the cache.
+            // A gap keeps the slots that one iteration adds to, one in each table, in different sets of the cache.
             self.slots
                 .extend(entries.len().is_multiple_of(8).then_some(None));
             let first = self.slots.len() as u32;

@@ -42,7 +42,7 @@ pub enum Instruction {
     Scalar(Control),
     /// With no index, at the first element.
     Aim(Aimed, Aim, Option<Index>),
-    /// Makes room for the current turn on a loop's tape.
+    /// Makes room for the current iteration on a loop's tape.
     Reserve(u32),
     Ask(Request),
     /// Jumps past the matching `EndIf` if no lane holds.

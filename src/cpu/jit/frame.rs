@@ -7,7 +7,7 @@ use super::emitter::{Address, Base};
 use super::flat::Request;
 use super::shape::Shape;
 use crate::cpu::machine::{Line, Ports, TAPE_LIMIT_BYTES};
-use crate::engine::{RunError, TILE, TURN_LIMIT};
+use crate::engine::{ITERATION_LIMIT, RunError, TILE};
 use crate::ir::TRUE;
 use crate::passes::{Code, Memory};
 
@@ -18,8 +18,8 @@ pub struct Field(pub u32);
 impl Field {
     pub const SLOTS: Field = Field(24);
     pub const TOUCHED: Field = Field(32);
-    pub const TURNS_IN_ALL: Field = Field(40);
-    pub const TURN_LIMIT: Field = Field(48);
+    pub const ITERATIONS_IN_ALL: Field = Field(40);
+    pub const ITERATION_LIMIT: Field = Field(48);
     const EXCHANGE: u32 = 64;
     const MASKS: u32 = Self::EXCHANGE + 2 * TILE as u32 * 4;
     const LOOPS: u32 = Self::MASKS + 4 * size_of::<Line>() as u32;
@@ -33,22 +33,22 @@ impl Field {
         Self::EXCHANGE + operand * TILE as u32 * 4
     }
 
-    pub fn turn(id: u32) -> Field {
+    pub fn iteration(id: u32) -> Field {
         Field(Self::LOOPS + 24 * id)
     }
 
     pub fn tape(id: u32) -> Field {
-        Field(Self::turn(id).0 + 8)
+        Field(Self::iteration(id).0 + 8)
     }
 
-    /// The last turn for which a tape has room.
+    /// The last iteration for which a tape has room.
     pub fn tape_end(id: u32) -> Field {
-        Field(Self::turn(id).0 + 16)
+        Field(Self::iteration(id).0 + 16)
     }
 
     /// One of the words that scalar code computes.
     pub fn word(code: &Code, number: usize) -> Field {
-        Field(Self::turn(code.tapes.len() as u32).0 + 8 * number as u32)
+        Field(Self::iteration(code.tapes.len() as u32).0 + 8 * number as u32)
     }
 
     /// A vector that is true in lanes `first`, `first + 4` and so on.
@@ -84,7 +84,7 @@ impl Frame {
                     .step_by(4)
                     .for_each(|lane| *lane = f32::from_bits(TRUE));
             }
-            self.set(Field::TURN_LIMIT, TURN_LIMIT.into());
+            self.set(Field::ITERATION_LIMIT, ITERATION_LIMIT.into());
             (0..code.tapes.len() as u32).for_each(|id| self.resize_tape(code, shape, id, 16));
         }
     }
@@ -96,7 +96,7 @@ impl Frame {
 
     #[inline]
     pub(super) fn point_at(&mut self, ports: &mut Ports) {
-        for memory in [Memory::Uniforms, Memory::Texels, Memory::LiveTurns] {
+        for memory in [Memory::Uniforms, Memory::Texels, Memory::LiveIterations] {
             self.set(
                 Field::memory(memory),
                 ports.memories[memory as usize].as_ptr() as u64,
@@ -153,14 +153,14 @@ impl Frame {
         Ok(())
     }
 
-    fn resize_tape(&mut self, code: &Code, shape: Shape, id: u32, turns: usize) {
+    fn resize_tape(&mut self, code: &Code, shape: Shape, id: u32, iterations: usize) {
         let tape = &mut self.tapes[id as usize];
         tape.resize(
-            (turns * shape.tape_offset(code, id, None) as usize).div_ceil(size_of::<Line>()),
+            (iterations * shape.tape_offset(code, id, None) as usize).div_ceil(size_of::<Line>()),
             Line::zeroed(),
         );
         let address = tape.as_mut_ptr() as u64;
         self.set(Field::tape(id), address);
-        self.set(Field::tape_end(id), turns as u64 - 1);
+        self.set(Field::tape_end(id), iterations as u64 - 1);
     }
 }

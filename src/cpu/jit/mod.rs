@@ -194,7 +194,7 @@ impl Jit {
         mut offset: usize,
         lane: usize,
     ) -> Result<(), RunError> {
-        frame.set(Field::TURNS_IN_ALL, 0);
+        frame.set(Field::ITERATIONS_IN_ALL, 0);
         loop {
             let outputs = ports.outputs.as_mut_ptr();
             let slots: *mut f32 = match self.shape.mode {

@@ -44,7 +44,7 @@ impl Shape {
         self.vectors.min(SIDE.div_ceil(self.vector_lanes) as u32)
     }
 
-    /// The byte offset of a column within one turn of a tape, or with none, the size of a turn.
+    /// The byte offset of a column within one iteration of a tape, or with none, the size of an iteration.
     pub fn tape_offset(self, code: &Code, id: u32, column: Option<u32>) -> u32 {
         let before = code.tapes[id as usize]
             .iter()

@@ -1,7 +1,7 @@
 //! The ways of sweeping a program agree with each other, and leave its picture alone.
 
 use super::{bits, differentiated, engines, exact, pixels, try_run};
-use crate::autodiff::{PerFamily, Slopes, differentiate};
+use crate::autodiff::{PerFamily, RuleOptions, differentiate};
 use crate::cpu::Cpu;
 use crate::engine::SlotMode;
 use crate::ir::{Folding, random};
@@ -10,11 +10,11 @@ use crate::passes::Passes;
 #[test]
 fn summed_slots_are_the_sums_of_the_samples() {
     for (seed, cpu) in (0..60).flat_map(|seed| engines().map(move |cpu| (seed, cpu))) {
-        let slopes = Slopes {
+        let options = RuleOptions {
             careful: seed % 2 == 0,
-            ..Slopes::default()
+            ..RuleOptions::default()
         };
-        let program = differentiated(&random::program(seed), slopes, Folding::default());
+        let program = differentiated(&random::program(seed), options, Folding::default());
         let [each, summed] = [SlotMode::PerSample, SlotMode::Summed].map(|mode| {
             try_run(
                 cpu,
@@ -46,12 +46,12 @@ fn the_quick_sweep_of_three_rows_agrees_with_the_careful_sweep_of_each() {
     for seed in 0..300 {
         let program = random::program(seed);
         let by_wire = |outputs: &[usize], careful| {
-            let slopes = Slopes {
+            let options = RuleOptions {
                 careful,
-                ..Slopes::default()
+                ..RuleOptions::default()
             };
             let mut slots = vec![];
-            let swept = differentiate(&program, Folding::default(), slopes, |builder, reverse| {
+            let swept = differentiate(&program, Folding::default(), options, |builder, reverse| {
                 slots = reverse.sweep(&Vec::from_iter(
                     outputs
                         .iter()
@@ -76,12 +76,14 @@ fn the_quick_sweep_of_three_rows_agrees_with_the_careful_sweep_of_each() {
         };
         for (output, together) in by_wire(&[0, 1, 2], false).into_iter().enumerate() {
             let alone = by_wire(&[output], true)[0];
-            let size = alone.iter().fold(1.0, |size, slope| slope.abs().max(size));
+            let size = alone
+                .iter()
+                .fold(1.0, |size, derivative| derivative.abs().max(size));
             let agree = together
                 .iter()
                 .zip(alone)
                 .all(|(a, b)| (a - b).abs() < 5e-3 * size);
-            if size < 1e6 && together.iter().all(|slope| slope.is_finite()) {
+            if size < 1e6 && together.iter().all(|derivative| derivative.is_finite()) {
                 assert!(agree, "seed {seed}: {together:?} is not {alone:?}");
                 compared += 1;
             }
@@ -95,11 +97,11 @@ fn differentiating_changes_no_bit_of_the_picture_at_any_temperature() {
     for seed in 0..60 {
         let program = random::program(seed);
         let expected = bits(Cpu::default(), &program, exact());
-        for kernels in [[None; 4], [Some(0); 4], [None, None, Some(0), None]] {
+        for sigmoids in [[None; 4], [Some(0); 4], [None, None, Some(0), None]] {
             let swept = differentiated(
                 &program,
-                Slopes {
-                    kernels: PerFamily(kernels),
+                RuleOptions {
+                    sigmoids: PerFamily(sigmoids),
                     careful: false,
                 },
                 exact().folding(),
@@ -110,7 +112,7 @@ fn differentiating_changes_no_bit_of_the_picture_at_any_temperature() {
                 .flat_map(|tile| &tile[..expected.len() / 2])
                 .copied()
                 .collect();
-            assert!(outputs == expected, "seed {seed} with {kernels:?}");
+            assert!(outputs == expected, "seed {seed} with {sigmoids:?}");
         }
     }
 }

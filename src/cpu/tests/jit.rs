@@ -1,7 +1,7 @@
 //! Machine code does what the interpreter does.
 
 use super::{INTERPRETER, bits, differentiated, engines, pixels, try_run, with_derivatives};
-use crate::autodiff::Slopes;
+use crate::autodiff::RuleOptions;
 use crate::cpu::Jit;
 use crate::engine::{Grid, RunError, SlotMode};
 use crate::ir::{Builder, Def, Folding, Func, X, Y, random};
@@ -21,13 +21,13 @@ fn machine_code_agrees_with_the_interpreter_on_random_programs_and_their_derivat
     }
 }
 
-/// Where a slope overflows, what becomes of it may depend on the samples that are computed with it.
+/// Where a derivative overflows, what becomes of it may depend on the samples that are computed with it.
 #[test]
-fn machine_code_agrees_with_the_interpreter_on_the_finite_slopes_of_the_quick_sweep() {
+fn machine_code_agrees_with_the_interpreter_on_the_finite_derivatives_of_the_quick_sweep() {
     for seed in 0..150 {
         let program = differentiated(
             &random::program(seed),
-            Slopes::default(),
+            RuleOptions::default(),
             Folding::default(),
         );
         let expected = bits(
@@ -52,7 +52,7 @@ fn work_shared_along_rows_and_columns_gives_each_sample_its_own_bits() {
     let [x, y] = [X, Y].map(|axis| builder.add(Def::Column(axis)));
     let [across, up] = [x, y].map(|at| (at * builder.add(Def::Wire(0))).call(Func::Sin));
     let program = builder.finish([across, up, (across * up).max(y * 0.1)]);
-    let program = differentiated(&program, Slopes::default(), Folding::default());
+    let program = differentiated(&program, RuleOptions::default(), Folding::default());
     assert!(Jit::gains_from_rows(&schedule(&program, Passes::default())));
     let askew = Grid::new(16, 8).batch(|x, y, _| [(x + y / 7) as f32, y as f32]);
     let slanted = Grid::new(16, 8).batch(|x, y, _| [x as f32, (y + x / 15) as f32]);
@@ -82,10 +82,10 @@ fn work_shared_along_rows_and_columns_gives_each_sample_its_own_bits() {
 }
 
 #[test]
-fn a_loop_in_a_long_block_is_swept_for_as_many_turns_as_any_sample_took() {
+fn a_loop_in_a_long_block_is_swept_for_as_many_iterations_as_any_sample_took() {
     let builder = Builder::new(Folding::default());
     let [x, y, wire] = [Def::Column(X), Def::Column(Y), Def::Wire(0)].map(|def| builder.add(def));
-    // It needs no tape, and the first rows of a tile take the most turns.
+    // It needs no tape, and the first rows of a tile take the most iterations.
     let region = builder.open_loop();
     let (sum, row) = (builder.carry(region, x), builder.carry(region, y));
     sum.then(sum + wire);
@@ -95,9 +95,9 @@ fn a_loop_in_a_long_block_is_swept_for_as_many_turns_as_any_sample_took() {
         .result(sum);
     let long = (0..20).fold(y, |value, _| (value + x).call(Func::Sin));
     let program = builder.finish([x.less(99.0).select(sum + long, 0.0); 3]);
-    let program = differentiated(&program, Slopes::default(), Folding::default());
+    let program = differentiated(&program, RuleOptions::default(), Folding::default());
     for cpu in engines() {
-        let slopes = try_run(
+        let derivatives = try_run(
             cpu,
             &program,
             Passes::default(),
@@ -108,7 +108,7 @@ fn a_loop_in_a_long_block_is_swept_for_as_many_turns_as_any_sample_took() {
         .unwrap()
         .samples;
         assert_eq!(
-            [0, 63].map(|sample| slopes.get(sample, 3)),
+            [0, 63].map(|sample| derivatives.get(sample, 3)),
             [8.0, 1.0],
             "{cpu:?}"
         );

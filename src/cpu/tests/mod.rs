@@ -7,7 +7,7 @@ mod ops;
 mod passes;
 
 use super::{Cpu, InstructionSet};
-use crate::autodiff::{Slopes, differentiate};
+use crate::autodiff::{RuleOptions, differentiate};
 use crate::engine::{Batch, Engine, Grid, Job, Outcome, Plan, RunError, SlotMode};
 use crate::ir::{Folding, Program, random};
 use crate::passes::{PassName, Passes};
@@ -77,8 +77,8 @@ fn exact() -> Passes {
 }
 
 /// The outputs, and their derivatives in one row each.
-fn differentiated(program: &Program, slopes: Slopes, folding: Folding) -> Program {
-    differentiate(program, folding, slopes, |builder, reverse| {
+fn differentiated(program: &Program, options: RuleOptions, folding: Folding) -> Program {
+    differentiate(program, folding, options, |builder, reverse| {
         let outputs = reverse.outputs.clone();
         reverse.sweep(&[0, 1, 2].map(|output| vec![(output, builder.float(1.0))]));
         outputs
@@ -86,9 +86,9 @@ fn differentiated(program: &Program, slopes: Slopes, folding: Folding) -> Progra
 }
 
 pub fn with_derivatives(seed: u64) -> Program {
-    let slopes = Slopes {
+    let options = RuleOptions {
         careful: true,
-        ..Slopes::default()
+        ..RuleOptions::default()
     };
-    differentiated(&random::program(seed), slopes, Folding::default())
+    differentiated(&random::program(seed), options, Folding::default())
 }

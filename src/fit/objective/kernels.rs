@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::lanes::are_finite;
 use super::residual::{Clamping, RESIDUAL, with_residuals};
 use crate::Scene;
-use crate::autodiff::{Blame, Family, PerFamily, Slopes, Slot, blame, differentiate};
+use crate::autodiff::{Blame, Family, PerFamily, RuleOptions, Slot, blame, differentiate};
 use crate::engine::{Batch, Kernel, Outcome, Plan, RunError, SlotMode};
 use crate::fit::Loss;
 use crate::front::Inputs;
@@ -124,8 +124,8 @@ impl<'a> Kernels<'a> {
         } else {
             SlotMode::Summed
         };
-        let slopes = Slopes {
-            kernels,
+        let slopes = RuleOptions {
+            sigmoids: kernels,
             careful: sweep.careful,
         };
         let plan = self
@@ -188,9 +188,9 @@ impl<'a> Kernels<'a> {
                 let Some(program) = blame(program, folding) else {
                     return program.clone();
                 };
-                let slopes = Slopes {
+                let slopes = RuleOptions {
                     careful: true,
-                    ..Slopes::default()
+                    ..RuleOptions::default()
                 };
                 differentiate(&program, folding, slopes, |builder, reverse| {
                     let outputs = reverse.outputs.clone();

@@ -186,7 +186,7 @@ impl<'a> Objective<'a> {
     pub(crate) fn temperatures(&self, level: &Level, held: Temperatures) -> PerFamily<f32> {
         let scheduled = match self.estimator {
             Estimator::Edges => f32::MIN_POSITIVE,
-            Estimator::Kernel => 0.5 * level.cell_share(),
+            Estimator::Sigmoid => 0.5 * level.cell_share(),
         };
         PerFamily(held.0.map(|held| held.unwrap_or(scheduled)))
     }
@@ -277,7 +277,7 @@ impl<'a> Objective<'a> {
             kernels: PerFamily(
                 temperatures
                     .0
-                    .map(|temperature| self.estimator == Estimator::Kernel && temperature > 0.0),
+                    .map(|temperature| self.estimator == Estimator::Sigmoid && temperature > 0.0),
             ),
             ..Sweep::default()
         }

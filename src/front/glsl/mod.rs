@@ -24,7 +24,7 @@ use crate::source::{Diagnostic, Source, Syntax, limits};
 
 const WIRE_BUFFER: &str = "sf_wires.values";
 
-pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
+pub(super) fn lift(source: &Source, most_iterations: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
     let syntax = source.syntax();
     let mut rewrite = Rewrite::new(source, |wire| format!("{WIRE_BUFFER}[{wire}]"));
 
@@ -38,9 +38,9 @@ pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_
     let tables = tables::view_tables(syntax, &mut rewrite);
     rewrite.check_length(limits::GLSL_TOKENS)?;
     growth::check(syntax, &rewrite)?;
-    let (counters, output) = match most_turns {
+    let (counters, output) = match most_iterations {
         Some(most) => (
-            watch::count_turns(syntax, &mut rewrite, most),
+            watch::count_iterations(syntax, &mut rewrite, most),
             format!("vec4({})", watch::FOUND),
         ),
         None => (String::new(), interface.output),

@@ -12,7 +12,7 @@ use crate::ir::{FALSE, Op, Value};
 pub struct State<'b> {
     /// The globals, then those of each call in progress.
     pub variables: Vec<Data<'b>>,
-    /// Whether this point is reached, from the start of the function or of the loop's turn.
+    /// Whether this point is reached, from the start of the function or of the loop's iteration.
     pub reach: Value<'b>,
 }
 

@@ -96,7 +96,7 @@ struct Lowering<'b> {
     /// What each global variable's name stands for.
     globals: Vec<Data<'b>>,
     state: State<'b>,
-    /// Whether the function or the loop turn that `state.reach` is relative to is reached.
+    /// Whether the function or the loop iteration that `state.reach` is relative to is reached.
     context: Value<'b>,
     /// How many blocks are being followed.
     depth: usize,

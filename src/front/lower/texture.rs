@@ -73,8 +73,8 @@ impl<'i> Texture<'i> {
         }
         let [(x, right), (y, up)] =
             position.map(|position| (cell(position - 0.5), position - 0.5 - cell(position - 0.5)));
-        let between = |a: Data<'b>, b: Data<'b>, share: Value<'b>| {
-            Data::zip([&a, &b], &|[a, b], _| Data::float((b - a).fma(share, a)))
+        let between = |a: Data<'b>, b: Data<'b>, weight: Value<'b>| {
+            Data::zip([&a, &b], &|[a, b], _| Data::float((b - a).fma(weight, a)))
         };
         between(
             between(texel(x, y), texel(x + 1.0, y), right),

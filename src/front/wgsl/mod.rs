@@ -19,7 +19,7 @@ use crate::source::{Diagnostic, Source, limits};
 
 const WIRE_BUFFER: &str = "sf_wires";
 
-pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
+pub(super) fn lift(source: &Source, most_iterations: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
     growth::check(source.syntax())?;
     // Only while its numbers are constants is an expression seen to overflow or divide by zero.
     let as_written = Rewrite::new(source, |wire| format!("{:?}", source.wires()[wire].value));
@@ -37,9 +37,9 @@ pub(super) fn lift(source: &Source, most_turns: Option<u32>) -> Result<Lifted<'_
         initialisers,
     } = constants::unfix(syntax, &mut rewrite)?;
     rewrite.check_length(limits::WGSL_TOKENS)?;
-    let (counters, output) = match most_turns {
+    let (counters, output) = match most_iterations {
         Some(most) => (
-            watch::count_turns(syntax, &mut rewrite, most),
+            watch::count_iterations(syntax, &mut rewrite, most),
             format!("vec4f({})", watch::FOUND),
         ),
         None => (String::new(), "sf_colour".to_owned()),

@@ -12,11 +12,11 @@ use crate::gpu::{Background, Gpu, GpuError, lock};
 pub struct Compiler {
     gpu: Gpu,
     layout: PipelineLayout,
-    turn: Arc<Mutex<()>>,
+    one_at_a_time: Arc<Mutex<()>>,
     threads: Background,
 }
 
-/// One pipeline for each entry point. If all clones are dropped before their turn, none is compiled.
+/// One pipeline for each entry point. If all clones are dropped before compiling starts, none is compiled.
 #[derive(Clone)]
 pub struct Pipelines<const N: usize>(Arc<OnceLock<Result<[ComputePipeline; N], GpuError>>>);
 
@@ -25,7 +25,7 @@ impl Compiler {
         Compiler {
             gpu: gpu.clone(),
             layout: layout.clone(),
-            turn: Arc::default(),
+            one_at_a_time: Arc::default(),
             threads: Background::default(),
         }
     }
@@ -37,9 +37,13 @@ impl Compiler {
     ) -> Result<Pipelines<N>, GpuError> {
         let pipelines = Pipelines(Arc::default());
         let wanted = Arc::downgrade(&pipelines.0);
-        let (gpu, layout, turn) = (self.gpu.clone(), self.layout.clone(), self.turn.clone());
+        let (gpu, layout, one_at_a_time) = (
+            self.gpu.clone(),
+            self.layout.clone(),
+            self.one_at_a_time.clone(),
+        );
         self.threads.spawn(move || {
-            let _turn = lock(&turn);
+            let _compiling = lock(&one_at_a_time);
             if let Some(pipelines) = wanted.upgrade() {
                 pipelines.get_or_init(|| compile(&gpu, &layout, &text, entry_points));
             }
@@ -95,7 +99,7 @@ fn compile<const N: usize>(
 fn a_job_that_waits_for_the_compiler_can_be_interrupted() {
     let gpu = Gpu::open(None).unwrap();
     let compiler = Compiler::new(&gpu, &super::bindings::Layouts::new(&gpu).pipeline);
-    let busy = lock(&compiler.turn);
+    let busy = lock(&compiler.one_at_a_time);
     let pipelines = compiler.start(super::wgsl::total(), ["total"]).unwrap();
     assert_eq!(pipelines.wait(&|| true), Err(RunError::Interrupted));
     drop(busy);

@@ -8,9 +8,9 @@ use wgpu::{BindGroup, Buffer};
 
 use super::bindings::Layouts;
 use super::compiler::{Compiler, Pipelines};
-use super::courier::Courier;
 use super::memory::{Workspace, upload};
 use super::program::{Bundle, SEATS};
+use super::submitter::Submitter;
 use super::wgsl;
 use crate::engine::{Batch, FAN_OUT};
 use crate::gpu::{Gpu, GpuError, lock};
@@ -26,7 +26,7 @@ pub struct Context {
     pub layouts: Layouts,
     pub total: Pipelines<1>,
     pub compiler: Compiler,
-    pub courier: Courier,
+    pub submitter: Submitter,
     /// Those that no run is using.
     pub workspaces: Mutex<Vec<Workspace>>,
     /// Tells this engine's copies of a batch from another's.
@@ -60,7 +60,7 @@ impl Context {
             layouts,
             total: compiler.start(wgsl::total(), ["total"])?,
             compiler,
-            courier: Courier::new(gpu)?,
+            submitter: Submitter::new(gpu)?,
             workspaces: Mutex::default(),
             id: ENGINES.fetch_add(1, Relaxed),
             texels: Mutex::default(),

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
+use super::chunk::{Chunk, Ending, FEWEST_WORKGROUPS};
 use super::compiler::Pipelines;
 use super::context::Context;
 use super::memory::tape_status;
-use super::piece::{Ending, FEWEST_WORKGROUPS, Piece};
 use super::program::{Arithmetic, Program};
 use super::wgsl;
 use crate::engine::{Batch, FAN_OUT, Job, Kernel, Outcome, Plan, RunError, TILE};
@@ -31,22 +31,25 @@ pub struct GpuKernel {
     pub(super) context: Arc<Context>,
 }
 
-/// The main pipeline, with the turns that each of its tapes holds.
+/// The main pipeline, with the iterations that each of its tapes holds.
 struct Taped {
     pipeline: Pipelines<1>,
-    turns: Vec<u32>,
+    iterations: Vec<u32>,
 }
 
 impl Taped {
-    fn new(context: &Context, program: &Program, turns: Vec<u32>) -> Result<Taped, GpuError> {
-        let tapes = program.code.tapes.iter().zip(&turns);
-        let words = tapes.map(|(vars, &turns)| vars.len() * turns as usize);
+    fn new(context: &Context, program: &Program, iterations: Vec<u32>) -> Result<Taped, GpuError> {
+        let tapes = program.code.tapes.iter().zip(&iterations);
+        let words = tapes.map(|(vars, &iterations)| vars.len() * iterations as usize);
         if words.sum::<usize>() > MOST_TAPE_WORDS {
             return Err(GpuError::TapeFull);
         }
-        let text = wgsl::sample(&context.gpu, program, &turns);
+        let text = wgsl::sample(&context.gpu, program, &iterations);
         let pipeline = context.compiler.start(text, ["sample"])?;
-        Ok(Taped { pipeline, turns })
+        Ok(Taped {
+            pipeline,
+            iterations,
+        })
     }
 }
 
@@ -64,7 +67,7 @@ impl GpuKernel {
             context: context.clone(),
             cull: cull.transpose()?,
             pace: AtomicUsize::new(FEWEST_WORKGROUPS),
-            sample: Mutex::new(Taped::new(context, &program, program.likely_turns())?),
+            sample: Mutex::new(Taped::new(context, &program, program.likely_iterations())?),
             program,
         })
     }
@@ -78,7 +81,7 @@ impl GpuKernel {
     pub fn is_held_up(&self) -> bool {
         let is_compiled =
             lock(&self.sample).pipeline.are_ready() && self.cull.iter().all(Pipelines::are_ready);
-        !is_compiled || self.context.courier.is_stalled()
+        !is_compiled || self.context.submitter.is_stalled()
     }
 
     /// The most workgroups whose partial sums fit: a power of two.
@@ -89,7 +92,7 @@ impl GpuKernel {
     }
 
     /// Runs of tiles, each small enough for the device's buffers.
-    fn pieces(&self, batch: &Batch) -> impl Iterator<Item = Range<usize>> {
+    fn chunks(&self, batch: &Batch) -> impl Iterator<Item = Range<usize>> {
         let columns = batch.width().max(self.program.output_width());
         let words = (columns * TILE).max(self.program.live_stride());
         let fitting = self.context.buffer_words / words.max(1);
@@ -105,15 +108,20 @@ impl GpuKernel {
     fn lengthen_tapes(&self, status: &[u32]) -> Result<(), GpuError> {
         let mut taped = lock(&self.sample);
         let lengthened = |spare: fn(u32) -> u32| -> Vec<u32> {
-            let turns = |(id, &turns): (usize, &u32)| match status[tape_status(id)] {
-                needed if needed > turns => needed + spare(needed),
-                _ => turns,
+            let iterations = |(id, &iterations): (usize, &u32)| match status[tape_status(id)] {
+                needed if needed > iterations => needed + spare(needed),
+                _ => iterations,
             };
-            taped.turns.iter().enumerate().map(turns).collect()
+            taped
+                .iterations
+                .iter()
+                .enumerate()
+                .map(iterations)
+                .collect()
         };
         let (roomy, tight) = (lengthened(|needed| needed / 4), lengthened(|_| 0));
-        if tight != taped.turns {
-            let compile = |turns| Taped::new(&self.context, &self.program, turns);
+        if tight != taped.iterations {
+            let compile = |iterations| Taped::new(&self.context, &self.program, iterations);
             *taped = compile(roomy).or_else(|_| compile(tight))?;
         }
         Ok(())
@@ -127,12 +135,12 @@ impl Kernel for GpuKernel {
             sums: vec![0.0; self.program.summed_slots()],
         };
         let gpu = &self.context.gpu;
-        for tiles in self.pieces(job.batch) {
+        for tiles in self.chunks(job.batch) {
             loop {
                 let pipeline = lock(&self.sample).pipeline.clone();
                 let [sample] = pipeline.wait(job.interrupted)?;
-                let piece = gpu.checked(|| Piece::new(self, job, tiles.clone()))?;
-                match piece.run(&sample, &mut outcome)? {
+                let chunk = gpu.checked(|| Chunk::new(self, job, tiles.clone()))?;
+                match chunk.run(&sample, &mut outcome)? {
                     Ending::Done => break,
                     Ending::TapesTooShort(status) => self.lengthen_tapes(&status)?,
                 }

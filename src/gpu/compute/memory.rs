@@ -13,7 +13,7 @@ pub struct Header {
     pub one: f32,
     pub minus_zero: f32,
     pub tiles: u32,
-    pub share: u32,
+    pub tiles_per_group: u32,
     pub spacing: u32,
     pub step: u32,
     pub first_group: u32,
@@ -29,7 +29,7 @@ pub const NEAR_WORDS: usize = 4096 - HEADER_WORDS;
 pub const NEAR_BYTES: u64 = bytes(HEADER_WORDS + NEAR_WORDS);
 
 /// The summary starts with these words, all zero after a good run, and the sums follow. The first
-/// says that loops were cut short. The others hold the turns of loops whose tapes were too short.
+/// says that loops were cut short. The others hold the iterations of loops whose tapes were too short.
 pub const STATUS_WORDS: usize = 64;
 
 pub const fn bytes(words: usize) -> u64 {
@@ -74,7 +74,7 @@ pub struct Workspace {
 #[derive(Clone, PartialEq)]
 pub struct Parts<T> {
     pub uniforms: T,
-    pub live_turns: T,
+    pub live_iterations: T,
     pub outputs: T,
     pub partial_sums: T,
     pub summary: T,
@@ -103,7 +103,7 @@ impl Workspace {
                 needs.uniforms,
                 storage | BufferUsages::UNIFORM,
             ),
-            live_turns: buffer(|old| &old.live_turns, needs.live_turns, storage),
+            live_iterations: buffer(|old| &old.live_iterations, needs.live_iterations, storage),
             outputs: buffer(|old| &old.outputs, needs.outputs, storage),
             partial_sums: buffer(|old| &old.partial_sums, needs.partial_sums, storage),
             summary: buffer(|old| &old.summary, needs.summary, storage),
@@ -111,7 +111,7 @@ impl Workspace {
         old.filter(|old| old.buffers == buffers).unwrap_or_else(|| {
             let Parts {
                 uniforms,
-                live_turns,
+                live_iterations,
                 outputs,
                 partial_sums,
                 summary,
@@ -119,7 +119,7 @@ impl Workspace {
             let bound = [
                 uniforms,
                 uniforms,
-                live_turns,
+                live_iterations,
                 outputs,
                 partial_sums,
                 summary,

@@ -2,18 +2,18 @@
 //!
 //! A thread is a sample, and a workgroup takes tiles. `setup` keeps what all samples share on the
 //! host, `wgsl` writes the shaders and `compiler` compiles them. `kernel` cuts a batch to fit the
-//! device, `piece` cuts that into short orders, and `courier` submits the orders of all threads
-//! together. Only the compiler and the courier wait for the driver, so a job can always be interrupted.
+//! device, `chunk` cuts that into short dispatches, and `submitter` submits the dispatches of all threads
+//! together. Only the compiler and the submitter wait for the driver, so a job can always be interrupted.
 
 mod bindings;
+mod chunk;
 mod compiler;
 mod context;
-mod courier;
 mod kernel;
 mod memory;
-mod piece;
 mod program;
 mod setup;
+mod submitter;
 #[cfg(test)]
 mod tests;
 mod wgsl;
@@ -24,8 +24,8 @@ use std::time::Duration;
 use super::{Gpu, GpuError};
 use crate::engine::{Engine, Kernel, KernelCache, Plan, RunError};
 use context::Context;
-pub use courier::Traffic;
 pub use kernel::GpuKernel;
+pub use submitter::Traffic;
 
 /// How often a job that waits for the driver asks whether it is interrupted.
 const GLANCE: Duration = Duration::from_millis(5);
@@ -48,7 +48,7 @@ impl Compute {
 
     /// What has gone to the device so far.
     pub fn traffic(&self) -> Traffic {
-        self.context.courier.traffic()
+        self.context.submitter.traffic()
     }
 
     /// Starts to compile a plan.

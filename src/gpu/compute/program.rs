@@ -6,7 +6,7 @@ use super::setup::HostSetup;
 use crate::engine::{Job, Plan, SlotMode, TILE};
 use crate::ir::{Func, Op};
 use crate::passes::{
-    Code, Memory, PassName, Source, Step, TurnList, Uniform, Var, schedule, schedule_keeping,
+    Code, IterationList, Memory, PassName, Source, Step, Uniform, Var, schedule, schedule_keeping,
 };
 
 /// How many sums a subgroup makes at once, each in a lane of its own.
@@ -68,16 +68,16 @@ pub struct Program {
     pub lists: Option<Lists>,
 }
 
-/// The lists of live turns that each tile has, and the test that finds them.
+/// The lists of live iterations that each tile has, and the test that finds them.
 pub struct Lists {
     pub test: Code,
-    pub layout: Vec<TurnList>,
+    pub layout: Vec<IterationList>,
 }
 
 impl Lists {
     /// The words of a tile's lists when they are full.
     pub fn entries(&self) -> usize {
-        TurnList::words(&self.layout)
+        IterationList::words(&self.layout)
     }
 
     /// The words that a tile takes: its lists, then a bit for each entry.
@@ -92,7 +92,7 @@ impl Program {
         let passes = plan.passes.without(PassName::Tape).without(PassName::Order);
         let arithmetic = Arithmetic::of(plan);
         let mut code = schedule_keeping(&plan.program, passes, arithmetic.functions());
-        let reads_lists = code.extents[Memory::LiveTurns as usize] > 0;
+        let reads_lists = code.extents[Memory::LiveIterations as usize] > 0;
         let culling = plan.culling.as_ref().filter(|_| reads_lists);
         Program {
             host_setup: HostSetup::take(&mut code),
@@ -134,9 +134,9 @@ impl Program {
         self.lists.as_ref().map_or(0, Lists::stride)
     }
 
-    /// For each loop, a guess at the turns that its tape needs: the constant that its test compares
+    /// For each loop, a guess at the iterations that its tape needs: the constant that its test compares
     /// with. Every thread clears its tapes, so a generous guess is slow, and a mean one recompiles.
-    pub fn likely_turns(&self) -> Vec<u32> {
+    pub fn likely_iterations(&self) -> Vec<u32> {
         const UNKNOWN: u32 = 16;
         const WORDS: usize = 1024;
         let (code, constants) = (&self.code, constants(&self.code));
@@ -150,15 +150,15 @@ impl Program {
             }
             _ => None,
         };
-        let mut turns = vec![UNKNOWN.min(longest); code.tapes.len()];
+        let mut iterations = vec![UNKNOWN.min(longest); code.tapes.len()];
         code.walk_all(&mut |step| {
             if let Step::Loop { id, test, .. } = step
                 && let Some(bound) = test.iter().filter_map(bound).max()
             {
-                turns[*id as usize] = bound.saturating_add(2).min(longest);
+                iterations[*id as usize] = bound.saturating_add(2).min(longest);
             }
         });
-        turns
+        iterations
     }
 }
 

@@ -51,7 +51,7 @@ impl<'b> Bounds<'b> {
         bounds
     }
 
-    /// Whether this turn of a loop, whose counters are set in `exact`, changes nothing in the box.
+    /// Whether this iteration of a loop, whose counters are set in `exact`, changes nothing in the box.
     pub fn idle(&mut self, region: Region, count: &Count) -> Value<'b> {
         count
             .counters
@@ -70,7 +70,7 @@ impl<'b> Bounds<'b> {
         })
     }
 
-    /// Whether the turn hands `carried` on as it got it.
+    /// Whether the iteration hands `carried` on as it got it.
     fn keeps(&self, region: Region, carried: Node) -> Value<'b> {
         let (graph, builder) = (self.exact.from.graph, self.exact.to);
         let mut same = rustc_hash::FxHashMap::from_iter([(carried, builder.truth(true))]);

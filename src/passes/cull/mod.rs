@@ -1,8 +1,8 @@
 //! Makes loops over many shapes cost only what the shapes that touch a tile do.
 //!
-//! A turn is idle in a box of samples when interval arithmetic shows that it hands on every carried
+//! An iteration is idle in a box of samples when interval arithmetic shows that it hands on every carried
 //! value as it got it, with no derivative and no edge. A counted loop is rewritten to take only the
-//! turns on a list, and a second program, whose samples are boxes, says which of a list's turns
+//! iterations on a list, and a second program, whose samples are boxes, says which of a list's iterations
 //! are not idle. The engine applies that to nested boxes, down to the tile.
 
 mod bounds;
@@ -17,8 +17,8 @@ use crate::ir::{
 };
 use bounds::Bounds;
 
-pub(super) const FEWEST_TURNS: usize = 8;
-const MOST_TURNS: usize = 1 << 17;
+pub(super) const FEWEST_ITERATIONS: usize = 8;
+const MOST_ITERATIONS: usize = 1 << 17;
 const MOST_CARRIED: usize = 16;
 
 /// How to find the lists that a culled program reads.
@@ -27,20 +27,20 @@ pub struct Culling {
     /// Its columns are a box's least x and y, then its greatest. It reads the lists of an enclosing
     /// box, and for each place in them that matters here, adds 1 to the slot of the same number.
     pub test: Program,
-    pub lists: Vec<TurnList>,
+    pub lists: Vec<IterationList>,
 }
 
-/// Where a loop's list lies in the memory of live turns: its length at `at`, and then its turns.
+/// Where a loop's list lies in the memory of live iterations: its length at `at`, and then its iterations.
 #[derive(Clone, Copy, Debug, Hash)]
-pub struct TurnList {
+pub struct IterationList {
     pub at: u32,
-    pub turns: u32,
+    pub iterations: u32,
 }
 
-impl TurnList {
+impl IterationList {
     /// The words that all of a program's lists take when they are full.
-    pub fn words(lists: &[TurnList]) -> usize {
-        lists.iter().map(|list| 1 + list.turns as usize).sum()
+    pub fn words(lists: &[IterationList]) -> usize {
+        lists.iter().map(|list| 1 + list.iterations as usize).sum()
     }
 }
 
@@ -65,9 +65,9 @@ pub fn cull(program: &Program, passes: Passes) -> Option<(Program, Culling)> {
     let mut bounds = Bounds::new(Copier::new(&outline, &builder));
     let (mut culled, mut lists, mut at) = (Culled::default(), vec![], 0);
     for (region, count) in candidates {
-        let list = TurnList {
+        let list = IterationList {
             at,
-            turns: count.turns as u32,
+            iterations: count.iterations as u32,
         };
         let (_, place, again) = open(&mut bounds.exact, &count, list);
         let idle = bounds.idle(region, &count);
@@ -75,7 +75,7 @@ pub fn cull(program: &Program, passes: Passes) -> Option<(Program, Culling)> {
             builder.accumulate(
                 Slots {
                     first: at + 1,
-                    len: list.turns,
+                    len: list.iterations,
                 },
                 place,
                 idle.select(0.0, 1.0),
@@ -83,7 +83,7 @@ pub fn cull(program: &Program, passes: Passes) -> Option<(Program, Culling)> {
             );
             culled.insert(region, (count, list));
             lists.push(list);
-            at += 1 + list.turns;
+            at += 1 + list.iterations;
         }
         builder.close_loop(builder.truth(true), again);
     }
@@ -109,8 +109,8 @@ fn candidate(outline: &Outline, node: Node) -> Option<(Region, Count)> {
     {
         return None;
     }
-    count(outline.graph, region, MOST_TURNS)
-        .filter(|count| count.turns >= FEWEST_TURNS)
+    count(outline.graph, region, MOST_ITERATIONS)
+        .filter(|count| count.iterations >= FEWEST_ITERATIONS)
         .map(|count| (region, count))
 }
 
@@ -119,36 +119,36 @@ fn candidate(outline: &Outline, node: Node) -> Option<(Region, Count)> {
 fn open<'b>(
     copier: &mut Copier<'b>,
     count: &Count,
-    list: TurnList,
+    list: IterationList,
 ) -> (Region, Value<'b>, Value<'b>) {
     let builder = copier.to;
     let load = |table, index: Value| builder.add(Def::Load(builder.table(table), index.node));
     let length = load(
-        Table::LiveTurns {
+        Table::LiveIterations {
             first: list.at,
             len: 1,
         },
         builder.bits(0),
     );
     let region = builder.open_loop();
-    let place = builder.add(Def::Turn(region));
-    let turn = load(
-        Table::LiveTurns {
+    let place = builder.add(Def::Iteration(region));
+    let iteration = load(
+        Table::LiveIterations {
             first: list.at + 1,
-            len: list.turns,
+            len: list.iterations,
         },
         place,
     );
     for (counter, values) in &count.counters {
-        let is_turn = values.iter().copied().eq(0..=list.turns);
+        let is_iteration = values.iter().copied().eq(0..=list.iterations);
         copier.set(
             *counter,
-            if is_turn {
-                turn
+            if is_iteration {
+                iteration
             } else {
                 load(
                     Table::Values(values.iter().copied().map(Entry::Const).collect()),
-                    turn,
+                    iteration,
                 )
             },
         );
@@ -156,7 +156,7 @@ fn open<'b>(
     (region, place, place.binary(Op::IntLess, length))
 }
 
-type Culled = FxHashMap<Region, (Count, TurnList)>;
+type Culled = FxHashMap<Region, (Count, IterationList)>;
 
 impl<'b> Pass<'b> for Culled {
     fn rewrite(&mut self, copier: &mut Copier<'b>, node: Node) -> Value<'b> {
@@ -191,7 +191,7 @@ impl<'b> Pass<'b> for Culled {
                 if let Some((count, _)) = self.get(&graph.region_of(of))
                     && let Some(history) = count.history(value) =>
             {
-                copier.to.bits(history[count.turns])
+                copier.to.bits(history[count.iterations])
             }
             _ => copier.copy(&mut Verbatim, node),
         }

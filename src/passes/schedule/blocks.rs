@@ -25,7 +25,7 @@ pub fn arrange(outline: &Outline, scopes: &Scopes, region: Region, base: ScopeId
     let graph = outline.graph;
     let is_here = |node: Node| {
         graph.owner(node) == region
-            && !matches!(graph[node], Def::Carried(..) | Def::Turn(_))
+            && !matches!(graph[node], Def::Carried(..) | Def::Iteration(_))
             && scopes.base_of(node) == Some(base)
     };
     let mut blocks = Blocks {

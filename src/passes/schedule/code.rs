@@ -20,7 +20,7 @@ pub struct Code {
     pub varying: Vec<bool>,
     /// For each loop, whether each column of its tape can differ between lanes.
     pub tapes: Vec<Vec<bool>>,
-    /// The loops whose last turn is read after them, to go back through their turns.
+    /// The loops whose last iteration is read after them, to go back through their iterations.
     pub revisited: Vec<u32>,
     /// What [`Memory::Uniforms`] must hold.
     pub uniforms: Vec<Uniform>,
@@ -43,7 +43,7 @@ pub enum Uniform {
 pub enum Memory {
     Uniforms,
     Texels,
-    LiveTurns,
+    LiveIterations,
 }
 
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ pub enum Step {
         factor: Option<Var>,
         scale: Option<Var>,
     },
-    /// Puts a value on a loop's tape, for the current turn.
+    /// Puts a value on a loop's tape, for the current iteration.
     Record {
         id: u32,
         column: u32,
@@ -72,7 +72,7 @@ pub enum Step {
         any: Var,
         body: Vec<Step>,
     },
-    /// Each turn runs `test`. If `again` then holds in any lane, it runs `body`.
+    /// Each iteration runs `test`. If `again` then holds in any lane, it runs `body`.
     Loop {
         id: u32,
         test: Vec<Step>,
@@ -95,13 +95,13 @@ pub enum Source {
         len: u32,
         index: Option<Var>,
     },
-    /// The turn that a loop is on, or after it, the last that it took.
-    Turn(u32),
-    /// Entry `column` of a loop's tape. `turn` is the same in all lanes.
+    /// The iteration that a loop is on, or after it, the last that it took.
+    Iteration(u32),
+    /// Entry `column` of a loop's tape. `iteration` is the same in all lanes.
     Recall {
         id: u32,
         column: u32,
-        turn: Var,
+        iteration: Var,
     },
 }
 
@@ -114,7 +114,7 @@ impl Source {
             | Source::Load {
                 index: Some(var), ..
             }
-            | Source::Recall { turn: var, .. } => ([var; 3], 1),
+            | Source::Recall { iteration: var, .. } => ([var; 3], 1),
             _ => ([Var(0); 3], 0),
         };
         vars.into_iter().take(count)
@@ -222,9 +222,9 @@ impl Code {
                             ..
                         } => format!("{:?}", self.uniforms[first as usize]),
                         Source::Load { memory, first, .. } => format!("{memory:?} from {first}"),
-                        Source::Turn(id) => format!("turn of loop {id}"),
+                        Source::Iteration(id) => format!("iteration of loop {id}"),
                         Source::Recall { id, column, .. } => {
-                            format!("column {column} of tape {id} on turn")
+                            format!("column {column} of tape {id} on iteration")
                         }
                     };
                     writeln!(f, "{var} = {what}{}", list(&mut source.reads()))?;

@@ -185,7 +185,7 @@ impl<'p> Scopes<'p> {
                 self.need_where(value, when, region, scope);
             }
             Def::Result { of, .. } => self.need(of, region, scope),
-            Def::Recall { of, turn, .. } => [of, turn]
+            Def::Recall { of, iteration, .. } => [of, iteration]
                 .into_iter()
                 .for_each(|operand| self.need(operand, region, scope)),
             Def::Loop(inner) => {

@@ -11,7 +11,7 @@ pub fn updates(outline: &Outline, varying: &NodeMap<bool>) -> NodeMap<Option<Nod
     let mut reads = NodeMap::new(graph, 0);
     for &node in outline.live() {
         match graph[node] {
-            // A carried value is read as a result before any update of the same turn.
+            // A carried value is read as a result before any update of the same iteration.
             Def::Result { value, .. } if matches!(graph[value], Def::Carried(..)) => {}
             Def::Carried(..) => graph
                 .carried(node)

@@ -55,7 +55,7 @@ pub(crate) enum Scope {
     Global,
     Parameter,
     Local,
-    /// A local that is declared afresh on each turn of a loop.
+    /// A local that is declared afresh on each iteration of a loop.
     Looped,
 }
 

@@ -80,7 +80,7 @@ impl fmt::Display for Reason {
             Self::MarkedFixed => "its line is marked @fixed",
             Self::Hash => "it is a constant of a hash",
             Self::MathConstant => "it is π or another mathematical constant",
-            Self::LoopConstant => "it counts the turns of a loop",
+            Self::LoopConstant => "it counts the iterations of a loop",
             Self::Epsilon => "it is a tolerance",
             Self::WholeExponent => "it is a whole exponent",
             Self::Structural => "the language needs a constant here",

@@ -26,7 +26,7 @@ fn a_nan_does_not_equal_itself() {
 }
 
 #[test]
-fn a_slope_that_is_not_finite_spoils_only_its_own_pixel() {
+fn a_derivative_that_is_not_finite_spoils_only_its_own_pixel() {
     let body = "c.rg = vec2(.02 * p.x, sqrt(.01 * (p.x - 4.5)) + sqrt(p.y * .02));";
     assert_both_agree(&shader("", body), &ramp(24, 16));
 }
@@ -38,7 +38,7 @@ fn a_tape_grows_to_fit_loops_that_differ_by_pixel() {
     let (shader, target) = (shader("", body), ramp(40, 9));
     let [expected, best, modest] = [&Runtime::default(), &BEST, &MODEST]
         .map(|runtime| gradient(&shader, &target, runtime, PLAIN).by_wire);
-    assert!(expected.iter().any(|slope| slope.abs() > 0.01));
+    assert!(expected.iter().any(|derivative| derivative.abs() > 0.01));
     for (got, expected) in best.iter().chain(&modest).zip(expected.iter().cycle()) {
         assert!(
             (got - expected).abs() <= 1e-3 * expected.abs(),
@@ -140,7 +140,7 @@ fn hops_share_submissions_and_recover_the_same_disc_as_alone() {
     };
     let ((alone, _), (together, traffic)) = (fit_on(1), fit_on(8));
     assert_eq!(alone, together);
-    assert!(traffic.submissions < traffic.orders, "{traffic:?}");
+    assert!(traffic.submissions < traffic.dispatches, "{traffic:?}");
     for (found, wanted) in together.iter().zip([0.6, 0.4, 0.25]) {
         assert!((found - wanted).abs() < 0.005, "{together:?}");
     }

@@ -50,9 +50,9 @@ fn the_cpu_stands_in_for_a_compiler_that_there_is_no_time_for() {
 #[test]
 fn a_long_loop_is_never_silently_cut_short() {
     // The first is too long for lavapipe, and the second for any GPU.
-    for turns in [100_000, 300_000] {
+    for iterations in [100_000, 300_000] {
         let body = format!(
-            "uint n = uint(p.x); for (int i = 0; i < {turns}; i++) n = n * 5u + 1u; c.r = float(n >> 24) / 256.;"
+            "uint n = uint(p.x); for (int i = 0; i < {iterations}; i++) n = n * 5u + 1u; c.r = float(n >> 24) / 256.;"
         );
         let (shader, (runtime, notices)) = (shader("", &body), with_fallback(&GPU));
         let expected = render(&shader, &Runtime::default()).unwrap();
@@ -61,7 +61,7 @@ fn a_long_loop_is_never_silently_cut_short() {
             expected.pixels()
         );
         let notices = notices.lock().unwrap();
-        assert!(turns < 300_000 || notices[0].contains("more turns than the GPU allows"));
+        assert!(iterations < 300_000 || notices[0].contains("more iterations than the GPU allows"));
     }
 }
 
@@ -70,7 +70,7 @@ fn the_cpu_carries_on_when_a_tape_does_not_fit() {
     let body = "float t = p.x; for (int i = 0; i < 3000; i++) t -= .0002 * t * t; c.r = .1 * t;";
     let (runtime, notices) = with_fallback(&GPU);
     assert_agrees(&shader("", body), &ramp(8, 8), &runtime);
-    assert!(notices.lock().unwrap()[0].contains("too many turns to differentiate"));
+    assert!(notices.lock().unwrap()[0].contains("too many iterations to differentiate"));
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn assert_near(got: &Gradient, expected: &Gradient) {
     let largest = expected
         .by_wire
         .iter()
-        .fold(0.0, |most, slope| slope.abs().max(most));
+        .fold(0.0, |most, derivative| derivative.abs().max(most));
     assert!(largest > 0.0, "the shader has no gradient to compare");
     assert!(
         (got.loss / expected.loss - 1.0).abs() < 1e-4,

@@ -85,12 +85,12 @@ fn with_its_family_switched_off_an_edge_does_not_move() {
 fn the_lists_choose_the_settings_of_a_fit() {
     let (mut window, _folder) = Window::on_disc();
     window.choose("Loss", "robust");
-    window.choose("Estimator", "kernel");
+    window.choose("Estimator", "sigmoid");
     window.choose("Device", "gpu");
     let settings = window.project().settings;
     assert_eq!(
         (settings.loss, settings.estimator, settings.device),
-        (Loss::Robust, Estimator::Kernel, shaderfit::Device::Gpu)
+        (Loss::Robust, Estimator::Sigmoid, shaderfit::Device::Gpu)
     );
 }
 

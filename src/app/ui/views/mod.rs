@@ -44,7 +44,7 @@ pub struct Views {
     pub tools: Tools,
     mode: Mode,
     pub camera: Camera,
-    /// The share of the pane that shows the target.
+    /// The fraction of the pane that shows the target.
     wipe: f32,
     /// The column and row under the pointer.
     hovered: Option<[u32; 2]>,

@@ -105,7 +105,7 @@ impl App {
             painter.clip_rect().intersect(on_screen),
             &mut self.panels.views.wipe,
         );
-        let line = |share| rect.left() + share * rect.width();
+        let line = |fraction| rect.left() + fraction * rect.width();
         let grip = Rect::from_x_y_ranges(line(*wipe) - GRIP..=line(*wipe) + GRIP, rect.y_range());
         let grip = ui.interact(grip, ui.scope_id().with("wipe"), Sense::drag());
         grip.widget_info(|| WidgetInfo::labeled(Role::Splitter, true, "Wipe line"));

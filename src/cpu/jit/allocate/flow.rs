@@ -1,7 +1,7 @@
 //! Blocks and loops.
 //!
-//! Where paths join, a value is in its home unless both have it in the same register. A loop keeps
-//! its carried values in registers, since a trip through memory would lengthen every turn.
+//! Where paths join, a value is in its spill slot unless both have it in the same register. A loop keeps
+//! its carried values in registers, since a trip through memory would lengthen every iteration.
 
 use dynasmrt::DynamicLabel;
 
@@ -52,13 +52,17 @@ impl<E: Emitter> Allocator<'_, E> {
         }
         let (start, end) = (self.emitter.new_label(), self.emitter.new_label());
         for control in [
-            Control::Clear(Field::turn(id)),
+            Control::Clear(Field::iteration(id)),
             Control::Label(start),
-            Control::Increment(Field::TURNS_IN_ALL),
+            Control::Increment(Field::ITERATIONS_IN_ALL),
         ] {
             self.emitter.control(control);
         }
-        self.ask_unless_at_most(Field::TURNS_IN_ALL, Field::TURN_LIMIT, Request::Endless);
+        self.ask_unless_at_most(
+            Field::ITERATIONS_IN_ALL,
+            Field::ITERATION_LIMIT,
+            Request::Endless,
+        );
         self.open.push(Open::Loop {
             id,
             start,
@@ -94,7 +98,7 @@ impl<E: Emitter> Allocator<'_, E> {
             }) => {
                 self.restore(&at_start);
                 for control in [
-                    Control::Increment(Field::turn(id)),
+                    Control::Increment(Field::iteration(id)),
                     Control::Jump(start),
                     Control::Label(end),
                 ] {
@@ -145,8 +149,8 @@ impl<E: Emitter> Allocator<'_, E> {
         self.emitter.control(Control::Jump(end));
         self.emitter.control(Control::Label(skip));
         for (value, register) in unsaved {
-            let home = self.home(value);
-            self.emitter.store(home, register);
+            let spill_slot = self.spill_slot(value);
+            self.emitter.store(spill_slot, register);
         }
         self.emitter.control(Control::Label(end));
     }

@@ -14,8 +14,8 @@ pub struct Life {
     /// A read after which it is overwritten before any branch.
     pub spent: Option<u32>,
     pub register: Option<Register>,
-    pub home: Option<u32>,
-    /// Its register holds something that its home does not.
+    pub spill_slot: Option<u32>,
+    /// Its register holds something that its spill slot does not.
     pub dirty: bool,
 }
 
@@ -60,7 +60,7 @@ pub fn lives(flat: &Flat) -> (Vec<Life>, Vec<u32>) {
         {
             let life = &mut lives[value as usize];
             let born = *life.born.get_or_insert(now);
-            // A value from outside a loop is needed again on its next turn.
+            // A value from outside a loop is needed again on its next iteration.
             let outermost = open.iter().find(|&&start| start > born);
             life.end = life
                 .end

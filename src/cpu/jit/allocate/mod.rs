@@ -28,7 +28,7 @@ pub fn allocate<E: Emitter>(flat: &Flat, emitter: &mut E) -> Allocated {
         instructions: &flat.instructions,
         now: 0,
         registers: vec![None; E::REGISTERS.into()],
-        free_homes: vec![],
+        free_spill_slots: vec![],
         frame_end: flat.first_spill,
         requests: vec![(Request::Done, 0)],
         open: vec![],
@@ -49,8 +49,8 @@ pub fn allocate<E: Emitter>(flat: &Flat, emitter: &mut E) -> Allocated {
         while let Some(dead) = deaths.next_if(|&value| allocator.life(value).end <= now) {
             allocator.release(dead);
             allocator
-                .free_homes
-                .extend(allocator.lives[dead as usize].home);
+                .free_spill_slots
+                .extend(allocator.lives[dead as usize].spill_slot);
         }
     }
     Allocated {
@@ -66,7 +66,7 @@ struct Allocator<'e, E> {
     instructions: &'e [Instruction],
     now: u32,
     registers: Vec<Option<Virtual>>,
-    free_homes: Vec<u32>,
+    free_spill_slots: Vec<u32>,
     frame_end: u32,
     requests: Vec<(Request, usize)>,
     open: Vec<Open>,
@@ -112,7 +112,7 @@ impl<E: Emitter> Allocator<'_, E> {
                 self.emitter.aim(which, aim, index.map(place))
             }
             Instruction::Reserve(id) => self.ask_unless_at_most(
-                Field::turn(id),
+                Field::iteration(id),
                 Field::tape_end(id),
                 Request::LongerTape(id),
             ),
@@ -158,13 +158,14 @@ impl<E: Emitter> Allocator<'_, E> {
         let resumes = !matches!(request, Request::Endless);
         let held = (0..).zip(self.registers.clone()).filter(|_| resumes);
         let held: Vec<_> = held
-            .filter_map(|(register, value)| Some((register, self.home(value?))))
+            .filter_map(|(register, value)| Some((register, self.spill_slot(value?))))
             .collect();
         held.iter()
-            .for_each(|&(register, home)| self.emitter.store(home, register));
+            .for_each(|&(register, spill_slot)| self.emitter.store(spill_slot, register));
         self.ask(request);
-        held.iter()
-            .for_each(|&(register, home)| self.emitter.copy(register, Operand::Memory(home)));
+        held.iter().for_each(|&(register, spill_slot)| {
+            self.emitter.copy(register, Operand::Memory(spill_slot))
+        });
         self.emitter.control(Control::Label(within));
     }
 }

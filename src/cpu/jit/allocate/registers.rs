@@ -1,4 +1,4 @@
-//! Where each value is: in a register, in its home in the frame, or both.
+//! Where each value is: in a register, in its spill slot in the frame, or both.
 //!
 //! When registers run out, the value that is next needed last is dropped.
 
@@ -38,8 +38,8 @@ impl<E: Emitter> Allocator<'_, E> {
 
     pub(super) fn in_register(&mut self, value: Virtual, spare: &[Virtual]) -> Register {
         self.life(value).register.unwrap_or_else(|| {
-            let (register, home) = (self.free_register(spare), self.home(value));
-            self.emitter.copy(register, Operand::Memory(home));
+            let (register, spill_slot) = (self.free_register(spare), self.spill_slot(value));
+            self.emitter.copy(register, Operand::Memory(spill_slot));
             self.hold(register, value, false)
         })
     }
@@ -91,13 +91,15 @@ impl<E: Emitter> Allocator<'_, E> {
         register
     }
 
-    pub(super) fn home(&mut self, value: Virtual) -> Address {
-        let offset = *self.lives[value as usize].home.get_or_insert_with(|| {
-            self.free_homes.pop().unwrap_or_else(|| {
-                self.frame_end += 4 * E::LANES as u32;
-                self.frame_end - 4 * E::LANES as u32
-            })
-        });
+    pub(super) fn spill_slot(&mut self, value: Virtual) -> Address {
+        let offset = *self.lives[value as usize]
+            .spill_slot
+            .get_or_insert_with(|| {
+                self.free_spill_slots.pop().unwrap_or_else(|| {
+                    self.frame_end += 4 * E::LANES as u32;
+                    self.frame_end - 4 * E::LANES as u32
+                })
+            });
         Address {
             base: Base::Frame,
             offset,
@@ -111,13 +113,13 @@ impl<E: Emitter> Allocator<'_, E> {
             ..
         } = *self.life(value)
         {
-            let home = self.home(value);
-            self.emitter.store(home, register);
+            let spill_slot = self.spill_slot(value);
+            self.emitter.store(spill_slot, register);
         }
         self.release(value);
     }
 
-    /// Leaves every live value in its home alone.
+    /// Leaves every live value in its spill slot alone.
     pub(super) fn vacate(&mut self) {
         self.vacate_all_but(&[]);
     }
@@ -144,8 +146,9 @@ impl<E: Emitter> Allocator<'_, E> {
     }
 
     pub(super) fn place(&mut self, value: Virtual) -> Operand {
-        self.life(value)
-            .register
-            .map_or_else(|| Operand::Memory(self.home(value)), Operand::Register)
+        self.life(value).register.map_or_else(
+            || Operand::Memory(self.spill_slot(value)),
+            Operand::Register,
+        )
     }
 }

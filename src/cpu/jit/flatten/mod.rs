@@ -136,7 +136,7 @@ impl Flattener<'_> {
                 let base = self.aim(
                     Aimed::Tape,
                     self.tape(id),
-                    Some(Index::Word(Field::turn(id))),
+                    Some(Index::Word(Field::iteration(id))),
                 );
                 let vectors = if self.code.tapes[id as usize][column as usize] {
                     self.part.clone()
@@ -235,9 +235,13 @@ impl Flattener<'_> {
                     },
                 );
             }
-            Source::Turn(id) => self.broadcast(var, Field::turn(id).address()),
-            Source::Recall { id, column, turn } => {
-                let base = self.aim(Aimed::Tape, self.tape(id), Some(self.index(turn)));
+            Source::Iteration(id) => self.broadcast(var, Field::iteration(id).address()),
+            Source::Recall {
+                id,
+                column,
+                iteration,
+            } => {
+                let base = self.aim(Aimed::Tape, self.tape(id), Some(self.index(iteration)));
                 self.load(
                     var,
                     base,

@@ -1,7 +1,7 @@
 //! Finds the integers that are better computed by scalar code.
 //!
-//! A loop's turn leads to an index, and that to the numbers which the turn works on. In vectors,
-//! that chain would wait in line behind the turn before. As words in the frame, it runs far ahead.
+//! A loop's iteration leads to an index, and that to the numbers which the iteration works on. In vectors,
+//! that chain would wait in line behind the iteration before. As words in the frame, it runs far ahead.
 
 use rustc_hash::FxHashMap;
 
@@ -25,7 +25,7 @@ impl Words {
             .filter(|&(var, _)| !code.varying[var])
         {
             is_scalar[var] = match *source {
-                Some(Source::Turn(_) | Source::Load { .. }) => true,
+                Some(Source::Iteration(_) | Source::Load { .. }) => true,
                 Some(Source::Op(Op::IntAdd | Op::IntSub, [a, b, _])) => {
                     is_scalar[a.0 as usize] && is_scalar[b.0 as usize]
                 }
@@ -37,7 +37,7 @@ impl Words {
             Step::Set(_, Source::Load { index, .. }) | Step::Accumulate { index, .. } => {
                 wanted.extend(index)
             }
-            Step::Set(_, Source::Recall { turn, .. }) => wanted.push(turn),
+            Step::Set(_, Source::Recall { iteration, .. }) => wanted.push(iteration),
             Step::Loop { id, again, .. }
                 if let Some(Source::Op(Op::IntLess, [a, b, _])) = definitions[again.0 as usize]
                     && is_scalar[a.0 as usize]

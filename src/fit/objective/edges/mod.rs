@@ -83,8 +83,13 @@ pub fn find(
 
     let edge = |(index, span): (usize, &Span)| {
         let blame: [f32; DERIVATIVES] = blames.read(index, 0);
-        let [past, x, y, family] = [Blame::Past, Blame::SlopeX, Blame::SlopeY, Blame::Family]
-            .map(|field| blame[field as usize]);
+        let [past, x, y, family] = [
+            Blame::Past,
+            Blame::DerivativeX,
+            Blame::DerivativeY,
+            Blame::Family,
+        ]
+        .map(|field| blame[field as usize]);
         let (axis, steepness) = (usize::from(span.axis), x * x + y * y);
         let length = (span.ends[1][0] - span.ends[0][0]).powi(2)
             + (span.ends[1][1] - span.ends[0][1]).powi(2);

@@ -5,8 +5,8 @@ struct Header {
     one: f32,
     minus_zero: f32,
     tiles: u32,
-    // Workgroup n takes up to `share` tiles: tile n × `spacing`, and then one every `step`.
-    share: u32,
+    // Workgroup n takes up to `tiles_per_group` tiles: tile n × `spacing`, and then one every `step`.
+    tiles_per_group: u32,
     spacing: u32,
     step: u32,
     // The workgroup with which this dispatch starts.
@@ -26,7 +26,7 @@ struct Constants {
 // One buffer, twice: uniform memory is the quicker at fixed addresses, and storage the larger.
 @group(0) @binding(0) var<uniform> near: Constants;
 @group(0) @binding(1) var<storage> far: array<u32>;
-@group(0) @binding(2) var<storage, read_write> live_turns: array<u32>;
+@group(0) @binding(2) var<storage, read_write> live_iterations: array<u32>;
 @group(0) @binding(3) var<storage, read_write> outputs: array<u32>;
 // Binding 4 has the partial sums, which each kernel reads in its own way.
 @group(0) @binding(5) var<storage, read_write> summary: array<atomic<u32>>;
@@ -34,15 +34,15 @@ struct Constants {
 @group(1) @binding(1) var<storage> boxes: array<vec4u>;
 @group(2) @binding(0) var<storage> texels: array<u32>;
 
-var<private> turns_taken: u32;
+var<private> iterations_taken: u32;
 
-// Some drivers give a thread only so many turns, and then silently leave every loop after one.
+// Some drivers give a thread only so many iterations, and then silently leave every loop after one.
 fn report_loops() {
     var proof = 0u;
-    for (var turn = 0.0; turn < 3.0; turn += near.header.one) {
+    for (var iteration = 0.0; iteration < 3.0; iteration += near.header.one) {
         proof = 3 * proof + 1;
     }
-    if proof != 13 || turns_taken > MOST_TURNS {
+    if proof != 13 || iterations_taken > MOST_ITERATIONS {
         atomicStore(&summary[0], 1u);
     }
 }

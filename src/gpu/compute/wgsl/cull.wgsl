@@ -1,4 +1,4 @@
-// Writes each tile's lists of live turns. An entry is one turn of one loop, numbered by its place in
+// Writes each tile's lists of live iterations. An entry is one iteration of one loop, numbered by its place in
 // lists that are full. After a tile's lists comes one bit for each entry.
 
 var<workgroup> survivor_count: atomic<u32>;
@@ -8,7 +8,7 @@ var<workgroup> verdicts: array<atomic<u32>, 2 * FAN_OUT>;
 // A workgroup tries 64 entries on a group of tiles, and those that matter there on each tile.
 @compute @workgroup_size(TILE)
 fn judge(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let group = near.header.first_group * near.header.share / FAN_OUT + id.x;
+    let group = near.header.first_group * near.header.tiles_per_group / FAN_OUT + id.x;
     if matters(boxes[near.header.tiles + group], id.y * TILE + lane) {
         survivors[atomicAdd(&survivor_count, 1u)] = lane;
     }
@@ -24,30 +24,30 @@ fn judge(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane
     }
     workgroupBarrier();
     if lane < 2 * FAN_OUT && tile < near.header.tiles {
-        live_turns[tile * LIVE_STRIDE + ENTRIES + 2 * id.y + lane / FAN_OUT] = atomicLoad(&verdicts[lane]);
+        live_iterations[tile * LIVE_STRIDE + ENTRIES + 2 * id.y + lane / FAN_OUT] = atomicLoad(&verdicts[lane]);
     }
     report_loops();
 }
 
-// Turns the bits of the list at `at` into its length and its turns.
-fn write_list(tile: u32, at: u32, turns: u32) {
+// Turns the bits of the list at `at` into its length and its iterations.
+fn write_list(tile: u32, at: u32, iterations: u32) {
     let lists = tile * LIVE_STRIDE;
     var length = 0u;
-    for (var word = at / 32; word <= (at + turns) / 32; word++) {
-        for (var bits = live_turns[lists + ENTRIES + word]; bits != 0; bits &= bits - 1) {
-            let turn = 32 * word + firstTrailingBit(bits) - (at + 1);
-            if turn < turns {
+    for (var word = at / 32; word <= (at + iterations) / 32; word++) {
+        for (var bits = live_iterations[lists + ENTRIES + word]; bits != 0; bits &= bits - 1) {
+            let iteration = 32 * word + firstTrailingBit(bits) - (at + 1);
+            if iteration < iterations {
                 length++;
-                live_turns[lists + at + length] = turn;
+                live_iterations[lists + at + length] = iteration;
             }
         }
     }
-    live_turns[lists + at] = length;
+    live_iterations[lists + at] = length;
 }
 
 @compute @workgroup_size(FAN_OUT)
 fn gather(@builtin(global_invocation_id) id: vec3u) {
-    let tile = near.header.first_group * near.header.share + id.x;
+    let tile = near.header.first_group * near.header.tiles_per_group + id.x;
     if tile < near.header.tiles {
         write_lists(tile);
     }

@@ -1,6 +1,6 @@
 //! The text of each compute shader: fixed WGSL around a function that is written from scheduled code.
 
-mod homes;
+mod declarations;
 mod ops;
 mod samples;
 mod steps;
@@ -11,12 +11,12 @@ use super::program::{Arithmetic, Bundle, Lists, Program};
 use crate::engine::{FAN_OUT, TILE};
 use crate::gpu::Gpu;
 use crate::ir::Slots;
-use crate::passes::TurnList;
+use crate::passes::IterationList;
 use samples::Samples;
 use steps::{Index, Ports, Statements};
 
-/// The most loop turns that one thread takes. Many more could outlast a driver's watchdog.
-const MOST_TURNS: usize = 1 << 18;
+/// The most loop iterations that one thread takes. Many more could outlast a driver's watchdog.
+const MOST_ITERATIONS: usize = 1 << 18;
 
 fn module(constants: &[(&str, usize)], parts: &[&str]) -> String {
     let shared = [
@@ -24,7 +24,7 @@ fn module(constants: &[(&str, usize)], parts: &[&str]) -> String {
         ("FAN_OUT", FAN_OUT),
         ("NEAR_WORDS", NEAR_WORDS),
         ("STATUS_WORDS", STATUS_WORDS),
-        ("MOST_TURNS", MOST_TURNS),
+        ("MOST_ITERATIONS", MOST_ITERATIONS),
     ];
     let declare = |(name, value): &(&str, usize)| format!("const {name} = {value}u;\n");
     let constants: String = shared.iter().chain(constants).map(declare).collect();
@@ -44,7 +44,7 @@ pub fn total() -> String {
     module(&[], &[include_str!("total.wgsl")])
 }
 
-/// Has the entry point `sample`. `tapes` has the turns that each loop's tape holds.
+/// Has the entry point `sample`. `tapes` has the iterations that each loop's tape holds.
 pub fn sample(gpu: &Gpu, program: &Program, tapes: &[u32]) -> String {
     let mut ports = Samples::new(program);
     let Statements { setup, sample } =
@@ -88,7 +88,9 @@ pub fn cull(gpu: &Gpu, lists: &Lists, base: usize) -> String {
         base,
         &tapes,
     );
-    let write = |TurnList { at, turns }: &TurnList| format!("write_list(tile, {at}u, {turns}u);\n");
+    let write = |IterationList { at, iterations }: &IterationList| {
+        format!("write_list(tile, {at}u, {iterations}u);\n")
+    };
     let writes: String = lists.layout.iter().map(write).collect();
     let functions = format!(
         "fn matters(corners: vec4u, entry: u32) -> bool {{
@@ -112,8 +114,8 @@ fn write_lists(tile: u32) {{
     )
 }
 
-/// Each thread sees lists that hold its own entry and nothing else, so turns are tried in parallel.
-struct Boxes<'l>(&'l [TurnList]);
+/// Each thread sees lists that hold its own entry and nothing else, so iterations are tried in parallel.
+struct Boxes<'l>(&'l [IterationList]);
 
 impl Ports for Boxes<'_> {
     fn any(&self, holds: String) -> String {
@@ -124,9 +126,11 @@ impl Ports for Boxes<'_> {
         format!("corners[{column}]")
     }
 
-    fn live_turn(&self, first: u32, _: Option<String>) -> String {
+    fn live_iteration(&self, first: u32, _: Option<String>) -> String {
         match self.0.iter().find(|list| list.at == first) {
-            Some(TurnList { at, turns }) => format!("u32(entry - {}u < {turns}u)", at + 1),
+            Some(IterationList { at, iterations }) => {
+                format!("u32(entry - {}u < {iterations}u)", at + 1)
+            }
             None => format!("entry - {first}u"),
         }
     }

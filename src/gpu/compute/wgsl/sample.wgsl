@@ -39,6 +39,6 @@ fn sample(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lan
     let first_tile = group * near.header.spacing;
     place = given;
     row = group * BUNDLES + bundle();
-    run(first_tile, min(first_tile + near.header.share * near.header.step, near.header.tiles), lane);
+    run(first_tile, min(first_tile + near.header.tiles_per_group * near.header.step, near.header.tiles), lane);
     report_loops();
 }

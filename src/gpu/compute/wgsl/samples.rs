@@ -71,9 +71,9 @@ impl Ports for Samples<'_> {
         format!("columns[input + {column}u * TILE]")
     }
 
-    fn live_turn(&self, first: u32, offset: Option<String>) -> String {
+    fn live_iteration(&self, first: u32, offset: Option<String>) -> String {
         let word = address(first as usize, offset);
-        format!("live_turns[tile * LIVE_STRIDE + {word}]")
+        format!("live_iterations[tile * LIVE_STRIDE + {word}]")
     }
 
     fn accumulate(&mut self, slots: Slots, index: Option<Index>, value: String) -> String {

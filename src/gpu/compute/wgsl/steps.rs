@@ -1,6 +1,6 @@
 //! Writes steps as WGSL statements.
 
-use super::homes::{Homes, turn_counter};
+use super::declarations::{Declarations, iteration_counter};
 use super::ops::{call, operation};
 use super::variables::{Expression, Variables};
 use crate::gpu::compute::memory::{HEADER_WORDS, NEAR_WORDS, tape_status};
@@ -13,8 +13,8 @@ pub trait Ports {
     /// The condition that one which differs between lanes holds in any.
     fn any(&self, holds: String) -> String;
     fn column(&self, column: u32) -> String;
-    /// The word at `first + offset` of the lists of live turns, with no offset for a list's length.
-    fn live_turn(&self, first: u32, offset: Option<String>) -> String;
+    /// The word at `first + offset` of the lists of live iterations, with no offset for a list's length.
+    fn live_iteration(&self, first: u32, offset: Option<String>) -> String;
     /// The statement that adds the float `value` to a slot.
     fn accumulate(&mut self, slots: Slots, index: Option<Index>, value: String) -> String;
     /// The statements for additions that were put off, to be made together.
@@ -36,7 +36,7 @@ pub struct Statements {
     pub sample: String,
 }
 
-/// The code's uniforms start at word `base`. `tapes` has the turns that each loop's tape holds.
+/// The code's uniforms start at word `base`. `tapes` has the iterations that each loop's tape holds.
 pub fn write(
     code: &Code,
     arithmetic: Arithmetic,
@@ -50,14 +50,14 @@ pub fn write(
         ports,
         base,
         tapes,
-        homes: Homes::find(code),
+        declarations: Declarations::find(code),
         variables: Variables::of(code),
         blocks: 0,
         text: "let one = near.header.one;\nlet minus_zero = near.header.minus_zero;\n".into(),
     };
-    for (id, (columns, turns)) in code.tapes.iter().zip(tapes).enumerate() {
+    for (id, (columns, iterations)) in code.tapes.iter().zip(tapes).enumerate() {
         for column in 0..columns.len() {
-            writer.line(format!("var tape{id}_{column}: array<u32, {turns}>;"));
+            writer.line(format!("var tape{id}_{column}: array<u32, {iterations}>;"));
         }
     }
     let [setup, sample] = [&code.setup, &code.sample].map(|steps| {
@@ -74,7 +74,7 @@ struct Writer<'c> {
     ports: &'c mut dyn Ports,
     base: usize,
     tapes: &'c [u32],
-    homes: Homes,
+    declarations: Declarations,
     variables: Variables,
     /// How many have been opened.
     blocks: usize,
@@ -88,7 +88,7 @@ impl Writer<'_> {
 
     /// Declares the variables of the block that has just opened.
     fn declare(&mut self) {
-        for var in std::mem::take(&mut self.homes.declared[self.blocks]) {
+        for var in std::mem::take(&mut self.declarations.declared[self.blocks]) {
             let zero = self.variables.converted(var, Expression::Word("0u".into()));
             self.line(format!("var {var} = {zero};"));
         }
@@ -111,7 +111,7 @@ impl Writer<'_> {
         Code::walk(body, &mut |step| {
             is_alone &= match *step {
                 Step::Set(var, _) => {
-                    self.code.varies(var) || self.homes.is_immutable[var.0 as usize]
+                    self.code.varies(var) || self.declarations.is_immutable[var.0 as usize]
                 }
                 Step::Record { id, column, .. } => self.code.tapes[id as usize][column as usize],
                 Step::Accumulate { index, .. } => index.is_none(),
@@ -129,7 +129,7 @@ impl Writer<'_> {
             }
             match *step {
                 Step::Set(var, source) => {
-                    let is_new = self.homes.is_immutable[var.0 as usize];
+                    let is_new = self.declarations.is_immutable[var.0 as usize];
                     let keyword = if is_new { "let " } else { "" };
                     let value = self.variables.converted(var, self.value(source));
                     self.line(format!("{keyword}{var} = {value};"));
@@ -158,7 +158,7 @@ impl Writer<'_> {
                     self.line(statement);
                 }
                 Step::Record { id, column, value } => {
-                    let place = self.tape(id, column, turn_counter(self.code, id));
+                    let place = self.tape(id, column, iteration_counter(self.code, id));
                     self.line(format!("{place} = {};", self.variables.word(value)));
                 }
                 Step::If { any, ref body } => {
@@ -184,30 +184,33 @@ impl Writer<'_> {
     }
 
     fn repeat(&mut self, id: u32, test: &[Step], again: Var, body: &[Step]) {
-        let (turn, taped) = (turn_counter(self.code, id), &self.code.tapes[id as usize]);
-        self.line(format!("for ({turn} = 0u; ; {turn}++) {{"));
+        let (iteration, taped) = (
+            iteration_counter(self.code, id),
+            &self.code.tapes[id as usize],
+        );
+        self.line(format!("for ({iteration} = 0u; ; {iteration}++) {{"));
         self.declare();
         self.steps(test);
-        self.line("turns_taken++;");
+        self.line("iterations_taken++;");
         self.line(format!(
-            "if !({}) | (turns_taken > MOST_TURNS) {{ break; }}",
+            "if !({}) | (iterations_taken > MOST_ITERATIONS) {{ break; }}",
             self.any(again)
         ));
         self.steps(body);
         self.line("}");
         if !taped.is_empty() {
             self.line(format!(
-                "if {turn} >= {}u {{ atomicMax(&summary[{}], {turn} + 1u); }}",
+                "if {iteration} >= {}u {{ atomicMax(&summary[{}], {iteration} + 1u); }}",
                 self.tapes[id as usize],
                 tape_status(id as usize)
             ));
         }
     }
 
-    fn tape(&self, id: u32, column: u32, turn: Var) -> String {
+    fn tape(&self, id: u32, column: u32, iteration: Var) -> String {
         format!(
             "tape{id}_{column}[{}]",
-            self.offset(turn, self.tapes[id as usize])
+            self.offset(iteration, self.tapes[id as usize])
         )
     }
 
@@ -229,15 +232,19 @@ impl Writer<'_> {
                 len,
                 index,
             } => self.load(memory, first, index.map(|index| self.offset(index, len))),
-            Source::Turn(id) => turn_counter(self.code, id).to_string(),
-            Source::Recall { id, column, turn } => self.tape(id, column, turn),
+            Source::Iteration(id) => iteration_counter(self.code, id).to_string(),
+            Source::Recall {
+                id,
+                column,
+                iteration,
+            } => self.tape(id, column, iteration),
         })
     }
 
     fn load(&self, memory: Memory, first: u32, offset: Option<String>) -> String {
         let word = self.base + first as usize;
         match (memory, offset) {
-            (Memory::LiveTurns, offset) => self.ports.live_turn(first, offset),
+            (Memory::LiveIterations, offset) => self.ports.live_iteration(first, offset),
             (Memory::Texels, offset) => format!("texels[{}]", address(first as usize, offset)),
             (Memory::Uniforms, None)
                 if let Some(Uniform::Const(bits)) = self.code.uniforms.get(first as usize) =>

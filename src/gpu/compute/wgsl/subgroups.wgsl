@@ -1,4 +1,4 @@
-// A bundle is a subgroup of 8 or more lanes, which take every branch and turn together.
+// A bundle is a subgroup of 8 or more lanes, which take every branch and run every loop iteration together.
 
 struct Place {
     @builtin(subgroup_id) subgroup: u32,

@@ -24,7 +24,7 @@ impl Variables {
             constants: constants(code),
             truths: vec![true; code.varying.len()],
         };
-        // A later turn of a loop can refute what the first suggested.
+        // A later iteration of a loop can refute what the first suggested.
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             code.walk_all(&mut |step| {

@@ -1,4 +1,4 @@
-//! The steps of a loop, whose lanes may leave at different turns.
+//! The steps of a loop, whose lanes may leave at different iterations.
 
 use super::{Emitter, Mask};
 use crate::ir::{Def, Node, Op, Region, TRUE};
@@ -35,7 +35,7 @@ impl Emitter<'_> {
                 .results(region)
                 .for_each(|(result, _)| self.vars[result] = self.set(true, Source::Copy(zero)));
         }
-        let steps = self.nested(|emitter| emitter.turns(region, id, entering, active));
+        let steps = self.nested(|emitter| emitter.iterations(region, id, entering, active));
         match entering {
             Some(any) => self.steps.push(Step::If { any, body: steps }),
             None => self.steps.extend(steps),
@@ -61,8 +61,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// `active` holds the lanes still in the loop, if they can leave at different turns.
-    fn turns(&mut self, region: Region, id: u32, entering: Option<Var>, active: Option<Var>) {
+    /// `active` holds the lanes still in the loop, if they can leave at different iterations.
+    fn iterations(&mut self, region: Region, id: u32, entering: Option<Var>, active: Option<Var>) {
         let (outline, graph) = (self.outline, self.outline.graph);
         let contents = outline.of(region);
         for &carried in &contents.carried {
@@ -76,8 +76,8 @@ impl Emitter<'_> {
                 .carried
                 .iter()
                 .for_each(|&carried| emitter.record(carried));
-            if let Some(turn) = contents.turn {
-                emitter.vars[turn] = emitter.set(false, Source::Turn(id));
+            if let Some(iteration) = contents.iteration {
+                emitter.vars[iteration] = emitter.set(false, Source::Iteration(id));
             }
             emitter.part(region, 0, active.or(entering));
             if let Some(active) = active {

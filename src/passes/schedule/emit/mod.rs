@@ -231,24 +231,26 @@ impl Emitter<'_> {
             }
             Def::Op(op, operands) => Source::Op(op, operands.map(var)),
             Def::Load(table, index) => self.load(table, var(index)),
-            Def::LastTurn { of } => Source::Turn(
+            Def::LastIteration { of } => Source::Iteration(
                 *self
                     .code
                     .revisited
                     .push_mut(self.loops[&graph.region_of(of)]),
             ),
-            Def::Recall { value, turn, .. } => {
+            Def::Recall {
+                value, iteration, ..
+            } => {
                 let (id, column) = self.taped[&value];
                 Source::Recall {
                     id,
                     column,
-                    turn: var(turn),
+                    iteration: var(iteration),
                 }
             }
             Def::Accumulate { .. } => return self.accumulate(node, mask),
             Def::Loop(region) => return self.repeat(region, mask),
             Def::Result { .. } => return self.record(node),
-            Def::Carried(..) | Def::Turn(_) => return,
+            Def::Carried(..) | Def::Iteration(_) => return,
             Def::Call(func, [operand, _]) => Source::Call(func, var(operand)),
         };
         self.vars[node] = self.set(self.varying[node], source);
@@ -258,7 +260,7 @@ impl Emitter<'_> {
     fn load(&mut self, table: TableId, index: Var) -> Source {
         let (memory, first, len) = match self.outline.graph[table] {
             Table::Texels { first, len } => (Memory::Texels, first, len),
-            Table::LiveTurns { first, len } => (Memory::LiveTurns, first, len),
+            Table::LiveIterations { first, len } => (Memory::LiveIterations, first, len),
             Table::Values(ref entries) => {
                 let uniforms = &mut self.code.uniforms;
                 let first = *self.tables.entry(table).or_insert_with(|| {

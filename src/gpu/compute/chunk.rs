@@ -1,4 +1,4 @@
-//! Runs as many tiles as fit the buffers, in orders short enough to keep a desktop smooth.
+//! Runs as many tiles as fit the buffers, in dispatches short enough to keep a desktop smooth.
 //!
 //! Each workgroup has its own tiles and partial sums, so where the cuts fall changes no result.
 
@@ -9,9 +9,9 @@ use std::time::Duration;
 use wgpu::ComputePipeline;
 
 use super::bindings::Bindings;
-use super::courier::Order;
 use super::kernel::GpuKernel;
 use super::memory::{HEADER_WORDS, Header, Parts, STATUS_WORDS, Workspace};
+use super::submitter::Dispatch;
 use crate::engine::{FAN_OUT, Job, Outcome, RunError, SlotMode, TILE};
 use crate::gpu::{GpuError, lock};
 
@@ -28,7 +28,7 @@ pub enum Ending {
     TapesTooShort(Vec<u32>),
 }
 
-pub struct Piece<'a> {
+pub struct Chunk<'a> {
     kernel: &'a GpuKernel,
     job: &'a Job<'a>,
     tiles: Range<usize>,
@@ -40,23 +40,23 @@ pub struct Piece<'a> {
     bindings: Bindings,
 }
 
-impl<'a> Piece<'a> {
+impl<'a> Chunk<'a> {
     pub fn new(kernel: &'a GpuKernel, job: &'a Job<'a>, tiles: Range<usize>) -> Self {
         let (context, program) = (&kernel.context, &kernel.program);
-        let share = tiles.len().div_ceil(kernel.most_workgroups());
-        let workgroups = tiles.len().div_ceil(share);
+        let tiles_per_group = tiles.len().div_ceil(kernel.most_workgroups());
+        let workgroups = tiles.len().div_ceil(tiles_per_group);
         let bundles = workgroups * program.bundle.most_in_a_tile();
         let (rows, slots) = (bundles.next_multiple_of(4), program.summed_slots());
         // Tiles from all over the picture give every workgroup about the same work, so that none
         // runs on alone. But neighbours share their culling, and the slots that they add to.
         let (spacing, step) = match program.lists {
             None => (1, workgroups),
-            Some(_) => (share, 1),
+            Some(_) => (tiles_per_group, 1),
         };
         let uniforms = program.uniforms(job);
         let needs = Parts {
             uniforms: HEADER_WORDS + uniforms.len(),
-            live_turns: tiles.len() * program.live_stride(),
+            live_iterations: tiles.len() * program.live_stride(),
             outputs: tiles.len() * program.output_width() * TILE,
             partial_sums: rows * slots,
             summary: STATUS_WORDS + slots,
@@ -68,14 +68,14 @@ impl<'a> Piece<'a> {
             context.samples(job.batch, &tiles, program.lists.is_some()),
             context.texels(job.texels),
         ];
-        Piece {
+        Chunk {
             kernel,
             job,
             header: Header {
                 one: 1.0,
                 minus_zero: -0.0,
                 tiles: tiles.len() as u32,
-                share: share as u32,
+                tiles_per_group: tiles_per_group as u32,
                 spacing: spacing as u32,
                 step: step as u32,
                 first_group: 0,
@@ -93,7 +93,7 @@ impl<'a> Piece<'a> {
         }
     }
 
-    /// Puts this piece's part into `outcome` if it ends as done.
+    /// Puts this chunk's part into `outcome` if it ends as done.
     pub fn run(self, sample: &ComputePipeline, outcome: &mut Outcome) -> Result<Ending, RunError> {
         let context = &self.kernel.context;
         let mut first = 0;
@@ -101,18 +101,18 @@ impl<'a> Piece<'a> {
             let pace = self.kernel.pace.load(Relaxed);
             let slice = first..self.workgroups.min(first + pace);
             first = slice.end;
-            let order = self.order(sample, &slice, pace)?;
-            let delivery = context.courier.carry(order, self.job.interrupted)?;
-            let (status, results) = delivery.words().split_at(STATUS_WORDS);
+            let dispatch = self.dispatch(sample, &slice, pace)?;
+            let response = context.submitter.run(dispatch, self.job.interrupted)?;
+            let (status, results) = response.words().split_at(STATUS_WORDS);
             match status {
                 [1, ..] => return Err(GpuError::LoopsCutShort.into()),
                 _ if status != [0; STATUS_WORDS] => {
                     return Ok(Ending::TapesTooShort(status.to_vec()));
                 }
-                _ if first == self.workgroups => self.deliver(results, outcome),
+                _ if first == self.workgroups => self.collect_results(results, outcome),
                 _ => {}
             }
-            let pace = next_pace(pace, slice.len(), delivery.time);
+            let pace = next_pace(pace, slice.len(), response.time);
             self.kernel.pace.store(pace, Relaxed);
         }
         // Only now is it clean enough to be used again.
@@ -121,12 +121,12 @@ impl<'a> Piece<'a> {
     }
 
     /// Runs some workgroups and reads back the status, and after the last, the sums and outputs too.
-    fn order(
+    fn dispatch(
         &self,
         sample: &ComputePipeline,
         slice: &Range<usize>,
         pace: usize,
-    ) -> Result<Order, RunError> {
+    ) -> Result<Dispatch, RunError> {
         let (kernel, needs) = (self.kernel, &self.needs);
         let header = Header {
             first_group: slice.start as u32,
@@ -136,7 +136,8 @@ impl<'a> Piece<'a> {
         let mut stages = [None, None, Some((sample.clone(), [workgroups, 1])), None];
         if let (Some(cull), Some(lists)) = (&kernel.cull, &kernel.program.lists) {
             let [judge, gather] = cull.wait(self.job.interrupted)?;
-            let [first, end] = [slice.start, slice.end].map(|group| group * header.share as usize);
+            let [first, end] =
+                [slice.start, slice.end].map(|group| group * header.tiles_per_group as usize);
             let groups = (end.min(self.tiles.len()) - first).div_ceil(FAN_OUT);
             stages[0] = Some((judge, [groups, lists.entries().div_ceil(TILE)]));
             stages[1] = Some((gather, [groups, 1]));
@@ -154,7 +155,7 @@ impl<'a> Piece<'a> {
         };
         let clears = slice.start == 0 && kernel.program.slots == SlotMode::PerSample;
         let memory = (summary + outputs) as f32 / kernel.context.buffer_words as f32;
-        Ok(Order {
+        Ok(Dispatch {
             workspace: self.workspace.buffers.clone(),
             bindings: self.bindings.clone(),
             uniforms: [bytemuck::cast_slice(&[header]), &self.uniforms[..]].concat(),
@@ -166,7 +167,7 @@ impl<'a> Piece<'a> {
         })
     }
 
-    fn deliver(&self, results: &[u32], outcome: &mut Outcome) {
+    fn collect_results(&self, results: &[u32], outcome: &mut Outcome) {
         let (sums, outputs) = bytemuck::cast_slice::<_, f32>(results).split_at(outcome.sums.len());
         for (total, &sum) in outcome.sums.iter_mut().zip(sums) {
             *total += f64::from(sum);
@@ -177,7 +178,7 @@ impl<'a> Piece<'a> {
     }
 }
 
-/// The workgroups for an order, now that a submission with so many of them has taken this long.
+/// The workgroups for a dispatch, now that a submission with so many of them has taken this long.
 fn next_pace(pace: usize, workgroups: usize, time: Duration) -> usize {
     if time > 2 * SHORT {
         (pace / 2).max(FEWEST_WORKGROUPS)

@@ -10,36 +10,36 @@ use rayon::prelude::*;
 
 use crate::engine::Column;
 
-/// A batch is cut into about this many shares, whatever the number of threads, so that sums are
+/// A batch is cut into about this many chunks, whatever the number of threads, so that sums are
 /// always made in the same order.
-const SHARES: usize = 64;
-/// Lanes sum in f32 within a share, which limits its size.
+const CHUNKS: usize = 64;
+/// Lanes sum in f32 within a chunk, which limits its size.
 const MOST_TILES: usize = 256;
 
-pub struct Share<'a> {
+pub struct Chunk<'a> {
     pub tiles: Range<usize>,
     pub outputs: &'a mut [Column],
 }
 
 /// What is left of one worker's stretch, on cache lines of its own.
 #[repr(align(128))]
-struct Stretch<'a>(Mutex<Share<'a>>);
+struct Stretch<'a>(Mutex<Chunk<'a>>);
 
-/// Calls `work` on several threads, each with the shares that it gets to. A share has a multiple of
+/// Calls `work` on several threads, each with the chunks that it gets to. A chunk has a multiple of
 /// `unit` tiles.
 pub fn deal<T: Send>(
-    whole: Share,
+    whole: Chunk,
     unit: usize,
-    work: impl Fn(&mut dyn Iterator<Item = Share>) -> T + Sync,
+    work: impl Fn(&mut dyn Iterator<Item = Chunk>) -> T + Sync,
 ) -> Vec<T> {
     let (tiles, mut rest) = (whole.tiles.len(), whole);
     let size = tiles
-        .div_ceil(SHARES)
+        .div_ceil(CHUNKS)
         .clamp(1, MOST_TILES)
         .next_multiple_of(unit);
     let longest = tiles.div_ceil(size).div_ceil(rayon::current_num_threads()) * size;
     let stretches: Vec<_> = std::iter::from_fn(|| rest.take(longest))
-        .map(|share| Stretch(share.into()))
+        .map(|chunk| Stretch(chunk.into()))
         .collect();
     let worker = |own: usize| {
         let in_turn = stretches[own..].iter().chain(&stretches[..own]);
@@ -58,7 +58,7 @@ pub fn deal<T: Send>(
         .collect()
 }
 
-impl Share<'_> {
+impl Chunk<'_> {
     /// Splits off the first tiles, if there are any.
     pub fn take(&mut self, most: usize) -> Option<Self> {
         let (count, width) = (
@@ -67,7 +67,7 @@ impl Share<'_> {
         );
         let first = self.tiles.start;
         self.tiles.start += count;
-        Some(Share {
+        Some(Chunk {
             tiles: first..first + count,
             outputs: self.outputs.split_off_mut(..count * width)?,
         })

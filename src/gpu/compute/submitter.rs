@@ -1,6 +1,6 @@
 //! The one thread that submits work and reads it back.
 //!
-//! Orders that arrive during a submission all go in the next. So the hops of a search share their
+//! Dispatches that arrive during a submission all go in the next. So the hops of a search share their
 //! trips to the device without knowing of each other, and a lone job waits for nobody.
 
 use std::collections::VecDeque;
@@ -23,7 +23,7 @@ const STALLED: Duration = Duration::from_millis(200);
 const STAGES: usize = 4;
 
 /// Dispatches that follow each other in a workspace, and the words to read back from it.
-pub struct Order {
+pub struct Dispatch {
     pub workspace: Parts<Buffer>,
     pub bindings: Bindings,
     pub uniforms: Vec<u32>,
@@ -37,7 +37,7 @@ pub struct Order {
     pub load: f32,
 }
 
-pub struct Delivery {
+pub struct Response {
     read_back: Arc<ReadBack>,
     words: Range<usize>,
     /// How long the whole submission took.
@@ -49,8 +49,8 @@ struct ReadBack {
     buffer: Buffer,
 }
 
-impl Delivery {
-    /// The order's summary, then its outputs.
+impl Response {
+    /// The dispatch's summary, then its outputs.
     pub fn words(&self) -> &[u32] {
         &bytemuck::cast_slice(&self.read_back.view)[self.words.clone()]
     }
@@ -58,8 +58,8 @@ impl Delivery {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Traffic {
-    /// A job is one order, or several if it is long.
-    pub orders: usize,
+    /// A job is one dispatch, or several if it is long.
+    pub dispatches: usize,
     /// Each has one read-back.
     pub submissions: usize,
 }
@@ -67,33 +67,33 @@ pub struct Traffic {
 #[derive(Default)]
 struct Log {
     traffic: Traffic,
-    away_since: Option<Instant>,
+    busy_since: Option<Instant>,
 }
 
-type Reply = Sender<Result<Delivery, GpuError>>;
+type Reply = Sender<Result<Response, GpuError>>;
 
-pub struct Courier {
+pub struct Submitter {
     gpu: Gpu,
     log: Arc<Mutex<Log>>,
     /// Dropped before the thread is waited for, which ends it.
-    orders: Sender<(Order, Reply)>,
+    dispatches: Sender<(Dispatch, Reply)>,
     _thread: Background,
 }
 
-impl Courier {
-    pub fn new(gpu: &Gpu) -> Result<Courier, GpuError> {
-        let ((orders, arriving), log) = (channel(), Arc::<Mutex<Log>>::default());
-        let rounds = Rounds {
+impl Submitter {
+    pub fn new(gpu: &Gpu) -> Result<Submitter, GpuError> {
+        let ((dispatches, arriving), log) = (channel(), Arc::<Mutex<Log>>::default());
+        let worker = Worker {
             gpu: gpu.clone(),
             log: log.clone(),
             read_backs: vec![],
         };
         let thread = Background::default();
-        thread.spawn(move || rounds.serve(&arriving))?;
-        Ok(Courier {
+        thread.spawn(move || worker.serve(&arriving))?;
+        Ok(Submitter {
             gpu: gpu.clone(),
             log,
-            orders,
+            dispatches,
             _thread: thread,
         })
     }
@@ -103,25 +103,25 @@ impl Courier {
     }
 
     pub fn is_stalled(&self) -> bool {
-        let away_since = lock(&self.log).away_since;
-        away_since.is_some_and(|since| since.elapsed() > STALLED)
+        let busy_since = lock(&self.log).busy_since;
+        busy_since.is_some_and(|since| since.elapsed() > STALLED)
     }
 
-    /// An order that is interrupted may still run, so its workspace cannot be used again.
-    pub fn carry(
+    /// A dispatch that is interrupted may still run, so its workspace cannot be used again.
+    pub fn run(
         &self,
-        order: Order,
+        dispatch: Dispatch,
         interrupted: &dyn Fn() -> bool,
-    ) -> Result<Delivery, RunError> {
+    ) -> Result<Response, RunError> {
         if interrupted() {
             return Err(RunError::Interrupted);
         }
         let (reply, replies) = channel();
-        _ = self.orders.send((order, reply));
+        _ = self.dispatches.send((dispatch, reply));
         loop {
             let prompt = self.gpu.wakefully(|| replies.try_recv().ok());
             match prompt.map_or_else(|| replies.recv_timeout(GLANCE), Ok) {
-                Ok(delivery) => return Ok(delivery?),
+                Ok(response) => return Ok(response?),
                 Err(RecvTimeoutError::Disconnected) => return Err(GpuError::Lost.into()),
                 Err(_) if interrupted() => return Err(RunError::Interrupted),
                 Err(_) => {}
@@ -130,43 +130,43 @@ impl Courier {
     }
 }
 
-struct Rounds {
+struct Worker {
     gpu: Gpu,
     log: Arc<Mutex<Log>>,
     /// Each stays mapped until it is needed again.
     read_backs: Vec<Arc<ReadBack>>,
 }
 
-impl Rounds {
-    fn serve(mut self, arriving: &Receiver<(Order, Reply)>) {
+impl Worker {
+    fn serve(mut self, arriving: &Receiver<(Dispatch, Reply)>) {
         let mut waiting = VecDeque::new();
         loop {
             if waiting.is_empty() {
                 let prompt = self.gpu.wakefully(|| arriving.try_recv().ok());
                 match prompt.or_else(|| arriving.recv().ok()) {
-                    Some(order) => waiting.push_back(order),
+                    Some(dispatch) => waiting.push_back(dispatch),
                     None => return,
                 }
             }
             waiting.extend(arriving.try_iter());
-            let count = fitting(waiting.iter().map(|(order, _)| order.load));
-            let (orders, replies): (Vec<_>, Vec<_>) = waiting.drain(..count).unzip();
-            self.make(&orders, replies);
+            let count = fitting(waiting.iter().map(|(dispatch, _)| dispatch.load));
+            let (dispatches, replies): (Vec<_>, Vec<_>) = waiting.drain(..count).unzip();
+            self.answer(&dispatches, replies);
         }
     }
 
-    fn make(&mut self, orders: &[Order], replies: Vec<Reply>) {
+    fn answer(&mut self, dispatches: &[Dispatch], replies: Vec<Reply>) {
         let (gpu, began) = (self.gpu.clone(), Instant::now());
-        lock(&self.log).away_since = Some(began);
-        let read_back = gpu.checked(|| self.submit(orders)).flatten();
+        lock(&self.log).busy_since = Some(began);
+        let read_back = gpu.checked(|| self.submit(dispatches)).flatten();
         let mut log = lock(&self.log);
-        log.away_since = None;
-        log.traffic.orders += orders.len();
+        log.busy_since = None;
+        log.traffic.dispatches += dispatches.len();
         log.traffic.submissions += 1;
         drop(log);
         self.read_backs.extend(read_back.iter().cloned());
-        for (words, reply) in places(orders).zip(replies) {
-            _ = reply.send(read_back.clone().map(|read_back| Delivery {
+        for (words, reply) in places(dispatches).zip(replies) {
+            _ = reply.send(read_back.clone().map(|read_back| Response {
                 read_back,
                 words,
                 time: began.elapsed(),
@@ -174,28 +174,32 @@ impl Rounds {
         }
     }
 
-    fn submit(&mut self, orders: &[Order]) -> Result<Arc<ReadBack>, GpuError> {
-        let words = places(orders).last().map_or(0, |place| place.end);
+    fn submit(&mut self, dispatches: &[Dispatch]) -> Result<Arc<ReadBack>, GpuError> {
+        let words = places(dispatches).last().map_or(0, |place| place.end);
         let spare = self.spare_buffer();
         let gpu = &self.gpu;
         let buffer = enlarged(gpu, spare.as_ref(), words, BufferUsages::MAP_READ);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        for order in orders {
+        for dispatch in dispatches {
             let Parts {
                 uniforms, outputs, ..
-            } = &order.workspace;
+            } = &dispatch.workspace;
             gpu.queue
-                .write_buffer(uniforms, 0, bytemuck::cast_slice(&order.uniforms));
-            if order.cleared > 0 {
-                encoder.clear_buffer(outputs, 0, Some(bytes(order.cleared)));
+                .write_buffer(uniforms, 0, bytemuck::cast_slice(&dispatch.uniforms));
+            if dispatch.cleared > 0 {
+                encoder.clear_buffer(outputs, 0, Some(bytes(dispatch.cleared)));
             }
         }
-        dispatch(&mut encoder, orders);
-        for (order, Range { start, .. }) in orders.iter().zip(places(orders)) {
-            let workspace = &order.workspace;
+        encode(&mut encoder, dispatches);
+        for (dispatch, Range { start, .. }) in dispatches.iter().zip(places(dispatches)) {
+            let workspace = &dispatch.workspace;
             let copies = [
-                (&workspace.summary, start, order.summary),
-                (&workspace.outputs, start + order.summary, order.outputs),
+                (&workspace.summary, start, dispatch.summary),
+                (
+                    &workspace.outputs,
+                    start + dispatch.summary,
+                    dispatch.outputs,
+                ),
             ];
             for (from, to, words) in copies.into_iter().filter(|copy| copy.2 > 0) {
                 encoder.copy_buffer_to_buffer(from, 0, &buffer, bytes(to), bytes(words));
@@ -206,7 +210,7 @@ impl Rounds {
         Ok(Arc::new(ReadBack { view, buffer }))
     }
 
-    /// One whose deliveries have all been read.
+    /// One whose responses have all been read.
     fn spare_buffer(&mut self) -> Option<Buffer> {
         let is_read = |read_back: &mut Arc<ReadBack>| Arc::strong_count(read_back) == 1;
         let spare = self.read_backs.extract_if(.., is_read).next()?;
@@ -217,7 +221,7 @@ impl Rounds {
     }
 }
 
-/// How many of the orders with these loads go in one submission.
+/// How many of the dispatches with these loads go in one submission.
 fn fitting(loads: impl Iterator<Item = f32>) -> usize {
     let mut total = 0.0;
     let fits = |load: &f32| {
@@ -227,22 +231,22 @@ fn fitting(loads: impl Iterator<Item = f32>) -> usize {
     loads.take_while(fits).count().max(1)
 }
 
-/// The words of each order in the read-back.
-fn places(orders: &[Order]) -> impl Iterator<Item = Range<usize>> {
-    orders.iter().scan(0, |end, order| {
+/// The words of each dispatch in the read-back.
+fn places(dispatches: &[Dispatch]) -> impl Iterator<Item = Range<usize>> {
+    dispatches.iter().scan(0, |end, dispatch| {
         let start = *end;
-        *end += order.summary + order.outputs;
+        *end += dispatch.summary + dispatch.outputs;
         Some(start..*end)
     })
 }
 
 /// Stage by stage, since dispatches that share no workspace can run side by side.
-fn dispatch(encoder: &mut CommandEncoder, orders: &[Order]) {
+fn encode(encoder: &mut CommandEncoder, dispatches: &[Dispatch]) {
     let mut pass = encoder.begin_compute_pass(&Default::default());
     for stage in 0..STAGES {
-        for order in orders {
-            if let Some((pipeline, [across, up])) = &order.stages[stage] {
-                for (index, group) in (0..).zip(&order.bindings) {
+        for dispatch in dispatches {
+            if let Some((pipeline, [across, up])) = &dispatch.stages[stage] {
+                for (index, group) in (0..).zip(&dispatch.bindings) {
                     pass.set_bind_group(index, group, &[]);
                 }
                 pass.set_pipeline(pipeline);
@@ -253,7 +257,7 @@ fn dispatch(encoder: &mut CommandEncoder, orders: &[Order]) {
 }
 
 #[test]
-fn a_submission_takes_the_orders_that_fit_and_at_least_one() {
+fn a_submission_takes_the_dispatches_that_fit_and_at_least_one() {
     assert_eq!(fitting([0.25; 3].into_iter()), 3);
     assert_eq!(fitting([0.25, 0.75, 0.25].into_iter()), 2);
     assert_eq!(fitting([1.5, 0.25].into_iter()), 1);

@@ -1,4 +1,4 @@
-//! Jobs that are done once: reading files, writing them, and asking the desktop for a path.
+//! Background tasks that run once: reading files, writing them, and asking the desktop for a path.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::picture::{Cause, PictureError};
 use crate::project::{PictureFile, Project, Script};
 use crate::{Notify, files};
 
-/// What a chore has to tell the window.
+/// What a background task has to tell the window.
 pub enum Event {
     /// Each with the file that it came from, if any.
     Opened(Vec<(Item, Option<PathBuf>)>),
@@ -44,14 +44,14 @@ impl Item {
     }
 }
 
-pub struct Chores {
+pub struct Tasks {
     ctx: Context,
     outbox: Sender<Result<Event>>,
     inbox: Receiver<Result<Event>>,
     threads: Vec<JoinHandle<()>>,
 }
 
-impl Chores {
+impl Tasks {
     pub fn new(ctx: &Context) -> Self {
         let (outbox, inbox) = channel();
         Self {
@@ -62,12 +62,12 @@ impl Chores {
         }
     }
 
-    pub fn start(&mut self, chore: impl FnOnce() -> Result<Event> + Send + 'static) {
+    pub fn start(&mut self, task: impl FnOnce() -> Result<Event> + Send + 'static) {
         let (ctx, outbox) = (self.ctx.clone(), self.outbox.clone());
         self.threads.push(std::thread::spawn(move || {
             // One thread of its own, as a fit may be filling the global pool.
             let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-            let outcome = catch_unwind(AssertUnwindSafe(|| pool?.install(chore)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| pool?.install(task)));
             _ = outbox
                 .send(outcome.unwrap_or_else(|_| bail!("that failed on a fault in shaderfit")));
             ctx.request_repaint();

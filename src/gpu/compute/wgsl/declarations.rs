@@ -1,24 +1,24 @@
 //! Finds the block in which each variable is declared: the innermost around all its mentions.
 //!
-//! Declared any further out, a variable would hold a register from one turn or tile to the next.
+//! Declared any further out, a variable would hold a register from one iteration or tile to the next.
 
 use crate::passes::{Code, Source, Step, Var};
 
 /// Blocks are numbered as they open: the set-up, the sample's, then each `If` and `Loop`.
-pub struct Homes {
+pub struct Declarations {
     /// By block, the variables that it declares at its start.
     pub declared: Vec<Vec<Var>>,
     /// By variable, whether it is declared where it is set, which is only once.
     pub is_immutable: Vec<bool>,
 }
 
-/// The variable that counts a loop's turns. It follows the code's own.
-pub fn turn_counter(code: &Code, id: u32) -> Var {
+/// The variable that counts a loop's iterations. It follows the code's own.
+pub fn iteration_counter(code: &Code, id: u32) -> Var {
     Var(code.varying.len() as u32 + id)
 }
 
-impl Homes {
-    pub fn find(code: &Code) -> Homes {
+impl Declarations {
+    pub fn find(code: &Code) -> Declarations {
         let mut search = Search {
             code,
             opened: 0,
@@ -29,19 +29,19 @@ impl Homes {
             search.steps(&code.setup);
             search.block(|search| search.steps(&code.sample));
         });
-        let mut homes = Homes {
+        let mut declarations = Declarations {
             declared: vec![vec![]; search.opened],
             is_immutable: vec![],
         };
         for (var, Mentions { path, set_in }) in (0..).map(Var).zip(search.mentions) {
-            let home = path.and_then(|path| path.last().copied());
-            let is_immutable = home.is_none_or(|home| set_in == [home]);
-            homes.is_immutable.push(is_immutable);
-            if let Some(home) = home.filter(|_| !is_immutable) {
-                homes.declared[home].push(var);
+            let block = path.and_then(|path| path.last().copied());
+            let is_immutable = block.is_none_or(|block| set_in == [block]);
+            declarations.is_immutable.push(is_immutable);
+            if let Some(block) = block.filter(|_| !is_immutable) {
+                declarations.declared[block].push(var);
             }
         }
-        homes
+        declarations
     }
 }
 
@@ -84,8 +84,8 @@ impl Search<'_> {
                     self.mentions[var.0 as usize]
                         .set_in
                         .extend(self.open.last());
-                    if let Source::Turn(id) = source {
-                        self.mention([turn_counter(self.code, id)]);
+                    if let Source::Iteration(id) = source {
+                        self.mention([iteration_counter(self.code, id)]);
                     }
                 }
                 Step::Output { .. } | Step::Record { .. } | Step::Accumulate { .. } => {
@@ -101,7 +101,7 @@ impl Search<'_> {
                     again,
                     ref body,
                 } => {
-                    self.mention([turn_counter(self.code, id)]);
+                    self.mention([iteration_counter(self.code, id)]);
                     self.block(|search| {
                         search.steps(test);
                         search.mention([again]);
