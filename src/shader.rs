@@ -14,7 +14,7 @@ use crate::engine::{Batch, Engine, Grid, Job, Kernel, Outcome, Plan, RunError, S
 use crate::front::{self, Inputs, LowerError, Module};
 use crate::ir::{Entry, Program};
 use crate::passes::{self, Culling, Passes};
-use crate::picture::{Picture, Size, shown};
+use crate::picture::{Picture, Size, Texels, shown};
 use crate::source::{Source, Wire};
 
 pub use disagreement::Disagreement;
@@ -155,7 +155,7 @@ pub struct Scene {
     /// The same with loop turns culled, and what that needs, if any can be.
     culled: Option<(Program, Arc<Culling>)>,
     inputs: Vec<u32>,
-    texels: Arc<[u32]>,
+    texels: Texels,
     drawing: OnceLock<Result<Arc<dyn Kernel>, RunError>>,
 }
 

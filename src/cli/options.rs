@@ -1,7 +1,7 @@
 //! Options that several commands share.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
@@ -56,9 +56,9 @@ pub struct InputOptions {
     /// The shader's clock, `iTime`. A fit to several pictures takes one for each, with commas between
     #[arg(long, value_name = "SECONDS", default_value = "0", value_delimiter = ',', allow_hyphen_values = true, value_parser = finite)]
     time: Vec<f32>,
-    /// `iMouse`, in pixels from the bottom left
-    #[arg(long, value_name = "X,Y", value_parser = numbers::<2>)]
-    mouse: Option<[f32; 2]>,
+    /// `iMouse`, in pixels from the bottom left. Z and W are where it was pressed, and default to X and Y
+    #[arg(long, value_name = "X,Y[,Z,W]", allow_hyphen_values = true, value_parser = mouse)]
+    mouse: Option<[f32; 4]>,
     /// `iFrame`
     #[arg(long, value_name = "N", default_value_t = 0)]
     frame: i32,
@@ -76,6 +76,18 @@ struct ChannelOption {
     path: PathBuf,
     wrap: Option<Wrap>,
     filter: Option<Filter>,
+    /// The file once it is opened, which all the targets that read it then share.
+    picture: OnceLock<Arc<Picture>>,
+}
+
+impl ChannelOption {
+    fn picture(&self) -> Result<Arc<Picture>> {
+        if let Some(picture) = self.picture.get() {
+            return Ok(picture.clone());
+        }
+        let picture = Picture::open(&self.path)?;
+        Ok(self.picture.get_or_init(|| picture.into()).clone())
+    }
 }
 
 impl InputOptions {
@@ -108,11 +120,10 @@ impl InputOptions {
                 "give {option} once, or once for each of the {pictures} pictures"
             ))),
         };
-        let [x, y] = self.mouse.unwrap_or_default();
         let mut inputs = Inputs {
             time: self.time[place("--time", self.time.len())?],
             frame: self.frame,
-            mouse: [x, y, x, y],
+            mouse: self.mouse.unwrap_or_default(),
             ..Inputs::default()
         };
         for (index, channel) in inputs.channels.iter_mut().enumerate() {
@@ -123,8 +134,9 @@ impl InputOptions {
                 .collect();
             if let Some(given) = given.get(place(&format!("--channel {index}"), given.len())?) {
                 let asked = source.map_or(Sampling::default(), |source| source.sampling()[index]);
+                let first = self.channel.iter().find(|other| other.path == given.path);
                 *channel = Some(Channel {
-                    picture: Arc::new(Picture::open(&given.path)?),
+                    picture: first.unwrap_or(given).picture()?,
                     wrap: given.wrap.unwrap_or(asked.wrap),
                     filter: given.filter.unwrap_or(asked.filter),
                 });
@@ -263,6 +275,14 @@ fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
         .map_err(|_| format!("give {N} numbers with commas between"))
 }
 
+fn mouse(text: &str) -> Result<[f32; 4], String> {
+    match text.split(',').map(finite).collect::<Result<Vec<_>, _>>()?[..] {
+        [x, y] => Ok([x, y, x, y]),
+        [x, y, z, w] => Ok([x, y, z, w]),
+        _ => Err("give 2 or 4 numbers with commas between".into()),
+    }
+}
+
 fn temperature(text: &str) -> Result<(Option<Family>, f32), String> {
     let (family, number) = text
         .split_once('=')
@@ -304,5 +324,6 @@ fn channel(text: &str) -> Result<ChannelOption, String> {
         path: path.into(),
         wrap,
         filter,
+        picture: OnceLock::new(),
     })
 }

@@ -10,6 +10,7 @@ use super::interpreter::Interpreter;
 use super::jit::{Frame, Jit};
 use crate::engine::{Column, Job, RunError, SlotMode};
 use crate::passes::{Code, Memory, Step};
+use crate::picture::CHANNELS;
 
 /// The most that the tape of one loop may take.
 pub const TAPE_LIMIT_BYTES: usize = 256 << 20;
@@ -21,8 +22,8 @@ pub struct Line(pub [f32; 16]);
 
 /// What code reads and writes while it runs some tiles.
 pub struct Ports<'a> {
-    /// By [`Memory`].
-    pub memories: [&'a [u32]; 3],
+    /// By [`Memory::index`].
+    pub memories: [&'a [u32]; Memory::COUNT],
     /// The tiles that are left, each `widths[0]` columns wide here and `widths[1]` in the outputs.
     pub columns: &'a [Column],
     widths: [usize; 2],
@@ -48,7 +49,7 @@ impl Ports<'_> {
     /// The word at `first + index`, or the last of the `len` there.
     #[inline]
     pub fn load(&self, memory: Memory, first: u32, len: u32, index: u32) -> u32 {
-        self.memories[memory as usize][first as usize + index.min(len - 1) as usize]
+        self.memories[memory.index()][first as usize + index.min(len - 1) as usize]
     }
 
     pub fn accumulate(&mut self, code: &Code, slot: usize, lane: usize, value: f32, factor: f32) {
@@ -105,7 +106,7 @@ pub struct Run<'a> {
     executable: &'a Executable,
     id: u64,
     uniforms: Vec<u32>,
-    texels: &'a [u32],
+    texels: [&'a [u32]; CHANNELS],
 }
 
 impl Executable {
@@ -152,7 +153,7 @@ impl Executable {
             executable: self,
             id: RUNS.fetch_add(1, Ordering::Relaxed),
             uniforms: job.uniforms(&self.code),
-            texels: job.texels,
+            texels: job.texels.words(),
         }
     }
 }
@@ -207,7 +208,8 @@ impl Run<'_> {
         } = self.executable;
         let is_setup = tile.is_none();
         let (columns, outputs) = tile.unwrap_or_default();
-        let memories = [&self.uniforms[..], self.texels, &machine.live_iterations];
+        let [a, b, c, d] = self.texels;
+        let memories = [&self.uniforms[..], &machine.live_iterations, a, b, c, d];
         let ports = &mut Ports {
             memories,
             columns,

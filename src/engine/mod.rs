@@ -11,6 +11,7 @@ pub use grid::{Grid, SIDE};
 
 use crate::ir::Program;
 use crate::passes::{Code, Culling, Passes, Uniform};
+use crate::picture::Texels;
 
 /// The most loop iterations, of all loops together, that the samples of one tile may take.
 pub const ITERATION_LIMIT: u32 = 1 << 22;
@@ -61,7 +62,7 @@ pub trait Kernel: Send + Sync {
 pub struct Job<'a> {
     pub wires: &'a [f32],
     pub inputs: &'a [u32],
-    pub texels: &'a Arc<[u32]>,
+    pub texels: &'a Texels,
     pub batch: &'a Batch,
     /// Asked now and then; the run ends as [`RunError::Interrupted`] once it says so.
     pub interrupted: &'a (dyn Fn() -> bool + Sync),

@@ -4,7 +4,7 @@ use super::bindings::CHANNELS;
 use crate::picture::{Channel, Size};
 
 /// Shadertoy's inputs. Shaders of the other forms get theirs from these.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Inputs {
     /// In seconds.
     pub time: f32,
@@ -17,6 +17,22 @@ pub struct Inputs {
     pub date: [f32; 4],
     pub sample_rate: f32,
     pub channels: [Option<Channel>; CHANNELS],
+}
+
+impl Default for Inputs {
+    /// The first frame, with Shadertoy's 60 frames and 44,100 sound samples a second.
+    fn default() -> Self {
+        Self {
+            time: 0.0,
+            time_delta: 1.0 / 60.0,
+            frame: 0,
+            frame_rate: 60.0,
+            mouse: [0.0; 4],
+            date: [0.0; 4],
+            sample_rate: 44_100.0,
+            channels: Default::default(),
+        }
+    }
 }
 
 /// The members of the uniform struct, in GLSL and in WGSL, in the order of [`Inputs::words`].

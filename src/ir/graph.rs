@@ -31,7 +31,7 @@ pub enum Table {
     /// A constant array of the shader, which no pixel copies.
     Values(Arc<[Entry]>),
     /// A stretch of the texture memory.
-    Texels { first: u32, len: u32 },
+    Texels { channel: u8, first: u32, len: u32 },
     /// A stretch of the lists of loop iterations that matter in the sample's tile.
     LiveIterations { first: u32, len: u32 },
 }

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Picture;
 
+/// How many pictures a shader can read.
+pub const CHANNELS: usize = 4;
+
 /// What a shader reads through one `iChannel`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Channel {
@@ -40,5 +43,21 @@ impl From<Picture> for Channel {
             wrap: Wrap::default(),
             filter: Filter::default(),
         }
+    }
+}
+
+/// The memory that kernels read textures from. It is the channels' own pictures, so a texture is
+/// held once however many scenes read it.
+#[derive(Clone, Debug, Default)]
+pub struct Texels(pub [Option<Arc<Picture>>; CHANNELS]);
+
+impl Texels {
+    /// The bits of each channel's RGBA values, top row first. A channel with no picture has none.
+    pub fn words(&self) -> [&[u32]; CHANNELS] {
+        self.0.each_ref().map(|picture| {
+            picture
+                .as_ref()
+                .map_or(&[][..], |picture| bytemuck::cast_slice(picture.pixels()))
+        })
     }
 }

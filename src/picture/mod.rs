@@ -19,7 +19,7 @@ mod resize;
 use rayon::prelude::*;
 
 pub use animation::Animation;
-pub use channel::{Channel, Filter, Wrap};
+pub use channel::{CHANNELS, Channel, Filter, Texels, Wrap};
 pub(crate) use colour::shown;
 pub use encode::Depth;
 pub use error::{Cause, PictureError};

@@ -119,6 +119,7 @@ impl Project {
             ("points", within(f32::MIN, points.flatten())),
             ("time", within(f32::MIN, [&inputs.time])),
             ("mouse", within(f32::MIN, &inputs.mouse)),
+            ("press", within(f32::MIN, inputs.press.iter().flatten())),
         ];
         match verdicts.into_iter().find(|(_, is_sound)| !is_sound) {
             Some((key, _)) => Err(ProjectError::Range {

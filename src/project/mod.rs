@@ -70,6 +70,8 @@ pub struct InputChoices {
     pub time: f32,
     /// In pixels from the bottom left.
     pub mouse: [f32; 2],
+    /// `iMouse.zw`: where the mouse was pressed. Left out, it is where the mouse is.
+    pub press: Option<[f32; 2]>,
     pub channels: [Option<ChannelFile>; CHANNELS],
 }
 
@@ -179,7 +181,7 @@ impl FitChoices {
 
 impl InputChoices {
     pub fn inputs(&self) -> Inputs {
-        let [x, y] = self.mouse;
+        let ([x, y], [z, w]) = (self.mouse, self.press.unwrap_or(self.mouse));
         let channel = |file: &ChannelFile| Channel {
             picture: file.picture.picture().clone(),
             wrap: file.wrap,
@@ -187,7 +189,7 @@ impl InputChoices {
         };
         Inputs {
             time: self.time,
-            mouse: [x, y, x, y],
+            mouse: [x, y, z, w],
             channels: self
                 .channels
                 .each_ref()

@@ -38,7 +38,6 @@ pub const COMPARED_NUMBERS: usize = 1 << 17;
 pub const VALUE_NUMBERS: usize = 1 << 20;
 /// Elements listed for a GLSL array, unless they are all plain float literals.
 pub const CONSTRUCTOR_ARGUMENTS: usize = 65_000;
-/// Pictures that a shader reads.
-pub const CHANNELS: usize = 4;
+pub use crate::picture::CHANNELS;
 /// Bytes in one name or number.
 pub const TOKEN_BYTES: usize = 256;

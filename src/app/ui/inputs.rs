@@ -27,6 +27,13 @@ impl App {
                 "Drag on a picture to move the shader's mouse",
             );
         });
+        field(ui, "Pressed at", |ui| {
+            let mut press = inputs.press.unwrap_or(inputs.mouse);
+            for (value, name) in press.iter_mut().zip(["Mouse z", "Mouse w"]) {
+                ui.add(finite(value).max_decimals(0)).accessible_name(name);
+            }
+            inputs.press = Some(press).filter(|&press| press != inputs.mouse);
+        });
 
         let is_read = self
             .document

@@ -16,16 +16,17 @@ use crate::passes::{Code, Memory};
 pub struct Field(pub u32);
 
 impl Field {
-    pub const SLOTS: Field = Field(24);
-    pub const TOUCHED: Field = Field(32);
-    pub const ITERATIONS_IN_ALL: Field = Field(40);
-    pub const ITERATION_LIMIT: Field = Field(48);
-    const EXCHANGE: u32 = 64;
+    /// A pointer to each [`Memory`] comes before it.
+    pub const SLOTS: Field = Field(8 * Memory::COUNT as u32);
+    pub const TOUCHED: Field = Field(Self::SLOTS.0 + 8);
+    pub const ITERATIONS_IN_ALL: Field = Field(Self::SLOTS.0 + 16);
+    pub const ITERATION_LIMIT: Field = Field(Self::SLOTS.0 + 24);
+    const EXCHANGE: u32 = (Self::SLOTS.0 + 32).next_multiple_of(size_of::<Line>() as u32);
     const MASKS: u32 = Self::EXCHANGE + 2 * TILE as u32 * 4;
     const LOOPS: u32 = Self::MASKS + 4 * size_of::<Line>() as u32;
 
     pub fn memory(memory: Memory) -> Field {
-        Field(8 * memory as u32)
+        Field(8 * memory.index() as u32)
     }
 
     /// The byte offset of a request's first or second operand. The answer replaces the first.
@@ -96,13 +97,9 @@ impl Frame {
 
     #[inline]
     pub(super) fn point_at(&mut self, ports: &mut Ports) {
-        for memory in [Memory::Uniforms, Memory::Texels, Memory::LiveIterations] {
-            self.set(
-                Field::memory(memory),
-                ports.memories[memory as usize].as_ptr() as u64,
-            );
+        for (index, memory) in (0..).zip(ports.memories) {
+            self.set(Field(8 * index), memory.as_ptr() as u64);
         }
-
         self.set(Field::TOUCHED, ports.touched.as_mut_ptr() as u64);
     }
 

@@ -1,32 +1,20 @@
 //! Sampling, written in the IR, so that gradients flow through the coordinates.
 
-use std::sync::Arc;
-
 use super::data::Data;
 use super::{LowerError, Lowered};
 use crate::front::Inputs;
 use crate::ir::{Def, Func, Op, Table, Value};
-use crate::picture::{Channel, Filter, Wrap};
+use crate::picture::{Channel, Filter, Texels, Wrap};
 
-/// The texture memory: each bound channel's RGBA, bottom row first.
-pub fn texels(inputs: &Inputs) -> Arc<[u32]> {
-    let pictures = inputs
-        .channels
-        .iter()
-        .flatten()
-        .map(|channel| &channel.picture);
-    let rows =
-        pictures.flat_map(|picture| picture.pixels().chunks(picture.size().width as usize).rev());
-    rows.flat_map(bytemuck::cast_slice)
-        .copied()
-        .collect::<Vec<u32>>()
-        .into()
+/// The textures that a program lowered with these inputs reads.
+pub fn texels(inputs: &Inputs) -> Texels {
+    let picture = |channel: &Option<Channel>| Some(channel.as_ref()?.picture.clone());
+    Texels(inputs.channels.each_ref().map(picture))
 }
 
 pub struct Texture<'i> {
     channel: &'i Channel,
-    /// Where it starts in the texture memory.
-    first: u32,
+    index: u8,
 }
 
 impl<'i> Texture<'i> {
@@ -34,15 +22,11 @@ impl<'i> Texture<'i> {
         let &Data::Channel(index) = image else {
             return Err(LowerError::Failed);
         };
-        let before = inputs.channels[..index]
-            .iter()
-            .flatten()
-            .map(|channel| 4 * channel.picture.size().area() as u32);
         Ok(Texture {
             channel: inputs.channels[index]
                 .as_ref()
                 .ok_or(LowerError::Unbound(index))?,
-            first: before.sum(),
+            index: index as u8,
         })
     }
 
@@ -94,13 +78,16 @@ impl<'i> Texture<'i> {
                 };
                 wrapped.max(0.0).min(side - 1.0).unary(Op::Convert)
             });
-        let index = y
+        // Shaders count rows from the bottom, and a picture holds its top row first.
+        let row = builder.bits(height - 1).binary(Op::IntSub, y);
+        let index = row
             .binary(Op::IntMul, width)
             .binary(Op::IntAdd, x)
             .binary(Op::ShiftLeft, 2);
         let table = |part| {
             builder.table(Table::Texels {
-                first: self.first + part,
+                channel: self.index,
+                first: part,
                 len: 4 * width * height - 3,
             })
         };

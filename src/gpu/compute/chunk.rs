@@ -63,10 +63,11 @@ impl<'a> Chunk<'a> {
         };
         let old = lock(&context.workspaces).pop();
         let workspace = Workspace::new(&context.gpu, &context.layouts, &needs, old);
+        let texels = (context.textures).get_or_upload(&context.gpu, &context.layouts, job.texels);
         let bindings = [
             workspace.bindings.clone(),
             context.samples(job.batch, &tiles, program.lists.is_some()),
-            context.texels(job.texels),
+            texels.bindings,
         ];
         Chunk {
             kernel,
@@ -83,6 +84,7 @@ impl<'a> Chunk<'a> {
                 rows: rows as u32,
                 slots: slots as u32,
                 padding: [0; 2],
+                first_texels: texels.first_words,
             },
             tiles,
             workgroups,

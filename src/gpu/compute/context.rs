@@ -1,8 +1,8 @@
 //! What all the kernels of one engine share.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
 
 use wgpu::{BindGroup, Buffer};
 
@@ -11,9 +11,10 @@ use super::compiler::{Compiler, Pipelines};
 use super::memory::{Workspace, upload};
 use super::program::{Bundle, SEATS};
 use super::submitter::Submitter;
+use super::textures::Textures;
 use super::wgsl;
 use crate::engine::{Batch, FAN_OUT};
-use crate::gpu::{Gpu, GpuError, lock};
+use crate::gpu::{Gpu, GpuError};
 
 /// No buffer of a run is larger, so that a fit leaves a small GPU some memory.
 const LARGEST_BUFFER_BYTES: u64 = 128 << 20;
@@ -25,16 +26,15 @@ pub struct Context {
     pub buffer_words: usize,
     pub layouts: Layouts,
     pub total: Pipelines<1>,
+    pub textures: Textures,
     pub compiler: Compiler,
     pub submitter: Submitter,
     /// Those that no run is using.
     pub workspaces: Mutex<Vec<Workspace>>,
     /// Tells this engine's copies of a batch from another's.
     id: u64,
-    texels: Mutex<Vec<(Weak<[u32]>, BindGroup)>>,
     /// Stands for what a kernel does not read.
     nothing: Buffer,
-    no_texels: BindGroup,
 }
 
 impl Context {
@@ -45,7 +45,6 @@ impl Context {
             .min(limits.max_storage_buffer_binding_size)
             .min(limits.max_buffer_size / 2);
         let (layouts, nothing) = gpu.checked(|| (Layouts::new(gpu), upload(gpu, &[0; 16])))?;
-        let no_texels = gpu.checked(|| layouts.texels.bind(gpu, [&nothing]))?;
         let compiler = Compiler::new(gpu, &layouts.pipeline);
         let has_subgroups = gpu.device.features().contains(wgpu::Features::SUBGROUP);
         let fewest_lanes = gpu.info.subgroup_min_size as usize;
@@ -63,9 +62,8 @@ impl Context {
             submitter: Submitter::new(gpu)?,
             workspaces: Mutex::default(),
             id: ENGINES.fetch_add(1, Relaxed),
-            texels: Mutex::default(),
+            textures: Textures::default(),
             nothing,
-            no_texels,
         })
     }
 
@@ -89,21 +87,5 @@ impl Context {
         batch.attached((self.id, tiles, with_boxes), || {
             self.layouts.samples.bind(&self.gpu, buffers)
         })
-    }
-
-    /// Uploaded unless they are there already.
-    pub fn texels(&self, texels: &Arc<[u32]>) -> BindGroup {
-        if texels.is_empty() {
-            return self.no_texels.clone();
-        }
-        let (mut kept, wanted) = (lock(&self.texels), Arc::downgrade(texels));
-        kept.retain(|(texels, _)| texels.strong_count() > 0);
-        if let Some((_, bindings)) = kept.iter().find(|kept| kept.0.ptr_eq(&wanted)) {
-            return bindings.clone();
-        }
-        let buffer = upload(&self.gpu, bytemuck::cast_slice(texels));
-        let bindings = self.layouts.texels.bind(&self.gpu, [&buffer]);
-        kept.push((wanted, bindings.clone()));
-        bindings
     }
 }

@@ -5,6 +5,7 @@ use wgpu::{BindGroup, Buffer, BufferUsages};
 
 use super::bindings::Layouts;
 use crate::gpu::Gpu;
+use crate::picture::CHANNELS;
 
 /// What comes before the uniforms. `common.wgsl` says what each field is.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -21,6 +22,7 @@ pub struct Header {
     pub rows: u32,
     pub slots: u32,
     pub padding: [u32; 2],
+    pub first_texels: [u32; CHANNELS],
 }
 
 pub const HEADER_WORDS: usize = size_of::<Header>() / 4;
@@ -54,7 +56,7 @@ pub fn enlarged(gpu: &Gpu, old: Option<&Buffer>, words: usize, usage: BufferUsag
     kept.cloned().unwrap_or_else(|| allocate(gpu, size, usage))
 }
 
-fn allocate(gpu: &Gpu, size: u64, usage: BufferUsages) -> Buffer {
+pub fn allocate(gpu: &Gpu, size: u64, usage: BufferUsages) -> Buffer {
     gpu.device.create_buffer(&wgpu::BufferDescriptor {
         label: Some("kernel memory"),
         size,

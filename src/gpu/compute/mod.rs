@@ -16,6 +16,7 @@ mod setup;
 mod submitter;
 #[cfg(test)]
 mod tests;
+mod textures;
 mod wgsl;
 
 use std::sync::Arc;

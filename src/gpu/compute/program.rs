@@ -92,7 +92,7 @@ impl Program {
         let passes = plan.passes.without(PassName::Tape).without(PassName::Order);
         let arithmetic = Arithmetic::of(plan);
         let mut code = schedule_keeping(&plan.program, passes, arithmetic.functions());
-        let reads_lists = code.extents[Memory::LiveIterations as usize] > 0;
+        let reads_lists = code.extents[Memory::LiveIterations.index()] > 0;
         let culling = plan.culling.as_ref().filter(|_| reads_lists);
         Program {
             host_setup: HostSetup::take(&mut code),

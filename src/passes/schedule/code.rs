@@ -25,7 +25,7 @@ pub struct Code {
     /// What [`Memory::Uniforms`] must hold.
     pub uniforms: Vec<Uniform>,
     /// How many words of each [`Memory`] the steps can read.
-    pub extents: [usize; 3],
+    pub extents: [usize; Memory::COUNT],
     /// How many input columns, output columns and slots the steps use.
     pub columns: usize,
     pub outputs: usize,
@@ -42,8 +42,22 @@ pub enum Uniform {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
     Uniforms,
-    Texels,
     LiveIterations,
+    /// The picture of one channel.
+    Texels(u8),
+}
+
+impl Memory {
+    pub const COUNT: usize = 2 + crate::picture::CHANNELS;
+
+    /// Its place in an array that has an element for each memory.
+    pub fn index(self) -> usize {
+        match self {
+            Memory::Uniforms => 0,
+            Memory::LiveIterations => 1,
+            Memory::Texels(channel) => 2 + usize::from(channel),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

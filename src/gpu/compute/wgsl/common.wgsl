@@ -16,6 +16,8 @@ struct Header {
     // The partial sums of each slot.
     rows: u32,
     slots: u32,
+    // The word of `texels` at which each channel starts.
+    first_texels: vec4u,
 }
 
 struct Constants {

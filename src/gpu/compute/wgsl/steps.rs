@@ -245,7 +245,10 @@ impl Writer<'_> {
         let word = self.base + first as usize;
         match (memory, offset) {
             (Memory::LiveIterations, offset) => self.ports.live_iteration(first, offset),
-            (Memory::Texels, offset) => format!("texels[{}]", address(first as usize, offset)),
+            (Memory::Texels(channel), offset) => format!(
+                "texels[near.header.first_texels[{channel}] + {}]",
+                address(first as usize, offset)
+            ),
             (Memory::Uniforms, None)
                 if let Some(Uniform::Const(bits)) = self.code.uniforms.get(first as usize) =>
             {

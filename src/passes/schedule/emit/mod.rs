@@ -259,7 +259,11 @@ impl Emitter<'_> {
 
     fn load(&mut self, table: TableId, index: Var) -> Source {
         let (memory, first, len) = match self.outline.graph[table] {
-            Table::Texels { first, len } => (Memory::Texels, first, len),
+            Table::Texels {
+                channel,
+                first,
+                len,
+            } => (Memory::Texels(channel), first, len),
             Table::LiveIterations { first, len } => (Memory::LiveIterations, first, len),
             Table::Values(ref entries) => {
                 let uniforms = &mut self.code.uniforms;
@@ -311,7 +315,7 @@ impl Emitter<'_> {
             memory, first, len, ..
         } = source
         {
-            let extent = &mut self.code.extents[memory as usize];
+            let extent = &mut self.code.extents[memory.index()];
             *extent = (first as usize + len as usize).max(*extent);
         }
         self.steps.push(Step::Set(var, source));
