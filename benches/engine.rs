@@ -48,7 +48,7 @@ fn compile(bencher: Bencher, name: &str) {
             &shader.unfixed(),
             std::slice::from_ref(&target),
             &Settings::default(),
-            &|| false,
+            &Default::default(),
         )
         .unwrap();
         objective
@@ -70,7 +70,7 @@ fn render<const SIDE: u32>(bencher: Bencher, name: &str) {
     .unwrap();
     bencher
         .counter(ItemsCount::new(SIDE * SIDE))
-        .bench_local(|| scene.render(&shader.values(), &|| false).unwrap());
+        .bench_local(|| scene.render(&shader.values(), &Default::default()).unwrap());
 }
 
 #[divan::bench(args = names(), consts = [64, 1024], max_time = 0.5)]
@@ -90,7 +90,7 @@ fn time_gradient(bencher: Bencher, name: &str, side: u32, temperature: f32) {
         &shader.unfixed(),
         &[target],
         &Settings::default(),
-        &|| false,
+        &Default::default(),
     )
     .unwrap();
     bencher

@@ -1,4 +1,5 @@
-//! Reading whole files within a limit, and writing them so that a failure never damages what was there.
+//! Reading whole files within a limit, and writing them so that neither a failure nor a slip in a
+//! file's name damages what was there.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
@@ -15,7 +16,9 @@ const MAX_LINKS: usize = 40;
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {}: {cause}", path.display())]
 pub struct WriteError {
+    /// The file, as it was named.
     pub path: PathBuf,
+    /// What stood in the way.
     pub cause: io::Error,
 }
 
@@ -60,11 +63,46 @@ pub fn check_writable(path: impl AsRef<Path>) -> Result<(), WriteError> {
     let probe = |destination| match destination {
         // A full disk still has room for an empty file.
         Destination::File { mut draft, .. } => draft.as_file_mut().write_all(b"\n"),
-        Destination::Stream(_) => Ok(()),
+        _ => Ok(()),
     };
     Destination::open(path)
         .and_then(probe)
         .map_err(naming(path))
+}
+
+/// Refuses, before any work is done, an output that cannot be written or that is the same file as
+/// an input or as another output, under whatever name.
+pub fn check_outputs(outputs: &[&Path], inputs: &[&Path]) -> Result<(), WriteError> {
+    for (index, &output) in outputs.iter().enumerate() {
+        let file = identity(output);
+        let is_same = |other: &&&Path| file.is_some() && identity(other) == file;
+        let clash = (inputs.iter().find(is_same).map(|input| (input, "an input"))).or(outputs
+            [..index]
+            .iter()
+            .find(is_same)
+            .map(|other| (other, "another output")));
+        if let Some((other, role)) = clash {
+            let cause = format!(
+                "that would replace {}, which is {role}: write to another file",
+                other.display()
+            );
+            return Err(naming(output)(io::Error::new(
+                ErrorKind::InvalidInput,
+                cause,
+            )));
+        }
+        check_writable(output)?;
+    }
+    Ok(())
+}
+
+/// The one true name of the file that is, or would be, at `path`. Pipes and devices have none.
+fn identity(path: &Path) -> Option<PathBuf> {
+    if path.exists() {
+        return path.canonicalize().ok().filter(|path| path.is_file());
+    }
+    let path = links(path).last()?;
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }
 
 fn naming(path: &Path) -> impl FnOnce(io::Error) -> WriteError {
@@ -75,12 +113,19 @@ fn naming(path: &Path) -> impl FnOnce(io::Error) -> WriteError {
 enum Destination {
     /// A draft beside the file, which takes its place once complete.
     File { draft: NamedTempFile, path: PathBuf },
-    /// A pipe or a device such as `/dev/stdout`, which must not be replaced.
+    /// A pipe, a device or a file that the shell has opened, which is added to and never replaced.
     Stream(PathBuf),
+    /// Opened again by name, it would have a position of its own, and the report would overwrite it.
+    StandardOutput,
 }
 
 impl Destination {
     fn open(path: &Path) -> io::Result<Self> {
+        match descriptor(path) {
+            Some(number) if number == "1" => return Ok(Self::StandardOutput),
+            Some(_) => return Ok(Self::Stream(path.to_owned())),
+            None => {}
+        }
         let permissions = match fs::metadata(path) {
             Ok(found) if found.is_dir() => return Err(ErrorKind::IsADirectory.into()),
             Ok(found) if !found.is_file() => return Ok(Self::Stream(path.to_owned())),
@@ -92,7 +137,7 @@ impl Destination {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => return Err(error),
         };
-        let path = follow_links(std::path::absolute(path)?);
+        let path = links(path).last().ok_or(ErrorKind::NotFound)?;
         let folder = path.parent().filter(|_| !names_a_folder(&path));
         // Opened by hand so that a new file gets the usual permissions, not a temporary file's.
         let draft = tempfile::Builder::new()
@@ -108,7 +153,8 @@ impl Destination {
 
     fn fill(self, bytes: &[u8]) -> io::Result<()> {
         match self {
-            Self::Stream(path) => fs::write(path, bytes),
+            Self::Stream(path) => OpenOptions::new().append(true).open(path)?.write_all(bytes),
+            Self::StandardOutput => io::stdout().write_all(bytes).and(io::stdout().flush()),
             Self::File { mut draft, path } => {
                 draft.as_file_mut().write_all(bytes)?;
                 draft.as_file().sync_all()?;
@@ -119,16 +165,18 @@ impl Destination {
     }
 }
 
-/// Where a chain of links ends. Unlike `canonicalize`, it need not end at a file that exists.
-fn follow_links(mut path: PathBuf) -> PathBuf {
-    for _ in 0..MAX_LINKS {
-        let Ok(next) = fs::read_link(&path) else {
-            break;
-        };
-        path.pop();
-        path.push(next);
-    }
-    path
+/// Each step of a chain of links. Unlike `canonicalize`, it need not end at a file that exists.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let next = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
+    std::iter::successors(std::path::absolute(path).ok(), next).take(MAX_LINKS)
+}
+
+/// The number of the open file that a path such as `/dev/stdout` stands for.
+fn descriptor(path: &Path) -> Option<std::ffi::OsString> {
+    let folder = Path::new("/dev/fd").canonicalize().ok()?;
+    let is_in_folder = |path: &Path| path.canonicalize().is_ok_and(|path| path == folder);
+    let link = links(path).find(|link| link.parent().is_some_and(is_in_folder))?;
+    link.file_name().map(ToOwned::to_owned)
 }
 
 fn names_a_folder(path: &Path) -> bool {

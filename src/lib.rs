@@ -28,6 +28,7 @@
 #[cfg(feature = "window")]
 pub mod app;
 pub mod autodiff;
+mod choice;
 pub mod cpu;
 mod device;
 pub mod engine;
@@ -39,16 +40,22 @@ pub mod front;
 pub mod gallery;
 pub mod gpu;
 pub mod ir;
+mod job;
 pub mod passes;
 pub mod picture;
 pub mod project;
+mod render;
 mod shader;
 pub mod source;
 pub mod starters;
 
-pub use device::{Device, Devices, Notify};
+pub use choice::Choice;
+pub use device::{Device, Devices, Notify, Runtime};
+pub use engine::{Cancel, Clock};
 pub use error::Error;
 pub use fit::{Control, Fitted, Settings, Target, fit};
 pub use front::Inputs;
+pub use job::{FitHandle, FitJob, Outcome, Subject};
 pub use picture::{Picture, Size};
-pub use shader::{Disagreement, Runtime, Scene, Shader};
+pub use render::{Disagreement, RenderOptions, Renderer, Scene};
+pub use shader::Shader;

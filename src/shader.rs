@@ -1,26 +1,12 @@
-//! A compiled shader, and a scene: that shader ready to run.
-
-mod disagreement;
-mod endless;
+//! A compiled shader.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
-
-use rayon::prelude::*;
+use std::sync::Arc;
 
 use crate::Error;
-use crate::cpu::Cpu;
-use crate::engine::{Batch, Engine, Grid, Job, Kernel, Outcome, Plan, RunError, SIDE, SlotMode};
 use crate::front::{self, Inputs, LowerError, Module};
 use crate::ir::{Entry, Program};
-use crate::passes::{self, Culling, Passes};
-use crate::picture::{Picture, Size, Texels, shown};
 use crate::source::{Source, Wire};
-
-pub use disagreement::Disagreement;
-
-/// Large pictures are worked on in bands of about this many pixels, to keep memory flat.
-const BAND_PIXELS: usize = 1 << 17;
 
 /// A shader's text, known to compile. Clones share their contents.
 #[derive(Clone, Debug)]
@@ -30,6 +16,7 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// Compiles a source.
     pub fn new(source: Source) -> Result<Shader, Error> {
         Ok(Shader {
             module: Arc::new(front::compile(&source)?),
@@ -37,33 +24,49 @@ impl Shader {
         })
     }
 
+    /// A shader whose red is the token of the first loop to take more than so many iterations.
+    pub(crate) fn watching_loops(source: Source, iterations: u32) -> Result<Shader, Error> {
+        let module = Arc::new(front::watch_loops(&source, iterations)?);
+        Ok(Shader { source, module })
+    }
+
+    /// Reads and compiles a file, which may include others from its own folder and below.
     pub fn open(path: impl AsRef<Path>) -> Result<Shader, Error> {
         Shader::new(Source::open(path)?)
     }
 
-    /// `name` stands in messages.
+    /// Compiles some text. Messages call it `name`.
     pub fn from_text(name: &str, text: impl Into<Vec<u8>>) -> Result<Shader, Error> {
         Shader::new(Source::new(name, text)?)
     }
 
+    /// The text and its wires.
     pub fn source(&self) -> &Source {
         &self.source
     }
 
+    #[doc(hidden)]
     pub fn module(&self) -> &Module {
         &self.module
     }
 
+    /// Every wire, free or fixed, in source order.
     pub fn wires(&self) -> &[Wire] {
         self.source.wires()
     }
 
+    /// The value of every wire.
     pub fn values(&self) -> Vec<f32> {
         self.source.values()
     }
 
     /// The same shader with one value for each wire written into its text.
     pub fn with_values(&self, values: &[f32]) -> Result<Shader, Error> {
+        Error::check_length(
+            "values, one for each wire",
+            values.len(),
+            self.wires().len(),
+        )?;
         let source = self.source.with_values(values);
         let same_code = self
             .wires()
@@ -80,22 +83,19 @@ impl Shader {
         }
     }
 
-    /// Draws the shader on the CPU, opaque.
-    pub fn render(&self, size: Size, inputs: &Inputs) -> Result<Picture, Error> {
-        self.render_on(&Runtime::default(), size, inputs)
-    }
-
-    /// Draws the shader with all its numbers compiled in, as a GPU's compiler would have them.
-    pub fn render_on(
-        &self,
-        runtime: &Runtime,
-        size: Size,
-        inputs: &Inputs,
-    ) -> Result<Picture, Error> {
-        let fixed = vec![false; self.wires().len()];
-        Scene::new(self, &fixed, inputs, size, runtime)?
-            .render(&[], &|| false)
-            .map_err(|error| self.with_loop_found(error.into(), size, inputs))
+    /// The program before any pass, with RGBA as its outputs. Wires that are not `free` are constants.
+    #[doc(hidden)]
+    pub fn lower(&self, free: &[bool], inputs: &Inputs) -> Result<Program, Error> {
+        Error::check_length("flags, one for each wire", free.len(), self.wires().len())?;
+        let entry = |((index, wire), &free): ((u32, &Wire), &bool)| {
+            if free {
+                Entry::Wire(index)
+            } else {
+                Entry::Const(wire.value.to_bits())
+            }
+        };
+        let entries: Vec<Entry> = (0..).zip(self.wires()).zip(free).map(entry).collect();
+        front::lower(&self.module, &entries, inputs).map_err(|cause| self.refusal(cause))
     }
 
     /// Refuses inputs that leave a channel which the shader reads without a picture.
@@ -128,166 +128,4 @@ impl Shader {
             .map(|wire| wire.fixed.is_none())
             .collect()
     }
-}
-
-/// What runs programs. The default is the CPU with every pass.
-#[derive(Clone)]
-pub struct Runtime {
-    pub engine: Arc<dyn Engine>,
-    pub passes: Passes,
-}
-
-impl Default for Runtime {
-    fn default() -> Self {
-        Runtime {
-            engine: Arc::new(Cpu::default()),
-            passes: Passes::default(),
-        }
-    }
-}
-
-/// A shader with its inputs and its size, as a program whose free wires can take any values.
-pub struct Scene {
-    pub size: Size,
-    pub runtime: Runtime,
-    /// Its outputs are red, green and blue, unclamped.
-    pub program: Program,
-    /// The same with loop turns culled, and what that needs, if any can be.
-    culled: Option<(Program, Arc<Culling>)>,
-    inputs: Vec<u32>,
-    texels: Texels,
-    drawing: OnceLock<Result<Arc<dyn Kernel>, RunError>>,
-}
-
-impl Scene {
-    /// Wires that are not `free` are compiled in with the values that they have.
-    pub fn new(
-        shader: &Shader,
-        free: &[bool],
-        inputs: &Inputs,
-        size: Size,
-        runtime: &Runtime,
-    ) -> Result<Scene, Error> {
-        let program = passes::simplify(&Scene::lower(shader, free, inputs)?, runtime.passes);
-        let culled = passes::cull(&program, runtime.passes)
-            .map(|(program, culling)| (program, Arc::new(culling)));
-        Ok(Scene {
-            size,
-            runtime: runtime.clone(),
-            program,
-            culled,
-            inputs: inputs.words(size),
-            texels: front::texels(inputs),
-            drawing: OnceLock::new(),
-        })
-    }
-
-    /// The program before any pass.
-    pub fn lower(shader: &Shader, free: &[bool], inputs: &Inputs) -> Result<Program, Error> {
-        let entry = |((index, wire), &free): ((u32, &Wire), &bool)| {
-            if free {
-                Entry::Wire(index)
-            } else {
-                Entry::Const(wire.value.to_bits())
-            }
-        };
-        let entries: Vec<Entry> = (0..).zip(shader.wires()).zip(free).map(entry).collect();
-        front::lower(shader.module(), &entries, inputs).map_err(|cause| shader.refusal(cause))
-    }
-
-    /// The program to derive others from, and the plan for one so derived. Culling keeps values,
-    /// plain derivatives and edges, but not the slopes that the `sigmoid` estimator gives far jumps.
-    pub(crate) fn plan(
-        &self,
-        cull: bool,
-        slots: SlotMode,
-        derive: impl FnOnce(&Program) -> Program,
-    ) -> Plan {
-        let culled = self.culled.as_ref().filter(|_| cull);
-        let program = derive(culled.map_or(&self.program, |culled| &culled.0));
-        Plan {
-            program,
-            culling: culled.map(|culled| culled.1.clone()),
-            slots,
-            passes: self.runtime.passes,
-        }
-    }
-
-    /// `more_inputs` follow the shader's own, from [`Inputs::WORDS`] on.
-    pub(crate) fn run(
-        &self,
-        kernel: &dyn Kernel,
-        wires: &[f32],
-        more_inputs: &[f32],
-        batch: &Batch,
-        interrupted: &(dyn Fn() -> bool + Sync),
-    ) -> Result<Outcome, RunError> {
-        let inputs = &[&self.inputs, bytemuck::cast_slice(more_inputs)].concat();
-        kernel.run(&Job {
-            wires,
-            inputs,
-            texels: &self.texels,
-            batch,
-            interrupted,
-        })
-    }
-
-    /// The unclamped colours of any samples. The kernel is loaded on the first call.
-    fn draw(
-        &self,
-        values: &[f32],
-        batch: &Batch,
-        interrupted: &(dyn Fn() -> bool + Sync),
-    ) -> Result<Outcome, RunError> {
-        let load = || {
-            self.runtime
-                .engine
-                .load(&self.plan(true, SlotMode::Summed, Program::clone))
-        };
-        let kernel = self.drawing.get_or_init(load).clone()?;
-        self.run(&*kernel, values, &[], batch, interrupted)
-    }
-
-    /// The exact picture for one value for each wire, opaque.
-    pub fn render(
-        &self,
-        values: &[f32],
-        interrupted: &(dyn Fn() -> bool + Sync),
-    ) -> Result<Picture, RunError> {
-        let width = self.size.width as usize;
-        let mut pixels = bytemuck::zeroed_vec::<[f32; 4]>(self.size.area());
-        for rows in bands(width, self.size.height as usize) {
-            let grid = Grid::new(width, rows.len());
-            let batch = grid.centres(rows.start);
-            let colours = self.draw(values, &batch, interrupted)?.samples;
-            pixels
-                .par_rchunks_mut(width)
-                .skip(rows.start)
-                .take(rows.len())
-                .with_min_len(BAND_PIXELS / 16 / width + 1)
-                .enumerate()
-                .for_each(|(y, row)| {
-                    for (pixels, x) in row.chunks_mut(SIDE).zip((0..).step_by(SIDE)) {
-                        let sample = grid.sample(x, y);
-                        let [r, g, b] = [
-                            colours.row(sample, 0),
-                            colours.row(sample, 1),
-                            colours.row(sample, 2),
-                        ];
-                        for (x, pixel) in (0..SIDE).zip(pixels) {
-                            *pixel = [shown(r[x]), shown(g[x]), shown(b[x]), 1.0];
-                        }
-                    }
-                });
-        }
-        Ok(Picture::new(self.size, pixels))
-    }
-}
-
-/// The rows of each band of a picture.
-pub(crate) fn bands(width: usize, height: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let rows = (BAND_PIXELS / width).max(1).next_multiple_of(32);
-    (0..height)
-        .step_by(rows)
-        .map(move |first| first..height.min(first + rows))
 }

@@ -1,7 +1,5 @@
 //! The commands behind buttons and keys.
 
-use std::time::Instant;
-
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::App;
@@ -122,10 +120,8 @@ impl App {
                 document.redo();
                 fitting.forget();
             }
-            Action::FitOrStop if matches!(fitting.phase, Phase::Stopping(_)) => {}
-            Action::FitOrStop if fitting.is_active() => {
-                fitting.phase = Phase::Stopping(Instant::now())
-            }
+            Action::FitOrStop if fitting.phase == Phase::Stopping => {}
+            Action::FitOrStop if fitting.is_active() => fitting.phase = Phase::Stopping,
             Action::FitOrStop => {
                 fitting.begin(document);
                 self.overlays.selected_wire = None;

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::ir::{Copier, Def, Func, Graph, Node, NodeMap, Op, Outline, Value};
 
 /// A kind of jump. Each has its own temperature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumMessage, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Family {
     /// `step`.
     Step,

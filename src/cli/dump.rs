@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use shaderfit::fit::Objective;
 use shaderfit::passes::schedule;
-use shaderfit::{Picture, Scene, Settings, Size, Target};
+use shaderfit::{Cancel, Picture, Scene, Settings, Size, Target};
 
 use super::options::{DeviceOptions, InputOptions};
 use super::print;
@@ -47,24 +47,19 @@ impl Dump {
             Stage::Lowered if self.scheduled => {
                 anyhow::bail!("only a program that has been through the passes can be scheduled")
             }
-            Stage::Lowered => Scene::lower(&shader, &free, &inputs)?,
+            Stage::Lowered => shader.lower(&free, &inputs)?,
             Stage::Simplified => Scene::new(&shader, &free, &inputs, size, &runtime)?.program,
             Stage::Gradient => {
                 let target = Target {
                     inputs,
                     ..Picture::new(size, vec![[1.0; 4]]).into()
                 };
-                Objective::new(
-                    &shader,
-                    &free,
-                    &[target],
-                    &Settings {
-                        runtime,
-                        ..Settings::default()
-                    },
-                    &|| false,
-                )?
-                .gradient_program()
+                let settings = Settings {
+                    runtime,
+                    ..Settings::default()
+                };
+                Objective::new(&shader, &free, &[target], &settings, &Cancel::default())?
+                    .gradient_program()
             }
         };
         if self.scheduled {

@@ -5,7 +5,7 @@ use clap::Args;
 use shaderfit::export::{ExportError, Format, Options, export, too_large_to_paste};
 use shaderfit::{Size, files};
 
-use super::options::InputOptions;
+use super::options::{InputOptions, choice};
 
 /// Writes a shader for another engine, as a web page with sliders, or as its wires or colour table
 #[derive(Args)]
@@ -17,7 +17,7 @@ pub struct Export {
     /// The shader to export
     shader: PathBuf,
     /// The form to write; by default, the one that the output's extension names
-    #[arg(long, value_enum, value_name = "FORMAT")]
+    #[arg(long, value_parser = choice::<Format>(), value_name = "FORMAT")]
     to: Option<Format>,
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
@@ -42,6 +42,7 @@ impl Export {
             .or(Format::of_path(&self.output))
             .context("the output's extension names no format: add `--to FORMAT`")?;
         let shader = self.inputs.shader(&self.shader)?;
+        (self.inputs).check_output(&self.output, &self.shader, &shader)?;
         let options = Options {
             uniforms: self.uniforms,
             linear: self.linear,

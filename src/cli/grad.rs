@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use shaderfit::Shader;
 use shaderfit::fit::{Objective, choose_wires};
+use shaderfit::{Cancel, Shader};
 
 use super::options::ObjectiveOptions;
 use super::print;
@@ -39,40 +39,37 @@ impl Grad {
                     .targets(Some(&source), std::slice::from_ref(&self.picture))
             },
         );
-        let (shader, targets, settings) = (shader?, targets?, self.objective.settings(None)?);
+        let (shader, targets, settings) = (shader?, targets?, self.objective.settings()?);
         let target = &targets[0];
         let free: Vec<bool> = choose_wires(&shader, target, &settings.runtime)?
             .iter()
             .map(Option::is_none)
             .collect();
-        let objective = Objective::new(&shader, &free, &targets, &settings, &|| false)?;
+        let objective = Objective::new(&shader, &free, &targets, &settings, &Cancel::default())?;
         let values = shader.values();
         let evaluate = || objective.gradient(&values, settings.temperatures);
         let gradient = rayon::scope(|_| {
             (1..self.repeat)
                 .try_for_each(|_| evaluate().map(drop))
                 .and_then(|()| evaluate())
-        })
-        .map_err(|error| {
-            shader.with_loop_found(error.into(), target.picture.size(), &target.inputs)
         })?;
 
-        let slopes = shader
+        let partials = shader
             .wires()
             .iter()
             .zip(gradient.by_wire)
             .zip(free)
             .filter(|(_, free)| *free)
-            .map(|(slope, _)| slope);
+            .map(|(partial, _)| partial);
         if self.json {
             return print(
-                serde_json::json!({ "loss": gradient.loss, "gradient": slopes.map(|(_, slope)| slope).collect::<Vec<_>>() }),
+                serde_json::json!({ "loss": gradient.loss, "gradient": partials.map(|(_, partial)| partial).collect::<Vec<_>>() }),
             );
         }
         print(
             format!("loss {:.6e}\n", gradient.loss)
-                + &slopes
-                    .map(|(wire, slope)| format!("{slope:>14.6e}  {}\n", wire.name))
+                + &partials
+                    .map(|(wire, partial)| format!("{partial:>14.6e}  {}\n", wire.name))
                     .collect::<String>(),
         )
     }

@@ -8,12 +8,13 @@ mod options;
 mod render;
 mod wires;
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use shaderfit::files::{self, WriteError};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,27 +53,31 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    match run(Arguments::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        // Whoever closed the pipe has read enough.
-        Err(error)
-            if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            if let Some(misuse) = error.downcast_ref::<clap::Error>() {
-                misuse.exit();
-            }
-            eprintln!(
-                "error: {}",
-                error.to_string().trim_start_matches("error: ").trim_end()
-            );
-            ExitCode::FAILURE
-        }
+    conclude(run(Arguments::parse())).into()
+}
+
+/// Prints any error, and gives the exit status.
+fn conclude(result: Result<()>) -> u8 {
+    let Err(error) = result else {
+        return 0;
+    };
+    if let Some(misuse) = error.downcast_ref::<clap::Error>() {
+        _ = misuse.print();
+        return 2;
     }
+    let cause = error
+        .downcast_ref()
+        .or(error.downcast_ref().map(|WriteError { cause, .. }| cause));
+    // Whoever closed the pipe has read enough.
+    if cause.is_some_and(|cause: &io::Error| cause.kind() == ErrorKind::BrokenPipe) {
+        return 0;
+    }
+    let message = error.to_string();
+    eprintln!(
+        "error: {}",
+        message.trim_start_matches("error: ").trim_end()
+    );
+    1
 }
 
 fn run(arguments: Arguments) -> Result<()> {
@@ -111,10 +116,20 @@ fn misuse(message: &str) -> anyhow::Error {
     .into()
 }
 
+/// An output that would replace an input or another output is bad usage.
+fn check_outputs<'a>(outputs: &[&Path], inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    files::check_outputs(outputs, &inputs.collect::<Vec<_>>()).map_err(|error| {
+        match error.cause.kind() {
+            ErrorKind::InvalidInput => misuse(&error.to_string()),
+            _ => error.into(),
+        }
+    })
+}
+
 /// Unlike `println!`, this does not panic on a closed pipe.
 fn print(text: impl std::fmt::Display) -> Result<()> {
     Ok(writeln!(
-        std::io::stdout().lock(),
+        io::stdout().lock(),
         "{}",
         text.to_string().trim_end()
     )?)

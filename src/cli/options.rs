@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use anyhow::{Result, anyhow};
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use shaderfit::autodiff::Family;
 use shaderfit::cpu::Cpu;
 use shaderfit::export::read_wires;
@@ -14,9 +14,11 @@ use shaderfit::front::bindings::CHANNELS;
 use shaderfit::passes::{PassName, Passes};
 use shaderfit::picture::{Channel, Crop, Filter, Wrap};
 use shaderfit::source::{Sampling, Source};
-use shaderfit::{Device, Devices, Inputs, Picture, Runtime, Settings, Shader, Size, Target, files};
+use shaderfit::{
+    Choice, Device, Devices, Inputs, Picture, Runtime, Settings, Shader, Size, Target, files,
+};
 
-use super::misuse;
+use super::{check_outputs, misuse};
 
 /// All that defines a loss, but for the shader and the pictures.
 #[derive(Args)]
@@ -39,12 +41,17 @@ impl ObjectiveOptions {
         pictures.iter().enumerate().map(target).collect()
     }
 
-    pub fn settings(&self, deadline: Option<Instant>) -> Result<Settings> {
+    /// The files that these options read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.inputs.files().chain(self.picture.mask.as_deref())
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
         Ok(Settings {
             loss: self.gradient.loss,
             estimator: self.gradient.estimator,
             temperatures: self.gradient.temperatures(),
-            runtime: self.device.runtime_until(deadline)?,
+            runtime: self.device.runtime()?,
             ..Settings::default()
         })
     }
@@ -91,6 +98,18 @@ impl ChannelOption {
 }
 
 impl InputOptions {
+    /// The files that these options read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let channels = self.channel.iter().map(|channel| &*channel.path);
+        channels.chain(self.wires.as_deref())
+    }
+
+    /// Refuses an output that would replace the shader at `path`, or a file that is read with it.
+    pub fn check_output(&self, output: &Path, path: &Path, shader: &Shader) -> Result<()> {
+        let inputs = self.files().chain(shader.source().includes()).chain([path]);
+        check_outputs(&[output], inputs)
+    }
+
     pub fn shader(&self, path: &Path) -> Result<Shader> {
         Ok(Shader::new(self.source(path)?)?)
     }
@@ -189,10 +208,10 @@ impl PictureOptions {
 #[command(next_help_heading = "The loss and its gradient")]
 pub struct GradientOptions {
     /// What is made small
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "l2", value_parser = choice::<Loss>())]
     pub loss: Loss,
     /// How jumps get a gradient
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "edges", value_parser = choice::<Estimator>())]
     pub estimator: Estimator,
     /// For all jumps, or for one family: step, sign, staircase or branch. At 0 a jump has no gradient
     #[arg(long, value_name = "[FAMILY=]T", value_parser = temperature)]
@@ -217,7 +236,7 @@ impl GradientOptions {
 #[command(next_help_heading = "The device")]
 pub struct DeviceOptions {
     /// What does the work
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "auto", value_parser = choice::<Device>())]
     pub device: Device,
     /// The GPU whose name holds this text
     #[arg(long, value_name = "NAME")]
@@ -226,37 +245,45 @@ pub struct DeviceOptions {
     #[arg(long)]
     interpret: bool,
     /// Switches a pass of the compiler off
-    #[arg(long, value_enum, value_name = "PASS", value_delimiter = ',')]
+    #[arg(long, value_parser = choice::<PassName>(), value_name = "PASS", value_delimiter = ',')]
     without: Vec<PassName>,
 }
 
 impl DeviceOptions {
-    pub fn runtime(&self) -> Result<Runtime> {
-        self.runtime_until(None)
-    }
-
-    fn runtime_until(&self, deadline: Option<Instant>) -> Result<Runtime> {
-        let cpu = if self.interpret {
-            Cpu { instructions: None }
-        } else {
-            Cpu::default()
-        };
-        let devices = Devices {
-            cpu,
+    pub fn devices(&self) -> Devices {
+        Devices {
+            cpu: if self.interpret {
+                Cpu { instructions: None }
+            } else {
+                Cpu::default()
+            },
             gpu: None,
             adapter: self.adapter.clone(),
-            deadline,
             notify: Some(Arc::new(|notice| eprintln!("warning: {notice}"))),
-        };
+        }
+    }
+
+    pub fn passes(&self) -> Passes {
+        (self.without.iter().copied()).fold(Passes::default(), Passes::without)
+    }
+
+    pub fn runtime(&self) -> Result<Runtime> {
         Ok(Runtime {
-            passes: self
-                .without
-                .iter()
-                .copied()
-                .fold(Passes::default(), Passes::without),
-            ..devices.runtime(self.device)?
+            passes: self.passes(),
+            ..self.devices().runtime(self.device)?
         })
     }
+}
+
+/// Reads one of an enum's names, and lists them in the help.
+pub fn choice<T: Choice + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    let listed = |value: &T| {
+        PossibleValue::new(value.label())
+            .aliases(&value.get_serializations()[1..])
+            .help(value.help())
+    };
+    PossibleValuesParser::new(T::VARIANTS.iter().map(listed))
+        .try_map(|name| T::named(&name).ok_or("no such name"))
 }
 
 fn finite(text: &str) -> Result<f32, String> {
@@ -288,10 +315,7 @@ fn temperature(text: &str) -> Result<(Option<Family>, f32), String> {
         .split_once('=')
         .map_or((None, text), |(family, number)| (Some(family), number));
     let family = family
-        .map(|name| {
-            Family::from_str(name, true)
-                .map_err(|_| "the families are step, sign, staircase and branch")
-        })
+        .map(|name| Family::named(name).ok_or("the families are step, sign, staircase and branch"))
         .transpose()?;
     Ok((
         family,

@@ -43,6 +43,7 @@ impl Render {
         };
         Picture::check_savable(&self.output, depth)?;
         let shader = self.inputs.shader(&self.shader)?;
+        (self.inputs).check_output(&self.output, &self.shader, &shader)?;
         let inputs = self.inputs.inputs(shader.source())?;
         let size = Size::new(
             self.size.width.saturating_mul(self.supersample),

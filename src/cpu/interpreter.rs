@@ -109,7 +109,9 @@ impl Interpreter {
         self.iterations_in_all += 1;
         self.tapes[id].extend(code.tapes[id].iter().map(|_| [0; TILE]));
         match () {
-            _ if self.iterations_in_all >= ITERATION_LIMIT => Err(RunError::Endless),
+            _ if self.iterations_in_all >= ITERATION_LIMIT => {
+                Err(RunError::Endless(Default::default()))
+            }
             _ if size_of_val(&self.tapes[id][..]) > TAPE_LIMIT_BYTES => Err(RunError::TapeFull),
             _ => Ok(()),
         }

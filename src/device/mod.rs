@@ -1,29 +1,44 @@
 //! Chooses what does the work: the CPU, a GPU, or whichever is faster.
+//!
+//! `router` makes that choice for each run, from a `record` of earlier ones. `agreement` says whether
+//! a GPU's result is near enough to the CPU's.
 
-mod audit;
-mod fallback;
-mod faster;
+mod agreement;
+mod record;
+mod router;
 
 use std::sync::Arc;
-use std::time::Instant;
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+use strum::{EnumMessage, VariantArray};
 
-use crate::Runtime;
 use crate::cpu::Cpu;
-use crate::engine::{Engine, Job};
+use crate::engine::Engine;
 use crate::gpu::{Gpu, GpuError};
 use crate::passes::Passes;
-use fallback::Fallback;
-use faster::Faster;
+use router::Router;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
+/// What does the work.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    EnumMessage,
+    VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Device {
     /// The faster for the job
     #[default]
     Auto,
+    /// The processor
     Cpu,
     /// Any wgpu adapter, software ones too
     Gpu,
@@ -32,17 +47,39 @@ pub enum Device {
 /// Shows a person one sentence. It is called from any thread.
 pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;
 
+/// What runs programs, as [`Devices::runtime`] makes it. The default is the CPU.
+#[derive(Clone)]
+pub struct Runtime {
+    #[doc(hidden)]
+    pub engine: Arc<dyn Engine>,
+    #[doc(hidden)]
+    pub passes: Passes,
+}
+
+impl Default for Runtime {
+    fn default() -> Self {
+        Runtime::on(Cpu::default())
+    }
+}
+
+impl Runtime {
+    fn on(engine: impl Engine + 'static) -> Self {
+        Runtime {
+            engine: Arc::new(engine),
+            passes: Passes::default(),
+        }
+    }
+}
+
 /// The devices that a [`Runtime`] may use.
 #[derive(Clone, Default)]
 pub struct Devices {
+    #[doc(hidden)]
     pub cpu: Cpu,
     /// A GPU that is open already, such as a window's. Otherwise one is opened when it is needed.
     pub gpu: Option<Gpu>,
     /// Picks the GPU to open by a part of its name.
     pub adapter: Option<String>,
-    /// When the work must be over. [`Device::Auto`] does not turn to a GPU shortly before, and
-    /// [`Device::Gpu`] waits for its driver only in the first quarter of the time.
-    pub deadline: Option<Instant>,
     /// Hears when the CPU takes over from a GPU, and why.
     pub notify: Option<Notify>,
 }
@@ -51,26 +88,9 @@ impl Devices {
     /// A runtime keeps its compiled kernels, so use one for as long as the choice stands. Dropping
     /// it waits for a GPU's compiler, if that is still at work.
     pub fn runtime(&self, device: Device) -> Result<Runtime, GpuError> {
-        let engine: Arc<dyn Engine> = match device {
-            Device::Cpu => Arc::new(self.cpu),
-            Device::Gpu => {
-                let now = Instant::now();
-                let quarter = |deadline: Instant| now + deadline.saturating_duration_since(now) / 4;
-                let waits_until = self.deadline.map(quarter);
-                Arc::new(Fallback::new(&self.open_gpu()?, self, waits_until)?)
-            }
-            Device::Auto => Arc::new(Faster::new(Devices {
-                // A name that matches no adapter is an error now, not a slow fit later.
-                gpu: match self.adapter {
-                    Some(_) => Some(self.open_gpu()?),
-                    None => self.gpu.clone(),
-                },
-                ..self.clone()
-            })),
-        };
-        Ok(Runtime {
-            engine,
-            passes: Passes::default(),
+        Ok(match device {
+            Device::Cpu => Runtime::on(self.cpu),
+            Device::Auto | Device::Gpu => Runtime::on(Router::new(self.clone(), device)?),
         })
     }
 
@@ -78,9 +98,4 @@ impl Devices {
         let open = || Gpu::open(self.adapter.as_deref());
         self.gpu.clone().map_or_else(open, Ok)
     }
-}
-
-/// Jobs within a factor of two in size count as alike.
-fn size_class(job: &Job) -> u32 {
-    job.batch.tiles().max(1).ilog2()
 }

@@ -2,12 +2,12 @@
 
 use std::any::{Any, TypeId};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::SIDE;
+use super::{SIDE, lock};
 use crate::ir::{X, Y};
 
 /// The samples in a tile: 8×8 pixels of a picture.
@@ -75,11 +75,11 @@ impl Batch {
             ..Batch::zeroed(tiles().sum(), width)
         };
         let mut rest = &mut batch.columns[..];
-        let shares: Vec<_> = tiles()
+        let chunks: Vec<_> = tiles()
             .filter_map(|tiles| rest.split_off_mut(..tiles * width))
             .collect();
-        shares.into_par_iter().zip(parts).for_each(|(share, part)| {
-            for (tile, items) in share.chunks_mut(width).zip(part.as_ref().chunks(TILE)) {
+        chunks.into_par_iter().zip(parts).for_each(|(chunk, part)| {
+            for (tile, items) in chunk.chunks_mut(width).zip(part.as_ref().chunks(TILE)) {
                 let columns = &mut tile[..N];
                 for (lane, item) in (0..TILE).zip(items) {
                     columns
@@ -126,7 +126,7 @@ impl Batch {
     pub fn attached<T: Any + Clone + Send>(&self, key: impl Hash, make: impl FnOnce() -> T) -> T {
         let key = BuildHasherDefault::<DefaultHasher>::default().hash_one((key, TypeId::of::<T>()));
         let attachments = self.attachments.get_or_init(Arc::default);
-        let mut attachments = attachments.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut attachments = lock(attachments);
         let kept = attachments.entry(key).or_insert_with(|| Box::new(make()));
         kept.downcast_ref()
             .cloned()

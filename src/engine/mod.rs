@@ -1,17 +1,20 @@
 //! What it means to run a program over samples, whichever device does it.
 
 mod batch;
+mod cancel;
 mod grid;
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use batch::{Batch, Column, FAN_OUT, Rect, TILE};
+pub use cancel::{Allowance, Cancel, Clock};
 pub use grid::{Grid, SIDE};
 
 use crate::ir::Program;
 use crate::passes::{Code, Culling, Passes, Uniform};
 use crate::picture::Texels;
+use crate::source::Diagnostic;
 
 /// The most loop iterations, of all loops together, that the samples of one tile may take.
 pub const ITERATION_LIMIT: u32 = 1 << 22;
@@ -66,6 +69,8 @@ pub struct Job<'a> {
     pub batch: &'a Batch,
     /// Asked now and then; the run ends as [`RunError::Interrupted`] once it says so.
     pub interrupted: &'a (dyn Fn() -> bool + Sync),
+    /// The time of the whole fit, which decides whether a GPU's compiler is worth waiting for.
+    pub allowance: Allowance,
 }
 
 impl Job<'_> {
@@ -85,18 +90,46 @@ pub struct Outcome {
     pub sums: Vec<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum RunError {
     #[error(
         "a loop in the shader does not end: one pixel took more than {ITERATION_LIMIT} iterations"
     )]
-    Endless,
+    Endless(LoopPlace),
     #[error("a loop in the shader takes too many iterations to differentiate")]
     TapeFull,
     #[error("stopped before the end")]
     Interrupted,
     #[error("{0}")]
     Device(String),
+}
+
+/// Where a loop that does not end is in the shader's text. Finding that takes another run, and a
+/// search meets such loops often, so it is put off until someone asks. An engine cannot tell, and
+/// gives the default.
+#[derive(Clone, Default)]
+pub struct LoopPlace(Option<Arc<dyn Fn() -> Option<Diagnostic> + Send + Sync>>);
+
+impl LoopPlace {
+    pub fn new(find: impl Fn() -> Option<Diagnostic> + Send + Sync + 'static) -> Self {
+        LoopPlace(Some(Arc::new(find)))
+    }
+
+    pub fn find(&self) -> Option<Diagnostic> {
+        self.0.as_ref()?()
+    }
+}
+
+impl PartialEq for LoopPlace {
+    fn eq(&self, other: &Self) -> bool {
+        self.find() == other.find()
+    }
+}
+
+impl std::fmt::Debug for LoopPlace {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.find().fmt(f)
+    }
 }
 
 /// The kernels that were loaded last, by structural hash: a plan knows no wire's value or name.
@@ -116,7 +149,7 @@ impl<K> KernelCache<K> {
     ) -> Result<Arc<K>, E> {
         let hash =
             std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(key);
-        let kept = || self.0.lock().expect("nothing panics under this lock");
+        let kept = || lock(&self.0);
         let known = kept().extract_if(.., |entry| entry.0 == hash).next();
         let kernel = known.map_or_else(|| load().map(Arc::new), |entry| Ok(entry.1))?;
         let mut kept = kept();
@@ -130,4 +163,9 @@ impl<K> Default for KernelCache<K> {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// Locks a mutex whose contents stay sound through a panic, such as wgpu's at some failures of a device.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -35,7 +35,8 @@ use crate::front::{self, Inputs};
 use crate::picture::{PictureError, Size};
 use crate::source::{Form, Source};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumMessage, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Format {
     /// GLSL with a mainImage, for Shadertoy
     Glsl,

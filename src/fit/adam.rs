@@ -1,8 +1,8 @@
 //! Adam: steps on the summed gradient alone, so its cost is linear in the wires.
 
-use super::control::{Session, Stage};
 use super::objective::{Detail, Objective};
 use super::parameters::Parameters;
+use super::{Session, Stage};
 use crate::engine::RunError;
 
 const MOMENTUM: f32 = 0.9;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Settings;
 use super::objective::{Detail, Level, Objective, Target};
-use crate::engine::RunError;
+use crate::engine::{Cancel, RunError};
 use crate::source::Reason;
 use crate::{Error, Runtime, Shader};
 
@@ -22,8 +22,7 @@ pub fn choose_wires(
     target: &Target,
     runtime: &Runtime,
 ) -> Result<Vec<Option<Reason>>, Error> {
-    choose_wires_until(shader, target, runtime, &|| false)
-        .map_err(|error| shader.with_loop_found(error, target.picture.size(), &target.inputs))
+    choose_wires_until(shader, target, runtime, &Cancel::default())
 }
 
 /// For each wire, whether it is free in a fit to all the targets.
@@ -31,7 +30,7 @@ pub(super) fn free_wires(
     shader: &Shader,
     targets: &[Target],
     runtime: &Runtime,
-    out_of_time: &(dyn Fn() -> bool + Sync),
+    out_of_time: &Cancel,
 ) -> Result<Vec<bool>, Error> {
     // The first target on which a wire shows decides: a speed has no effect at time 0.
     let mut known = vec![Some(Reason::NoEffect); shader.wires().len()];
@@ -54,7 +53,7 @@ pub(crate) fn choose_wires_until(
     shader: &Shader,
     target: &Target,
     runtime: &Runtime,
-    out_of_time: &(dyn Fn() -> bool + Sync),
+    out_of_time: &Cancel,
 ) -> Result<Vec<Option<Reason>>, Error> {
     let mut reasons: Vec<_> = shader.wires().iter().map(|wire| wire.fixed).collect();
     let mut unseen: Vec<usize> = (0..reasons.len())
@@ -108,7 +107,7 @@ pub(crate) fn choose_wires_until(
 }
 
 struct Trial<'a> {
-    objective: &'a Objective<'a>,
+    objective: &'a Objective,
     level: Level,
     start: &'a [f32],
     base: Vec<[f32; 3]>,

@@ -2,7 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::control::Session;
+use super::Session;
 use super::objective::{Level, Normal, Objective};
 use super::parameters::Parameter;
 use crate::engine::RunError;
@@ -17,7 +17,7 @@ const RECRUITS: usize = 3;
 const WORTH_RECRUITING: f64 = 0.1;
 
 pub struct Descent<'a> {
-    pub objective: &'a Objective<'a>,
+    pub objective: &'a Objective,
     pub session: &'a Session<'a>,
     pub parameters: &'a [Parameter],
     /// One for each wire.
@@ -29,7 +29,7 @@ pub struct Descent<'a> {
 
 impl<'a> Descent<'a> {
     pub fn new(
-        objective: &'a Objective<'a>,
+        objective: &'a Objective,
         session: &'a Session<'a>,
         parameters: &'a [Parameter],
         values: Vec<f32>,
@@ -85,10 +85,16 @@ impl<'a> Descent<'a> {
     }
 
     pub fn normal(&self, level: &Level) -> Result<Normal, RunError> {
+        let column = |parameter: &Parameter| {
+            (
+                parameter.wire,
+                parameter.scale_at(self.values[parameter.wire]),
+            )
+        };
         self.objective.normal(
             level,
             &self.values,
-            self.parameters,
+            &self.parameters.iter().map(column).collect::<Vec<_>>(),
             self.objective
                 .temperatures(level, self.session.temperatures()),
         )
@@ -225,7 +231,7 @@ pub fn loss_or_infinity(
     values: &[f32],
 ) -> Result<f64, RunError> {
     match objective.score(level, values) {
-        Err(RunError::Endless) => Ok(f64::INFINITY),
+        Err(RunError::Endless(_)) => Ok(f64::INFINITY),
         score => Ok(score?.loss),
     }
 }

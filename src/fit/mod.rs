@@ -12,24 +12,28 @@ mod hops;
 mod objective;
 mod parameters;
 mod search;
+mod session;
 mod settings;
 mod texture;
 mod tidy;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use choice::choose_wires;
 pub use control::{Control, Progress, Stage};
-pub use objective::{Edge, Gradient, Objective, Target, psnr};
-pub use settings::{Estimator, Loss, Optimizer, Settings, Temperatures};
+pub use objective::{Gradient, Loss, Objective, Target, psnr};
+pub use settings::{Optimizer, Settings};
+
+pub use crate::autodiff::{Family, PerFamily};
+pub use crate::render::{Edge, Estimator, Temperatures};
 
 use crate::engine::RunError;
 use crate::{Error, Shader};
 pub(crate) use adam::Moments;
 pub(crate) use choice::choose_wires_until;
-pub(crate) use control::Session;
 pub(crate) use objective::{Detail, Level, Score};
 use parameters::Parameters;
+pub(crate) use session::Session;
 
 /// Dense normal equations cost the square of the wires for each sample, so past this Adam is quicker.
 const MOST_DENSE_WIRES: usize = 500;
@@ -52,6 +56,31 @@ pub struct Fitted {
     pub ending: Ending,
 }
 
+impl Fitted {
+    /// `scores` are those before and after.
+    pub(crate) fn new(
+        shader: Shader,
+        free: Vec<bool>,
+        [before, after]: [Score; 2],
+        every_pixel: bool,
+        session: &Session,
+        ending: Ending,
+    ) -> Fitted {
+        Fitted {
+            shader,
+            free,
+            error_before: before.error,
+            error_after: after.error,
+            loss_before: before.loss,
+            loss_after: after.loss,
+            every_pixel,
+            steps: session.steps(),
+            elapsed: session.elapsed(),
+            ending,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
@@ -69,11 +98,7 @@ pub fn fit(
     control: &Control,
 ) -> Result<Fitted, Error> {
     // Within the pool, handing out work is much cheaper.
-    rayon::scope(|_| fit_within_pool(shader, targets, settings, control)).map_err(|error| {
-        targets.iter().fold(error, |error, target| {
-            shader.with_loop_found(error, target.picture.size(), &target.inputs)
-        })
-    })
+    rayon::scope(|_| fit_within_pool(shader, targets, settings, control))
 }
 
 fn fit_within_pool(
@@ -82,17 +107,20 @@ fn fit_within_pool(
     settings: &Settings,
     control: &Control,
 ) -> Result<Fitted, Error> {
-    let session = Session::new(settings, control, Instant::now());
-    let free = match &settings.free {
-        Some(free) => free
-            .iter()
-            .zip(shader.wires())
-            .map(|(&free, wire)| free && wire.lifted)
-            .collect(),
-        None => choice::free_wires(shader, targets, &settings.runtime, &|| session.is_past(0.3))?,
-    };
-    let interrupted = || session.is_over();
-    let objective = Objective::new(shader, &free, targets, settings, &interrupted)?;
+    let session = Session::new(settings, control);
+    let (given, wires) = (&settings.free, shader.wires());
+    if !given.is_empty() {
+        Error::check_length(
+            "entries in `free`, one for each wire",
+            given.len(),
+            wires.len(),
+        )?;
+    }
+    let mut free = choice::free_wires(shader, targets, &settings.runtime, &session.until(0.3))?;
+    for ((free, given), wire) in free.iter_mut().zip(given).zip(wires) {
+        *free = wire.lifted && given.unwrap_or(*free);
+    }
+    let objective = Objective::new(shader, &free, targets, settings, session.cancel())?;
     let start = shader.values();
     let mut best = start.clone();
     let mut parameters = Parameters::new(shader, &free);
@@ -123,7 +151,7 @@ fn fit_within_pool(
     let ending = match optimise() {
         Ok(()) | Err(RunError::Interrupted) => session.ending(),
         // The way on leads to a loop that runs too long, which is no reason to lose the way so far.
-        Err(RunError::Endless | RunError::TapeFull) if best != start => session.ending(),
+        Err(RunError::Endless(_) | RunError::TapeFull) if best != start => session.ending(),
         Err(error) => return Err(error.into()),
     };
 
@@ -138,17 +166,12 @@ fn fit_within_pool(
     } else {
         (shader.clone(), before)
     };
-    let (error_before, error_after, every_pixel) = (before.error, after.error, verdict.every_pixel);
-    Ok(Fitted {
+    Ok(Fitted::new(
         shader,
         free,
-        error_before,
-        error_after,
-        loss_before: before.loss,
-        loss_after: after.loss,
-        every_pixel,
-        steps: session.steps(),
-        elapsed: session.elapsed(),
+        [before, after],
+        verdict.every_pixel,
+        &session,
         ending,
-    })
+    ))
 }

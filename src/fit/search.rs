@@ -8,11 +8,11 @@ use std::time::Duration;
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::control::{Session, Stage};
 use super::descent::{Descent, loss_or_infinity};
 use super::hops::Hops;
 use super::objective::{Detail, Level, Objective, Score};
 use super::parameters::Parameters;
+use super::{Session, Stage};
 use crate::engine::RunError;
 
 const BATCH: usize = 8;
@@ -81,7 +81,7 @@ struct Pyramid {
 }
 
 struct Search<'a> {
-    objective: &'a Objective<'a>,
+    objective: &'a Objective,
     session: &'a Session<'a>,
     parameters: &'a Parameters,
     hops: Hops<'a>,
@@ -174,7 +174,7 @@ impl<'a> Search<'a> {
                     .into_par_iter()
                     .with_max_len(1)
                     .map(|number| match self.hop(number, &basin, &idle_now, steps) {
-                        Err(RunError::Endless | RunError::TapeFull) => Ok(None),
+                        Err(RunError::Endless(_) | RunError::TapeFull) => Ok(None),
                         outcome => outcome,
                     });
             let found = found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();

@@ -5,10 +5,10 @@
 
 use fastrand::Rng;
 
-use super::control::{Session, Stage};
 use super::descent::Descent;
 use super::objective::{Detail, Objective};
 use super::parameters::Parameters;
+use super::{Session, Stage};
 use crate::engine::RunError;
 
 /// With more wires, Adam on the true gradient is quicker than finite differences.
@@ -46,7 +46,7 @@ pub fn run(
             session.report(stage, best, best_score);
             let stepped = descent.run(level, 1, ENOUGH);
             let score = match stepped.and_then(|()| objective.score(level, &descent.values)) {
-                Err(RunError::Endless) => break,
+                Err(RunError::Endless(_)) => break,
                 score => score?,
             };
             if score.loss < best_score.loss {

@@ -3,7 +3,7 @@
 
 use nalgebra::DVector;
 
-use super::control::Session;
+use super::Session;
 use super::descent::{Descent, loss_or_infinity};
 use super::objective::{Detail, Level, Normal, Objective};
 use super::parameters::{Parameter, Parameters};
@@ -36,7 +36,7 @@ pub fn tidy(
         values: fitted.to_vec(),
     };
     match tidy.run(parameters, sparse) {
-        Ok(()) | Err(RunError::Interrupted | RunError::Endless | RunError::TapeFull) => {
+        Ok(()) | Err(RunError::Interrupted | RunError::Endless(_) | RunError::TapeFull) => {
             Ok(tidy.values)
         }
         Err(error) => Err(error),
@@ -44,7 +44,7 @@ pub fn tidy(
 }
 
 struct Tidy<'a> {
-    objective: &'a Objective<'a>,
+    objective: &'a Objective,
     session: &'a Session<'a>,
     values: Vec<f32>,
 }

@@ -15,7 +15,8 @@ pub use schedule::{Code, Memory, Source, Step, Uniform, Var, schedule, schedule_
 use crate::ir::{Builder, Copier, Folding, Outline, Program, Verbatim};
 
 /// A pass that can be switched off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumMessage, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum PassName {
     /// Computes constants, and drops what changes nothing, such as `x * 1`.
     Fold,

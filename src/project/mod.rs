@@ -6,23 +6,20 @@ mod mask;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::embedded::{PictureFile, Script};
 pub use self::file::{EXTENSION, ProjectError, VERSION};
 pub use self::mask::{Mask, Stroke};
-use crate::fit::{Estimator, Loss, Optimizer, Session, Temperatures, choose_wires_until};
+use crate::fit::{Estimator, Loss, Optimizer, Temperatures};
 use crate::front::bindings::CHANNELS;
 use crate::gallery::Example;
 use crate::picture::{Channel, Filter, PictureError, Wrap};
 use crate::source::Wire;
-use crate::starters::{self, Starter};
-use crate::{Control, Device, Error, Fitted, Inputs, Runtime, Settings, Shader, Target};
-
-/// The most of a budget that goes on trying the wires out.
-const CHOOSING_SHARE: f64 = 0.3;
+use crate::starters::Starter;
+use crate::{Device, Devices, Error, FitJob, Inputs, Settings, Shader, Subject, Target};
 
 /// Clones share their text and pictures, so they are cheap enough to undo with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -131,51 +128,35 @@ impl Project {
         wire.lifted && self.choice(wire).free.unwrap_or(by_default)
     }
 
-    /// Fits the shader with the locks and ranges chosen here, or a starter if there is no shader.
-    pub fn fit(&self, mut settings: Settings, control: &Control) -> Result<Fitted, Error> {
-        let began = Instant::now();
-        let target = self.target()?;
-        let shader = (!self.shader.is_blank())
-            .then(|| self.compile())
-            .transpose()?;
-        if let Some(shader) = &shader
-            && self.wires.values().any(|choice| choice.free.is_some())
-        {
-            let session = Session::new(&settings, control, began);
-            let is_late = || session.is_past(CHOOSING_SHARE);
-            let reasons = choose_wires_until(shader, &target, &settings.runtime, &is_late)
-                .map_err(|error| {
-                    shader.with_loop_found(error, target.picture.size(), &target.inputs)
-                })?;
-            let wires = shader.wires().iter().zip(reasons);
-            let free = wires.map(|(wire, reason)| self.is_free(wire, reason.is_none()));
-            settings.free = Some(free.collect());
-        }
-        settings.budget = (settings.budget).map(|budget| budget.saturating_sub(began.elapsed()));
+    /// The fit that the project describes: its shader with the locks and ranges chosen here, or a
+    /// starter if it has no shader.
+    pub fn job(&self, devices: &Devices) -> Result<FitJob, Error> {
         let FitChoices { starter, count, .. } = self.settings;
-        match shader {
-            Some(shader) => crate::fit(&shader, &[target], &settings, control),
-            None => starters::fit(&target, starter, count, &settings, control),
-        }
-    }
-}
-
-impl FitChoices {
-    pub fn time_limit(&self) -> Option<Duration> {
-        Duration::try_from_secs_f32(self.budget?).ok()
-    }
-
-    pub fn settings(&self, runtime: Runtime) -> Settings {
-        Settings {
-            runtime,
-            budget: self.time_limit(),
-            seed: self.seed,
-            estimator: self.estimator,
-            temperatures: self.temperatures,
-            optimizer: self.optimizer,
-            loss: self.loss,
+        let (targets, mut free) = (vec![self.target()?], vec![]);
+        let subject = if self.shader.is_blank() {
+            Subject::Starter { starter, count }
+        } else {
+            let shader = self.compile()?;
+            free.extend(shader.wires().iter().map(|wire| self.choice(wire).free));
+            Subject::Shader(shader)
+        };
+        let settings = Settings {
+            budget: (self.settings.budget)
+                .and_then(|budget| Duration::try_from_secs_f32(budget).ok()),
+            seed: self.settings.seed,
+            estimator: self.settings.estimator,
+            temperatures: self.settings.temperatures,
+            optimizer: self.settings.optimizer,
+            loss: self.settings.loss,
+            free,
+            runtime: devices.runtime(self.settings.device)?,
             ..Settings::default()
-        }
+        };
+        Ok(FitJob {
+            subject,
+            targets,
+            settings,
+        })
     }
 }
 

@@ -135,6 +135,12 @@ impl Files {
         Some(origin.locate(span.start - file.span.start)..origin.locate(span.end - file.span.start))
     }
 
+    /// The paths of the included files.
+    pub(super) fn included(&self) -> impl Iterator<Item = &str> {
+        let included = self.files.iter().filter(|file| file.origin.is_none());
+        included.map(|file| file.name.as_str())
+    }
+
     pub fn is_invented(&self, token: Token) -> bool {
         self.file_at(token.start).is_none()
     }

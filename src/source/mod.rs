@@ -139,6 +139,11 @@ impl Source {
         String::from_utf8_lossy(&self.bytes)
     }
 
+    /// The files that it includes, directly or not.
+    pub fn includes(&self) -> impl Iterator<Item = &Path> {
+        self.syntax.code.files.included().map(Path::new)
+    }
+
     pub fn form(&self) -> Form {
         self.syntax.form
     }

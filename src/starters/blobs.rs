@@ -8,6 +8,8 @@ use std::ops::RangeInclusive;
 use nalgebra::{Complex, Matrix2, Vector2, Vector3};
 use rayon::prelude::*;
 
+use crate::Cancel;
+
 /// A gain below this, as a sum of squares over pixels and channels, is not worth a shape.
 pub const LEAST_GAIN: f32 = 0.003;
 /// The candidates for each blob that is wanted, and the fewest in all.
@@ -78,13 +80,13 @@ pub struct Errors {
 
 impl Errors {
     /// Up to `wanted` blobs of at most `largest` pixels that hardly overlap, the best first.
-    /// Fewer are tried once it is `interrupted`.
+    /// Fewer are tried once the work is cancelled.
     pub fn blobs(
         &self,
         wanted: usize,
         largest: usize,
         random: &mut fastrand::Rng,
-        interrupted: &(dyn Fn() -> bool + Sync),
+        cancel: &Cancel,
     ) -> Vec<Blob> {
         let running: Vec<f64> = (self.lacking.iter())
             .scan(0.0, |sum, lack| {
@@ -98,15 +100,15 @@ impl Errors {
         let batch = |mut random: fastrand::Rng| {
             let mut flooded = vec![false; running.len()];
             let candidate = |_| {
-                let share = random.f64() * running[running.len() - 1];
-                let seed = running.partition_point(|&sum| sum < share);
+                let drawn = random.f64() * running[running.len() - 1];
+                let seed = running.partition_point(|&sum| sum < drawn);
                 // Small patches are tried as often as large ones, and loose matches as close ones.
                 let most = 8.0 * (largest as f32 / 8.0).powf(random.f32());
                 let strictness = 0.5 * random.f32();
                 self.blob(&self.flood(seed, most as usize, strictness, &mut flooded))
             };
             (0..tries)
-                .take_while(|_| !interrupted())
+                .take_while(|_| !cancel.is_cancelled())
                 .map(candidate)
                 .collect::<Vec<_>>()
         };
@@ -124,14 +126,14 @@ impl Errors {
         };
         blobs
             .into_iter()
-            .take_while(|_| !interrupted())
+            .take_while(|_| !cancel.is_cancelled())
             .filter(is_apart)
             .take(wanted)
             .collect()
     }
 
     /// The centres of about `most` pixels around `seed` that one colour would improve, each by a
-    /// share of the seed's error. `flooded` is all false, before and after.
+    /// fraction of the seed's error. `flooded` is all false, before and after.
     fn flood(
         &self,
         seed: usize,

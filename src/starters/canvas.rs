@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use nalgebra::Vector2;
 
-use crate::{Error, Picture, Size, Target};
+use crate::{Error, Picture, Size};
 
 pub struct Canvas {
     pub picture: Arc<Picture>,
     /// Its size before rounding, which has the true aspect.
     pub size: Vector2<f32>,
+    /// The picture at its own size, against which errors are reported.
+    pub full: Arc<Picture>,
+    pub mean_colour: [f32; 3],
 }
 
 impl Canvas {
@@ -27,7 +30,10 @@ impl Canvas {
             Arc::new(picture.over([if is_light { 0.0 } else { 1.0 }; 3]))
         };
         let Size { width, height } = picture.size();
+        let [red, green, blue, _] = mean(&picture);
         Ok(Canvas {
+            mean_colour: [red, green, blue],
+            full: picture.clone(),
             picture,
             size: Vector2::new(width as f32, height as f32),
         })
@@ -41,18 +47,8 @@ impl Canvas {
         Canvas {
             picture: Arc::new(self.picture.resized(Size { width, height })),
             size,
-        }
-    }
-
-    pub fn mean_colour(&self) -> [f32; 3] {
-        let [red, green, blue, _] = mean(&self.picture);
-        [red, green, blue]
-    }
-
-    pub fn target(&self) -> Target {
-        Target {
-            picture: self.picture.clone(),
-            inputs: Default::default(),
+            full: self.full.clone(),
+            ..*self
         }
     }
 }

@@ -1,19 +1,19 @@
-//! A starter with its shapes, as a shader's text and as the values of its wires.
+//! The shapes of a painting, as a shader's text and as the values of its wires.
 
 use std::fmt::Write;
 
 use nalgebra::Vector2;
 
-use super::Starter;
+use super::brush::Brush;
 use super::shape::{self, Numbers};
 use crate::{Error, Shader};
 
-/// In a starter's text, the line that opens a table ends so.
+/// In a brush's text, the line that opens a table ends so.
 const OPENING: &str = "[COUNT](";
 
 #[derive(Clone)]
 pub struct Drawing {
-    pub starter: Starter,
+    pub brush: &'static Brush,
     pub size: Vector2<f32>,
     /// How far a shape reaches, where it has no size of its own.
     pub reach: f32,
@@ -23,9 +23,12 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    /// The starter with tables of `count` rows, or one. Rows beyond the shapes draw nothing.
+    /// The shader with tables of `count` rows, or one. Rows beyond the shapes draw nothing.
     pub fn shader(&self, count: usize) -> Result<Shader, Error> {
-        Shader::from_text(&format!("{}.glsl", self.starter), self.text(count.max(1)))
+        Shader::from_text(
+            &format!("{}.glsl", self.brush.name),
+            self.text(count.max(1)),
+        )
     }
 
     fn text(&self, count: usize) -> String {
@@ -42,8 +45,8 @@ impl Drawing {
                 format!("vec3({red:.3}, {green:.3}, {blue:.3})"),
             ),
         ];
-        let mut tables = tables(self.starter).into_iter();
-        let (mut text, mut lines) = (String::new(), self.starter.text().lines());
+        let mut tables = tables(self.brush).into_iter();
+        let (mut text, mut lines) = (String::new(), self.brush.text.lines());
         while let Some(line) = lines.next() {
             let changed = constants.iter().find_map(|(name, value)| {
                 let (kind, rest) = line.split_once(&format!(" {name} = "))?;
@@ -63,7 +66,7 @@ impl Drawing {
     }
 
     fn write_rows(&self, text: &mut String, table: &Table, count: usize) {
-        let decimals: Vec<usize> = (self.starter.fields())
+        let decimals: Vec<usize> = (self.brush.fields())
             .flat_map(|(field, _)| std::iter::repeat_n(field.decimals(), field.len()))
             .collect();
         for (row, numbers) in self.rows().take(count).enumerate() {
@@ -81,7 +84,7 @@ impl Drawing {
 
     /// The shapes, and then parked ones without end.
     fn rows(&self) -> impl Iterator<Item = Numbers> {
-        (self.shapes.iter().copied()).chain(std::iter::repeat(shape::parked(self.starter)))
+        (self.shapes.iter().copied()).chain(std::iter::repeat(shape::parked(self.brush)))
     }
 }
 
@@ -92,7 +95,7 @@ struct Table {
     mark: &'static str,
 }
 
-fn tables(starter: Starter) -> Vec<Table> {
+fn tables(brush: &'static Brush) -> Vec<Table> {
     let mut next = 0;
     let table = |rows: &'static str| {
         let (row, mark) = rows.lines().nth(1)?.split_once("//")?;
@@ -103,7 +106,7 @@ fn tables(starter: Starter) -> Vec<Table> {
             mark,
         })
     };
-    let bodies = starter.text().split(OPENING).skip(1);
+    let bodies = brush.text.split(OPENING).skip(1);
     bodies.filter_map(table).collect()
 }
 
@@ -117,23 +120,17 @@ pub struct Wiring {
 }
 
 impl Wiring {
-    pub fn new(shader: &Shader, starter: Starter) -> Wiring {
+    pub fn new(shader: &Shader, brush: &'static Brush) -> Wiring {
         let marked: Vec<usize> = (0..)
             .zip(shader.unfixed())
             .filter_map(|(wire, free)| free.then_some(wire))
             .collect();
         let (background, rows) = marked.split_at(3);
-        let count = rows.len()
-            / starter
-                .fields()
-                .map(|(field, _)| field.len())
-                .sum::<usize>();
-        let columns = tables(starter)
-            .into_iter()
-            .flat_map(|Table { places, .. }| {
-                let (first, width) = (rows[places.start * count], places.len());
-                (first..first + width).map(move |wire| (wire, width))
-            });
+        let count = rows.len() / brush.fields().map(|(field, _)| field.len()).sum::<usize>();
+        let columns = tables(brush).into_iter().flat_map(|Table { places, .. }| {
+            let (first, width) = (rows[places.start * count], places.len());
+            (first..first + width).map(move |wire| (wire, width))
+        });
         Wiring {
             start: shader.values(),
             background: background[0],
@@ -170,17 +167,18 @@ impl Wiring {
 
 #[cfg(test)]
 mod tests {
-    use clap::ValueEnum;
-
-    use super::super::starter::Field;
+    use super::super::brush::Field;
+    use super::super::{CELLS, ELLIPSES, GRADIENT, SPLATS, STROKES, TRIANGLES};
     use super::*;
     use crate::export::too_large_to_paste;
 
+    const BRUSHES: [&Brush; 6] = [&SPLATS, &ELLIPSES, &TRIANGLES, &STROKES, &CELLS, &GRADIENT];
+
     /// The usual count of shapes, all different, with as many digits as they ever have.
-    fn crowded(starter: Starter) -> Drawing {
+    fn crowded(brush: &'static Brush) -> Drawing {
         let shape = |row: usize| {
             let mut numbers = Numbers::default();
-            for (field, first) in starter.fields() {
+            for (field, first) in brush.fields() {
                 for (place, number) in numbers.iter_mut().enumerate().skip(first).take(field.len())
                 {
                     *number = match field {
@@ -193,37 +191,38 @@ mod tests {
             numbers
         };
         Drawing {
-            starter,
+            brush,
             size: Vector2::new(424.5, 283.0),
             reach: 50.0,
             background: [0.125, 0.25, 0.5],
-            shapes: (0..starter.usual_count()).map(shape).collect(),
+            shapes: (0..brush.usual_count).map(shape).collect(),
         }
     }
 
     #[test]
     fn the_usual_count_can_be_pasted() {
-        for &starter in Starter::value_variants() {
-            let text = crowded(starter).text(starter.usual_count());
-            assert_eq!(too_large_to_paste(text.as_bytes()), None, "{starter}");
+        for brush in BRUSHES {
+            let text = crowded(brush).text(brush.usual_count);
+            assert_eq!(too_large_to_paste(text.as_bytes()), None, "{}", brush.name);
         }
     }
 
     #[test]
     fn the_wires_and_the_text_say_the_same() {
-        for &starter in Starter::value_variants() {
-            let mut drawing = crowded(starter);
+        for brush in BRUSHES {
+            let mut drawing = crowded(brush);
             drawing.shapes.truncate(3);
             let empty = Drawing {
                 shapes: vec![],
                 background: [0.0; 3],
                 ..drawing.clone()
             };
-            let wiring = Wiring::new(&empty.shader(3).unwrap(), starter);
+            let wiring = Wiring::new(&empty.shader(3).unwrap(), brush);
             assert_eq!(
                 wiring.values(&drawing),
                 drawing.shader(3).unwrap().values(),
-                "{starter}"
+                "{}",
+                brush.name
             );
         }
     }

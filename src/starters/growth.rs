@@ -1,25 +1,28 @@
 //! Grows a drawing: adds shapes where the error is, moves the useless ones, and optimises all
 //! together. The shader is compiled once, for the full count.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use nalgebra::Vector3;
 use rayon::prelude::*;
 
 use super::blobs::{Errors, LEAST_GAIN};
+use super::brush::{Brush, Field};
 use super::canvas::Canvas;
 use super::drawing::{Drawing, Wiring};
 use super::shape::{self, Momentum, Stride};
-use super::starter::{Field, Starter};
 use crate::autodiff::PerFamily;
 use crate::engine::RunError;
-use crate::fit::{Detail, Level, Moments, Objective, Score, Session, Stage};
-use crate::{Error, Shader};
+use crate::fit::{Detail, Level, Moments, Objective, Session, Stage};
+use crate::{Error, Picture, Shader};
 
 /// Edges are antialiased in the shader, so no jump needs a gradient.
 const PLAIN: PerFamily<f32> = PerFamily([0.0; 4]);
 /// An error like that of rounding to 8 bits ends the fit.
 const FLOOR: f64 = 1.5e-6;
 
-/// Shares of a fit: by when it has all its shapes, when it has last replaced one, and for how long
+/// Fractions of a fit: by when it has all its shapes, when it has last replaced one, and for how long
 /// before its end the steps shrink.
 const GROWN: f32 = 0.35;
 const SETTLED: f32 = 0.8;
@@ -30,6 +33,9 @@ const STEPS_BETWEEN_WEEDINGS: usize = 40;
 const PROMISE: f32 = 3.0;
 /// Every pixel feels the background, so it moves gently.
 const BACKGROUND_STEP: f32 = 0.003;
+/// Progress is measured on this many pixels, with a rest of this many times as long in between.
+const GAUGE_SAMPLES: usize = 128 * 128;
+const GAUGE_REST: u32 = 30;
 
 pub struct Attempt {
     pub drawing: Drawing,
@@ -37,20 +43,20 @@ pub struct Attempt {
     pub loss: f64,
 }
 
-/// Fits up to `count` shapes, in a `share` of the session's time or steps, or what is left of them.
+/// Fits up to `count` shapes, in a `fraction` of the session's time or steps, or what is left of them.
 pub fn grow(
     canvas: &Canvas,
-    starter: Starter,
+    brush: &'static Brush,
     count: usize,
     session: &Session,
-    share: f64,
+    fraction: f64,
 ) -> Result<Attempt, Error> {
     let spacing = (canvas.size.product() / count as f32).sqrt();
     let drawing = Drawing {
-        starter,
+        brush,
         size: canvas.size,
         reach: (2.5 * spacing).ceil(),
-        background: canvas.mean_colour(),
+        background: canvas.mean_colour,
         shapes: vec![],
     };
     let mut best = Attempt {
@@ -60,15 +66,20 @@ pub fn grow(
     if session.is_over() {
         return Ok(best);
     }
-    let (began, interrupted) = (session.elapsed(), || session.is_over());
+    let began = session.elapsed();
     let shader = drawing.shader(count)?;
-    let objective = Objective::new(
-        &shader,
-        &shader.unfixed(),
-        &[canvas.target()],
-        session.settings,
-        &interrupted,
-    )?;
+    let objective = |picture: &Arc<Picture>| {
+        let targets = [picture.clone().into()];
+        Objective::new(
+            &shader,
+            &shader.unfixed(),
+            &targets,
+            session.settings,
+            session.cancel(),
+        )
+    };
+    let (objective, full) = rayon::join(|| objective(&canvas.picture), || objective(&canvas.full));
+    let (objective, full) = (objective?, full?);
     // Writing the result compiles as much again.
     session.reserve(session.elapsed() - began);
     let mut growth = Growth {
@@ -76,7 +87,12 @@ pub fn grow(
         canvas,
         level: objective.level(Detail::sharp(usize::MAX), 0),
         objective,
-        wiring: Wiring::new(&shader, starter),
+        gauge: Gauge {
+            level: full.level(Detail::sharp(GAUGE_SAMPLES), 0),
+            objective: full,
+            next: Duration::ZERO,
+        },
+        wiring: Wiring::new(&shader, brush),
         shader,
         count,
         usual_radius: spacing / 2.0,
@@ -85,21 +101,31 @@ pub fn grow(
         background_momentum: Default::default(),
         random: fastrand::Rng::with_seed(session.settings.seed),
     };
-    match growth.run(share, &mut best) {
+    match growth.run(fraction, &mut best) {
         Ok(()) | Err(RunError::Interrupted) => Ok(best),
         Err(error) => Err(error.into()),
     }
 }
 
+/// Measures progress against the picture at its own size, as the result will be. The error on the
+/// smaller canvas can be many decibels better.
+struct Gauge {
+    objective: Objective,
+    level: Level,
+    /// When it may next be used.
+    next: Duration,
+}
+
 struct Growth<'a> {
     session: &'a Session<'a>,
     canvas: &'a Canvas,
-    objective: Objective<'a>,
+    objective: Objective,
     level: Level,
+    gauge: Gauge,
     shader: Shader,
     wiring: Wiring,
     count: usize,
-    /// That of shapes which share the picture evenly.
+    /// That of shapes which cover the picture evenly.
     usual_radius: f32,
     drawing: Drawing,
     /// One for each shape.
@@ -110,11 +136,11 @@ struct Growth<'a> {
 
 impl Growth<'_> {
     /// Leaves its result in `best`, also when it is interrupted.
-    fn run(&mut self, share: f64, best: &mut Attempt) -> Result<(), RunError> {
+    fn run(&mut self, fraction: f64, best: &mut Attempt) -> Result<(), RunError> {
         let session = self.session;
         let used = || session.used().unwrap_or(0.0);
         let start = used();
-        let end = (start + share).min(1.0);
+        let end = (start + fraction).min(1.0);
         let (mut planted_at, mut steps_since_planting, mut steps_since_weeding) = (-1.0, 0, 0);
         while used() < end && best.loss > FLOOR {
             let progress = (((used() - start) / (end - start)) as f32).min(1.0);
@@ -149,11 +175,7 @@ impl Growth<'_> {
                 } else {
                     Stage::Polishing
                 };
-                let score = Score {
-                    loss: best.loss,
-                    error: best.loss,
-                };
-                session.report_on(Some(&self.shader), stage, &values, score);
+                self.report(stage, &values)?;
             }
             session.wait_while_paused();
             self.step(&gradient.by_wire, ((1.0 - progress) / SLOWING).min(1.0));
@@ -163,12 +185,29 @@ impl Growth<'_> {
         Ok(())
     }
 
+    fn report(&mut self, stage: Stage, values: &[f32]) -> Result<(), RunError> {
+        let (
+            began,
+            Gauge {
+                objective,
+                level,
+                next,
+            },
+        ) = (self.session.elapsed(), &mut self.gauge);
+        if began >= *next {
+            let score = objective.score(level, values)?;
+            (self.session).report_on(Some(&self.shader), stage, values, score);
+            *next = began + GAUGE_REST * self.session.elapsed().saturating_sub(began);
+        }
+        Ok(())
+    }
+
     fn step(&mut self, gradient: &[f64], rate: f32) {
         let Growth {
             drawing, wiring, ..
         } = self;
         let stride = Stride {
-            starter: drawing.starter,
+            brush: drawing.brush,
             size: drawing.size,
             usual_radius: self.usual_radius,
             rate,
@@ -184,9 +223,9 @@ impl Growth<'_> {
             .background
             .iter_mut()
             .zip(&mut self.background_momentum);
-        for ((channel, moments), slope) in channels.zip(wiring.of_background(gradient)) {
+        for ((channel, moments), partial) in channels.zip(wiring.of_background(gradient)) {
             *channel =
-                (*channel - rate * BACKGROUND_STEP * moments.direction(slope)).clamp(0.0, 1.0);
+                (*channel - rate * BACKGROUND_STEP * moments.direction(partial)).clamp(0.0, 1.0);
         }
     }
 
@@ -204,11 +243,12 @@ impl Growth<'_> {
             return Ok(());
         }
         let largest = 20 * self.canvas.picture.size().area() / wanted;
-        let blobs =
-            self.errors(&values)?
-                .blobs(room + weakest.len(), largest, &mut self.random, &|| {
-                    self.session.is_over()
-                });
+        let blobs = self.errors(&values)?.blobs(
+            room + weakest.len(),
+            largest,
+            &mut self.random,
+            self.session.cancel(),
+        );
         // The best blobs fill the room, and the next challenge the weakest shapes.
         let challenges = blobs.iter().skip(room).map(|blob| PROMISE * blob.gain);
         let mut beaten: Vec<usize> = (weakest.into_iter())
@@ -220,11 +260,9 @@ impl Growth<'_> {
             self.drawing.shapes.remove(row);
             self.momenta.remove(row);
         }
-        let Drawing {
-            starter, shapes, ..
-        } = &mut self.drawing;
+        let Drawing { brush, shapes, .. } = &mut self.drawing;
         let born = blobs.iter().take(room + beaten.len());
-        shapes.extend(born.map(|blob| shape::from_blob(*starter, blob)));
+        shapes.extend(born.map(|blob| shape::from_blob(brush, blob)));
         self.momenta.resize(shapes.len(), Momentum::default());
         Ok(())
     }
@@ -236,12 +274,7 @@ impl Growth<'_> {
                 .curvatures(&self.level, values, PLAIN, self.random.u64(..))?;
         let worth = |(row, numbers)| {
             let curvatures = self.wiring.of_shape(&curvatures, row);
-            let mean = shape::worth(
-                self.drawing.starter,
-                numbers,
-                &curvatures,
-                self.usual_radius,
-            );
+            let mean = shape::worth(self.drawing.brush, numbers, &curvatures, self.usual_radius);
             (row, mean * self.level.weight() as f32)
         };
         let mut worths: Vec<_> = self.drawing.shapes.iter().enumerate().map(worth).collect();
@@ -251,7 +284,7 @@ impl Growth<'_> {
     }
 
     fn errors(&self, values: &[f32]) -> Result<Errors, RunError> {
-        let (picture, starter) = (&self.canvas.picture, self.drawing.starter);
+        let (picture, brush) = (&self.canvas.picture, self.drawing.brush);
         let (colours, grid) = (
             self.objective.colours(&self.level, values)?,
             &self.level.samplings[0].grid,
@@ -263,10 +296,7 @@ impl Growth<'_> {
         let lacking = (picture.pixels().rchunks(grid.width).flatten().zip(&drawn))
             .map(|(&[red, green, blue, _], drawn)| Vector3::new(red, green, blue) - drawn)
             .collect();
-        let opacities = match (
-            starter.place_of(Field::Tint),
-            starter.place_of(Field::Opacity),
-        ) {
+        let opacities = match (brush.place_of(Field::Tint), brush.place_of(Field::Opacity)) {
             (Some(_), _) => 0.0..=0.0,
             (_, Some(_)) => 0.5..=1.0,
             _ => 1.0..=1.0,

@@ -1,15 +1,15 @@
-//! One shape of any starter: how it is made from a blob, how it moves, and what it is worth.
+//! One shape of any brush: how it is made from a blob, how it moves, and what it is worth.
 
 use std::f32::consts::TAU;
 
 use nalgebra::Vector2;
 
 use super::blobs::{Blob, Oval};
-use super::starter::{Field, Starter};
+use super::brush::{Brush, Field};
 use crate::fit::Moments;
 
 const MOST_NUMBERS: usize = 10;
-/// A shape's numbers, in the order of its starter's fields.
+/// A shape's numbers, in the order of its brush's fields.
 pub type Numbers = [f32; MOST_NUMBERS];
 /// Adam's memory of each of them.
 pub type Momentum = [Moments; MOST_NUMBERS];
@@ -19,15 +19,15 @@ const LENGTH_STEP: f32 = 0.1;
 const COLOUR_STEP: f32 = 0.01;
 const OPACITY_STEP: f32 = 0.025;
 
-pub fn from_blob(starter: Starter, blob: &Blob) -> Numbers {
+pub fn from_blob(brush: &'static Brush, blob: &Blob) -> Numbers {
     let Oval {
         centre,
         along,
         radii,
     } = blob.oval;
-    let radii = radii * starter.spread();
+    let radii = radii * brush.spread;
     let mut numbers = Numbers::default();
-    for (field, place) in starter.fields() {
+    for (field, place) in brush.fields() {
         let mut set = |new: &[f32]| numbers[place..][..new.len()].copy_from_slice(new);
         match field {
             Field::Centre => set(centre.as_slice()),
@@ -48,14 +48,14 @@ pub fn from_blob(starter: Starter, blob: &Blob) -> Numbers {
 }
 
 /// A shape far outside the picture, where culling makes it cost nothing.
-pub fn parked(starter: Starter) -> Numbers {
+pub fn parked(brush: &'static Brush) -> Numbers {
     let oval = Oval {
         centre: Vector2::repeat(-9999.0),
         along: Vector2::x(),
         radii: Vector2::repeat(1.0),
     };
     from_blob(
-        starter,
+        brush,
         &Blob {
             oval,
             ..Blob::default()
@@ -65,7 +65,7 @@ pub fn parked(starter: Starter) -> Numbers {
 
 /// How the shapes of one drawing move in one step.
 pub struct Stride {
-    pub starter: Starter,
+    pub brush: &'static Brush,
     /// The picture's, which shapes may not leave far behind.
     pub size: Vector2<f32>,
     /// The radius of a shape that has none of its own.
@@ -75,16 +75,16 @@ pub struct Stride {
 }
 
 impl Stride {
-    /// One step of Adam. Points move along and across the shape, by a share of its size each way:
+    /// One step of Adam. Points move along and across the shape, by a fraction of its size each way:
     /// a thin shape can then slide far along an edge without being shaken off it.
     pub fn take(&self, numbers: &mut Numbers, momentum: &mut Momentum, gradient: &Numbers) {
         let oval = self.oval(numbers);
-        let (axes, least) = (oval.axes(), self.starter.least_radius(self.usual_radius));
+        let (axes, least) = (oval.axes(), (self.brush.least_radius)(self.usual_radius));
         let steps = oval
             .radii
             .map(|radius| self.rate * LENGTH_STEP * (radius + 1.0).powf(0.75));
         let longest = 2.0 * self.size.max();
-        for (field, place) in self.starter.fields() {
+        for (field, place) in self.brush.fields() {
             let mut descend = |place: usize, step: f32, low: f32, high: f32| {
                 let moved = numbers[place] - step * momentum[place].direction(gradient[place]);
                 numbers[place] = moved.clamp(low, high);
@@ -102,9 +102,9 @@ impl Stride {
                 }
                 Field::Opacity => descend(place, self.rate * OPACITY_STEP, 0.0, 1.0),
                 Field::Centre | Field::Corner(_) | Field::Axis => {
-                    let slopes = axes.tr_mul(&pair(gradient, place));
+                    let partials = axes.tr_mul(&pair(gradient, place));
                     let step = Vector2::from_fn(|axis, _| {
-                        steps[axis] * momentum[place + axis].direction(slopes[axis])
+                        steps[axis] * momentum[place + axis].direction(partials[axis])
                     });
                     let moved = pair(numbers, place) - axes * step;
                     let kept = match field {
@@ -120,7 +120,7 @@ impl Stride {
 
     /// Roughly where the shape lies.
     fn oval(&self, numbers: &Numbers) -> Oval {
-        let place_of = |field| self.starter.place_of(field);
+        let place_of = |field| self.brush.place_of(field);
         let width = place_of(Field::Width).map_or(self.usual_radius, |place| numbers[place]);
         let (axis, width) = match (place_of(Field::Axis), place_of(Field::Corner(0))) {
             (Some(place), _) => (pair(numbers, place), width),
@@ -143,17 +143,19 @@ impl Stride {
 }
 
 /// About how much the error would rise without the shape, from its curvature along each number.
-pub fn worth(starter: Starter, numbers: &Numbers, curvatures: &Numbers, usual_radius: f32) -> f32 {
+pub fn worth(
+    brush: &'static Brush,
+    numbers: &Numbers,
+    curvatures: &Numbers,
+    usual_radius: f32,
+) -> f32 {
     let fading = |place: usize| curvatures[place] * numbers[place].powi(2);
-    match (
-        starter.place_of(Field::Opacity),
-        starter.place_of(Field::Tint),
-    ) {
+    match (brush.place_of(Field::Opacity), brush.place_of(Field::Tint)) {
         (Some(place), _) => fading(place),
         (_, Some(place)) => (place..place + 3).map(fading).sum(),
         // A shape that cannot fade is worth little if it can move without showing.
         _ => {
-            let radius = starter
+            let radius = brush
                 .place_of(Field::Width)
                 .map_or(usual_radius.sqrt(), |place| numbers[place] / 3.0);
             pair(curvatures, 0).sum() * radius * radius

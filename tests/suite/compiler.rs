@@ -243,8 +243,8 @@ fn culling_changes_no_picture_and_no_gradient_beyond_the_order_of_sums() {
             let runtime = Runtime { passes, ..Runtime::default() };
             let scene = Scene::new(&shader, &shader.unfixed(), &Inputs::default(), size, &runtime).unwrap();
             assert!(cull(&scene.program, Passes::default()).is_some(), "{paint}");
-            let objective = Objective::new(&shader, &shader.unfixed(), &[target.clone().into()], &Settings { runtime, ..Settings::default() }, &|| false).unwrap();
-            (scene.render(&shader.values(), &|| false).unwrap(), [0.0, 1.0].map(|temperature| objective.gradient(&shader.values(), PerFamily([Some(temperature); 4])).unwrap().by_wire))
+            let objective = Objective::new(&shader, &shader.unfixed(), &[target.clone().into()], &Settings { runtime, ..Settings::default() }, &Default::default()).unwrap();
+            (scene.render(&shader.values(), &Default::default()).unwrap(), [0.0, 1.0].map(|temperature| objective.gradient(&shader.values(), PerFamily([Some(temperature); 4])).unwrap().by_wire))
         });
         assert!(culled.0 == plain.0, "{paint}");
         // Where a hidden jump crosses an edge, only the culled program knows not to blame it.

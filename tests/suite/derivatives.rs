@@ -36,7 +36,7 @@ fn gradient(
         &free,
         std::slice::from_ref(target),
         &settings,
-        &|| false,
+        &Default::default(),
     )
     .unwrap();
     let by_wire = objective
@@ -66,7 +66,10 @@ fn differences(shader: &Shader, target: &Target, step: impl Fn(f32) -> f32) -> V
         let (mut values, step) = (shader.values(), step(shader.values()[wire]));
         let [up, down] = [step, -2.0 * step].map(|change| {
             values[wire] += change;
-            mean_error(&scene.render(&values, &|| false).unwrap(), &target.picture)
+            mean_error(
+                &scene.render(&values, &Default::default()).unwrap(),
+                &target.picture,
+            )
         });
         (up - down) / f64::from(2.0 * step)
     };

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use shaderfit::project::{Mask, Project, Script, Stroke, VERSION};
 use shaderfit::source::Source;
-use shaderfit::{Control, Picture, Runtime, Settings, Size};
+use shaderfit::{Control, Devices, FitJob, Picture, Size};
 
 /// Uses every field of version 1, and must never be edited.
 const FIXTURE: &str = concat!(
@@ -25,14 +25,8 @@ fn check_fitted(source: &Source) {
 #[test]
 fn a_project_of_version_1_is_fitted_as_it_says() {
     let project = Project::open(Path::new(FIXTURE)).unwrap();
-    let settings = project.settings.settings(Runtime::default());
-    check_fitted(
-        project
-            .fit(settings, &Control::default())
-            .unwrap()
-            .shader
-            .source(),
-    );
+    let job = project.job(&Devices::default()).unwrap();
+    check_fitted(job.run(&Control::default()).unwrap().shader.source());
 }
 
 #[test]
@@ -234,11 +228,11 @@ fn a_mangled_project_is_refused_or_else_fits_and_saves() {
             project.settings,
             "seed {seed}"
         );
-        let settings = Settings {
-            steps: Some(3),
-            ..project.settings.settings(Runtime::default())
+        let run = |mut job: FitJob| {
+            job.settings.steps = Some(3);
+            job.run(&Control::default())
         };
-        if let Ok(fit) = project.fit(settings, &Control::default()) {
+        if let Ok(fit) = project.job(&Devices::default()).and_then(run) {
             assert!(fit.loss_after <= fit.loss_before, "seed {seed}: {json}");
             fitted += 1;
         }

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
-use clap::ValueEnum;
 use shaderfit::fit::{Ending, psnr};
 use shaderfit::starters::{self, Starter};
-use shaderfit::{Control, Error, Fitted, Inputs, Picture, Settings, Shader, Size};
+use shaderfit::{Choice, Control, Error, Fitted, Inputs, Picture, Settings, Shader, Size};
+use strum::VariantArray;
 use tempfile::tempdir;
 
 const PHOTO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/photos/coffee.png");
@@ -79,7 +79,7 @@ fn command(output: &Path, arguments: &str, threads: &str) -> Output {
 #[test]
 fn every_starter_draws_a_photo_as_well_as_it_says() {
     let photo = photo();
-    for &starter in Starter::value_variants() {
+    for &starter in Starter::VARIANTS {
         let fitted = fit(&photo, Some(starter), 40, 200);
         let [flat, said] = [fitted.error_before, fitted.error_after].map(psnr);
         assert!(said > flat + 5.0, "{starter}: {flat} to {said}");
@@ -96,8 +96,12 @@ fn every_starter_draws_a_photo_as_well_as_it_says() {
 
 #[test]
 fn every_starter_is_a_shader_as_it_stands() {
-    for &starter in Starter::value_variants() {
-        let shader = Shader::from_text("starter.glsl", starter.text()).unwrap();
+    for &starter in Starter::VARIANTS {
+        let shader = Shader::open(format!(
+            "{}/shaders/starters/{starter}.glsl",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap();
         let drawn = render(&shader, size(30, 20));
         let is_flat = drawn.pixels().windows(2).all(|pair| pair[0] == pair[1]);
         assert!(!is_flat, "{starter}");
@@ -233,7 +237,7 @@ fn steps_and_a_seed_give_the_same_bytes_on_any_threads() {
         );
         let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(report["steps"], 150);
-        assert!(Starter::from_str(report["starter"].as_str().unwrap(), false).is_ok());
+        assert!(Starter::named(report["starter"].as_str().unwrap()).is_some());
         std::fs::read(path).unwrap()
     });
     assert_eq!(one, three);

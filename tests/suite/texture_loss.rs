@@ -160,7 +160,7 @@ fn the_gradient_agrees_with_differences_of_the_loss() {
             &shader.unfixed(),
             &[target, larger],
             &settings(Loss::Texture, 0),
-            &|| false,
+            &Default::default(),
         )
         .unwrap();
         let at = |wire: usize, factor: f32| {

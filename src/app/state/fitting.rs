@@ -1,17 +1,15 @@
 //! A fit as the person sees it: one run of the optimiser, or several if it is steered on the way.
 
-use std::sync::Arc;
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use egui::Context;
 
 use super::document::Document;
 use crate::app::work::same::Same;
 use crate::fit::{Ending, Loss, Progress, psnr};
 use crate::project::Project;
-use crate::{Control, Devices, Fitted, Notify, Shader};
+use crate::{Control, Devices, FitHandle, Fitted, Notify, Outcome, Shader};
 
 /// How often a running fit is looked at.
 const POLL: Duration = Duration::from_millis(50);
@@ -40,24 +38,13 @@ pub enum Phase {
     Idle,
     Running,
     Paused,
-    /// Since then.
-    Stopping(Instant),
+    Stopping,
 }
 
 struct Run {
     /// What it was started on.
     project: Project,
-    control: Stopper,
-    thread: JoinHandle<Result<Fitted>>,
-}
-
-/// A run that is dropped is stopped.
-struct Stopper(Arc<Control>);
-
-impl Drop for Stopper {
-    fn drop(&mut self) {
-        self.0.stop();
-    }
+    handle: FitHandle,
 }
 
 impl Fitting {
@@ -125,10 +112,7 @@ impl Fitting {
         if is_material != std::mem::replace(&mut self.is_material, is_material) {
             self.trace.clear();
         }
-        if matches!(self.phase, Phase::Stopping(since) if since.elapsed() > Control::PATIENCE) {
-            self.end(document);
-        }
-        let is_stopping = matches!(self.phase, Phase::Stopping(_));
+        let is_stopping = self.phase == Phase::Stopping;
         let held = ctx.input(|input| input.pointer.any_down());
         if let Some(run) = &mut self.run {
             // Temperatures are the one thing that a run can take on the way.
@@ -137,25 +121,39 @@ impl Fitting {
                 self.interrupt(document);
             }
         }
-        match (self.run.take_if(|run| run.thread.is_finished()), &self.run) {
-            (Some(finished), _) => return self.finish(finished, document),
-            (_, Some(run)) => {
-                let control = &run.control.0;
-                control.set_temperatures(run.project.settings.temperatures);
-                control.set_paused(self.phase == Phase::Paused);
-                if is_stopping {
-                    control.stop();
-                }
-                if let Some(progress) = control.progress() {
-                    self.plot(progress.elapsed, progress.error, texture_loss);
-                    self.take(progress);
-                }
+        if let Some(Run { project, handle }) = &self.run {
+            handle.set_temperatures(project.settings.temperatures);
+            handle.set_paused(self.phase == Phase::Paused);
+            if is_stopping {
+                handle.stop();
             }
-            _ if is_stopping || document.fault.is_some() => self.end(document),
-            _ if self.phase == Phase::Running && !held && document.is_compiled() => {
-                self.run = Some(Run::new(document.project.clone(), notify()));
+            let outcome = handle.poll(Duration::ZERO);
+            if let Some(progress) = handle.progress() {
+                self.plot(progress.elapsed, progress.error, texture_loss);
+                self.take(progress);
             }
-            _ => {}
+            match outcome {
+                Some(Ok(Outcome::Ended(fitted))) => self.finish(fitted, document),
+                Some(unfinished) => {
+                    self.end(document);
+                    unfinished?;
+                }
+                None => {}
+            }
+        } else if is_stopping || document.fault.is_some() {
+            self.end(document);
+        } else if self.phase == Phase::Running && !held && document.is_compiled() {
+            let (project, notify) = (document.project.clone(), Some(notify()));
+            let job = move || {
+                project.job(&Devices {
+                    notify,
+                    ..Devices::default()
+                })
+            };
+            self.run = Some(Run {
+                project: document.project.clone(),
+                handle: FitHandle::spawn(Control::default(), job),
+            });
         }
         if is_stopping || self.phase == Phase::Running {
             ctx.request_repaint_after(POLL);
@@ -175,28 +173,18 @@ impl Fitting {
         self.progress = Some(progress);
     }
 
-    fn finish(&mut self, run: Run, document: &mut Document) -> Result<()> {
-        let outcome = run.thread.join();
-        match outcome.unwrap_or_else(|_| Err(anyhow!("the fit failed on a fault in shaderfit"))) {
-            Ok(fitted) => {
-                let before = self.figure(fitted.error_before, Some(fitted.loss_before));
-                if let Some(before) = before.filter(|_| self.earlier == 0.0) {
-                    self.trace.insert(0, [0.0, before]);
-                }
-                self.plot(fitted.elapsed, fitted.error_after, Some(fitted.loss_after));
-                (self.phase, self.progress, self.ending) = (Phase::Idle, None, Some(fitted.ending));
-                self.drawn = None;
-                if run.project.shader.is_blank() {
-                    document.set_drawn(Same::new(fitted.shader));
-                } else {
-                    document.set_values(&fitted.shader.values());
-                }
-                Ok(())
-            }
-            Err(error) => {
-                self.end(document);
-                Err(error)
-            }
+    fn finish(&mut self, fitted: Fitted, document: &mut Document) {
+        let before = self.figure(fitted.error_before, Some(fitted.loss_before));
+        if let Some(before) = before.filter(|_| self.earlier == 0.0) {
+            self.trace.insert(0, [0.0, before]);
+        }
+        self.plot(fitted.elapsed, fitted.error_after, Some(fitted.loss_after));
+        (self.phase, self.ending) = (Phase::Idle, Some(fitted.ending));
+        (self.run, self.progress, self.drawn) = (None, None, None);
+        if document.project.shader.is_blank() {
+            document.set_drawn(Same::new(fitted.shader));
+        } else {
+            document.set_values(&fitted.shader.values());
         }
     }
 
@@ -216,30 +204,5 @@ impl Fitting {
             .map(|figure| [seconds, figure]);
         self.trace
             .extend(point.filter(|point| self.trace.last() != Some(point)));
-    }
-}
-
-impl Run {
-    fn new(project: Project, notify: Notify) -> Self {
-        let control = Arc::new(Control::default());
-        let fit = {
-            let (project, control) = (project.clone(), control.clone());
-            move || {
-                let devices = Devices {
-                    notify: Some(notify),
-                    ..Devices::default()
-                };
-                let runtime = devices.runtime(project.settings.device)?;
-                let fitted = project.fit(project.settings.settings(runtime.clone()), &control);
-                // This waits for a GPU's compiler, which Stop must not.
-                std::thread::spawn(move || drop(runtime));
-                Ok(fitted?)
-            }
-        };
-        Self {
-            project,
-            control: Stopper(control),
-            thread: std::thread::spawn(fit),
-        }
     }
 }

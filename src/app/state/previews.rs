@@ -75,18 +75,18 @@ impl Previews {
             cpu_painter: Worker::interruptible(ctx, drawing::on_cpu(ctx.clone())),
             gpu_painter: Worker::new(ctx, drawing::on_gpu(ctx.clone())),
             // What stops these three also stops the CPU's render, which reports it.
-            edge_finder: Worker::interruptible(ctx, |shot, interrupted| {
-                drawing::edges(&shot, interrupted).unwrap_or_default()
+            edge_finder: Worker::interruptible(ctx, |shot, cancel| {
+                drawing::edges(&shot, cancel).unwrap_or_default()
             }),
-            prober: Worker::interruptible(ctx, move |(shot, wire), interrupted| {
+            prober: Worker::interruptible(ctx, move |(shot, wire), cancel| {
                 Some(Shown::new(
                     &probing,
-                    drawing::influence(&shot, wire, interrupted).ok()?,
+                    drawing::influence(&shot, wire, cancel).ok()?,
                 ))
             }),
-            chooser: Worker::interruptible(ctx, |shot: Shot, interrupted| {
+            chooser: Worker::interruptible(ctx, |shot: Shot, cancel| {
                 let (target, runtime) = (shot.target()?, Runtime::default());
-                let reasons = choose_wires_until(&shot.shader, &target, &runtime, interrupted);
+                let reasons = choose_wires_until(&shot.shader, &target, &runtime, cancel);
                 Some((shot.shader.module().key(), reasons.ok()?))
             }),
         }

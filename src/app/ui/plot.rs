@@ -112,7 +112,7 @@ fn state(fitting: &Fitting) -> String {
         (Phase::Idle, Some(Ending::Budget), _) => "Time is up",
         (Phase::Idle, Some(Ending::Stopped), _) => "Stopped",
         (Phase::Paused, ..) => "Paused",
-        (Phase::Stopping(_), ..) => "Stopping…",
+        (Phase::Stopping, ..) => "Stopping…",
         (Phase::Running, _, None) => "Preparing…",
         (Phase::Running, _, Some(best)) => return format!("{:?}…", best.stage),
     }

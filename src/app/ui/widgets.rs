@@ -1,6 +1,5 @@
 //! Small widgets that several parts share.
 
-use clap::ValueEnum;
 use egui::emath::Numeric;
 use egui::{
     Align, Button, ComboBox, DragValue, Frame, Label, Layout, Margin, Rect, Response, RichText,
@@ -8,6 +7,7 @@ use egui::{
 };
 
 use super::theme::Palette;
+use crate::Choice;
 
 /// The width of the names in a form.
 const NAME_WIDTH: f32 = 78.0;
@@ -60,19 +60,17 @@ pub fn field<R>(ui: &mut Ui, name: &str, add: impl FnOnce(&mut Ui) -> R) -> R {
 }
 
 /// A drop-down of the values that the matching command-line option takes, with the same help.
-pub fn choice<T: ValueEnum + PartialEq>(ui: &mut Ui, name: &str, chosen: &mut T) {
-    let options = T::value_variants()
-        .iter()
-        .map(|value| (value.clone(), describe(value)));
+pub fn choice<T: Choice + PartialEq>(ui: &mut Ui, name: &str, chosen: &mut T) {
+    let options = T::VARIANTS.iter().map(|value| (*value, describe(value)));
     drop_down(ui, name, chosen, options.collect());
 }
 
 /// As [`choice`], with "auto" for None.
-pub fn optional_choice<T: ValueEnum + PartialEq>(ui: &mut Ui, name: &str, chosen: &mut Option<T>) {
+pub fn optional_choice<T: Choice + PartialEq>(ui: &mut Ui, name: &str, chosen: &mut Option<T>) {
     let auto = (None, ("auto".into(), "Lets shaderfit choose".into()));
-    let options = T::value_variants()
+    let options = T::VARIANTS
         .iter()
-        .map(|value| (Some(value.clone()), describe(value)));
+        .map(|value| (Some(*value), describe(value)));
     drop_down(
         ui,
         name,
@@ -125,10 +123,8 @@ pub fn optional_number<T: Numeric>(
 }
 
 /// A value's name, and its line of help.
-pub fn describe(value: &impl ValueEnum) -> (String, String) {
-    let value = value.to_possible_value().unwrap_or_default();
-    let help = value.get_help().map(ToString::to_string);
-    (value.get_name().to_owned(), help.unwrap_or_default())
+pub fn describe(value: &impl Choice) -> (String, String) {
+    (value.label().into(), value.help().into())
 }
 
 /// A padlock, open if `is_free`.

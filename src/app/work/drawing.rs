@@ -6,11 +6,10 @@ use std::time::{Duration, Instant};
 use egui::{ColorImage, Context, TextureFilter, TextureHandle, TextureOptions};
 
 use super::same::Same;
-use super::worker::Interrupted;
 use crate::fit::{Detail, Edge, Loss, Objective};
 use crate::gpu::{Gpu, GpuError, Native};
 use crate::project::InputChoices;
-use crate::{Error, Picture, Runtime, Scene, Settings, Shader, Size, Target};
+use crate::{Cancel, Error, Picture, Runtime, Scene, Settings, Shader, Size, Target};
 
 /// Every device takes a texture this large. Larger pictures are shrunk for the screen only.
 const LONGEST_TEXTURE: u32 = 2048;
@@ -18,7 +17,7 @@ const LONGEST_TEXTURE: u32 = 2048;
 const HALF_HEAT: f32 = 0.25;
 /// About how many samples are searched for edges.
 const EDGE_SAMPLES: usize = 160 * 160;
-/// The share of its size by which a wire is moved to see where it acts.
+/// The fraction of its size by which a wire is moved to see where it acts.
 const NUDGE: f32 = 0.05;
 /// The size of a render that has no picture to match.
 pub const LONE_SIZE: Size = Size {
@@ -101,23 +100,13 @@ impl Shot {
         (code, fixed.collect(), self.inputs.clone(), self.size())
     }
 
-    fn objective<'a>(
-        &self,
-        loss: Loss,
-        interrupted: Interrupted<'a>,
-    ) -> Result<Objective<'a>, Error> {
+    fn objective(&self, loss: Loss, cancel: &Cancel) -> Result<Objective, Error> {
         let settings = Settings {
             loss,
             ..Settings::default()
         };
         let targets = Vec::from_iter(self.target());
-        Objective::new(
-            &self.shader,
-            &self.moving(),
-            &targets,
-            &settings,
-            interrupted,
-        )
+        Objective::new(&self.shader, &self.moving(), &targets, &settings, cancel)
     }
 
     fn scene(&self, free: &[bool]) -> Result<Scene, Error> {
@@ -138,15 +127,12 @@ pub struct CpuRender {
     pub took: Duration,
 }
 
-pub fn on_cpu(ctx: Context) -> impl FnMut(Shot, Interrupted) -> Result<CpuRender, Error> {
+pub fn on_cpu(ctx: Context) -> impl FnMut(Shot, &Cancel) -> Result<CpuRender, Error> {
     let mut kept = None;
-    move |shot, interrupted| {
+    move |shot, cancel| {
         let scene = recall(&mut kept, shot.scene_key(), || shot.scene(&shot.moving()))?;
         let began = Instant::now();
-        let picture = scene.render(&shot.values, interrupted).map_err(|error| {
-            shot.shader
-                .with_loop_found(error.into(), shot.size(), &shot.inputs.inputs())
-        })?;
+        let picture = scene.render(&shot.values, cancel)?;
         let difference = shot.target.as_ref().map(|target| {
             let shown = Shown::new(&ctx, difference(target, &picture));
             (shown, squared_error(target, &picture))
@@ -156,7 +142,7 @@ pub fn on_cpu(ctx: Context) -> impl FnMut(Shot, Interrupted) -> Result<CpuRender
             difference,
             texture_loss: shot
                 .is_material
-                .then(|| texture_loss(&shot, interrupted).ok())
+                .then(|| texture_loss(&shot, cancel).ok())
                 .flatten(),
             shot,
             took: began.elapsed(),
@@ -164,8 +150,8 @@ pub fn on_cpu(ctx: Context) -> impl FnMut(Shot, Interrupted) -> Result<CpuRender
     }
 }
 
-fn texture_loss(shot: &Shot, interrupted: Interrupted) -> Result<f64, Error> {
-    let objective = shot.objective(Loss::Texture, interrupted)?;
+fn texture_loss(shot: &Shot, cancel: &Cancel) -> Result<f64, Error> {
+    let objective = shot.objective(Loss::Texture, cancel)?;
     // This loss has samples of its own, so any level will do.
     let level = objective.level(Detail::sharp(1), 0);
     Ok(objective.score(&level, &shot.values)?.loss)
@@ -211,26 +197,26 @@ pub fn on_gpu(ctx: Context) -> impl FnMut(Same<CpuRender>) -> Result<GpuRender, 
 }
 
 /// The edges that the free wires move.
-pub fn edges(shot: &Shot, interrupted: Interrupted) -> Result<Vec<Edge>, Error> {
-    let objective = shot.objective(Loss::L2, interrupted)?;
+pub fn edges(shot: &Shot, cancel: &Cancel) -> Result<Vec<Edge>, Error> {
+    let objective = shot.objective(Loss::L2, cancel)?;
     Ok(objective.edges(&shot.values, EDGE_SAMPLES)?)
 }
 
 /// A dark veil that is clear where a small change to `wire` changes the picture most.
-pub fn influence(shot: &Shot, wire: usize, interrupted: Interrupted) -> Result<Picture, Error> {
+pub fn influence(shot: &Shot, wire: usize, cancel: &Cancel) -> Result<Picture, Error> {
     let (mut free, mut moved) = (shot.moving(), shot.values.to_vec());
     free[wire] = shot.shader.wires()[wire].lifted;
     moved[wire] += NUDGE * moved[wire].abs().max(0.1);
     let scene = shot.scene(&free)?;
-    let before = scene.render(&shot.values, interrupted)?;
-    let after = scene.render(&moved, interrupted)?;
+    let before = scene.render(&shot.values, cancel)?;
+    let after = scene.render(&moved, cancel)?;
     let change = |x, y| squared_distance(before.pixel(x, y), after.pixel(x, y)).sqrt();
     let Size { width, height } = shot.size();
     let changes = (0..height).flat_map(|y| (0..width).map(move |x| change(x, y)));
     let most = changes.fold(f32::MIN_POSITIVE, f32::max);
     Ok(Picture::from_fn(shot.size(), |x, y| {
-        let share = (change(x, y) / most).sqrt();
-        [share, 0.75 * share, 0.15 * share, 0.75]
+        let strength = (change(x, y) / most).sqrt();
+        [strength, 0.75 * strength, 0.15 * strength, 0.75]
     }))
 }
 

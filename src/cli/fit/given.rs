@@ -12,10 +12,11 @@ impl Given {
         self.0.iter().any(|id| id == name)
     }
 
-    /// Lets a typed option replace what was `kept`, and otherwise takes that for the option.
-    pub fn agree<T: Copy>(&self, name: &str, option: &mut T, kept: &mut T) {
-        let value = if self.has(name) { *option } else { *kept };
-        (*option, *kept) = (value, value);
+    /// Replaces what was `kept` with an option's value, if that option was typed.
+    pub fn replace<T>(&self, name: &str, kept: &mut T, value: T) {
+        if self.has(name) {
+            *kept = value;
+        }
     }
 }
 

@@ -6,8 +6,8 @@ mod report;
 mod watch;
 
 use std::io::Write;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
@@ -17,14 +17,16 @@ use shaderfit::fit::Optimizer;
 use shaderfit::project::{Project, Script};
 use shaderfit::source::Source;
 use shaderfit::starters::{self, Starter};
-use shaderfit::{Control, Settings, Shader, Target, files};
+use shaderfit::{Control, FitHandle, FitJob, Outcome, Settings, Shader, Subject, files};
 
 use self::given::Given;
 use self::record::Recording;
 use self::report::Report;
-use self::watch::{Outcome, Watch};
-use super::misuse;
-use super::options::ObjectiveOptions;
+use super::options::{ObjectiveOptions, choice};
+use super::{check_outputs, conclude, misuse};
+
+/// How long the end of the command waits for the fit's thread.
+const LAST_WAIT: Duration = Duration::from_millis(200);
 
 /// Fits a shader's numbers to a picture, and writes the shader. Ctrl-C writes the best so far
 #[derive(Args)]
@@ -42,7 +44,7 @@ pub struct Fit {
     #[arg(long, value_name = "FILE")]
     shader: Option<PathBuf>,
     /// The kind of shape to draw the picture with. Left out, short trials choose
-    #[arg(long, value_enum, value_name = "NAME", conflicts_with = "shader")]
+    #[arg(long, value_parser = choice::<Starter>(), value_name = "NAME", conflicts_with = "shader")]
     starter: Option<Starter>,
     /// The most shapes in a starter. Left out, the shader is short enough to paste
     #[arg(long, value_name = "N", conflicts_with = "shader", value_parser = RangedU64ValueParser::<usize>::new().range(1..=starters::MOST_SHAPES as u64))]
@@ -60,7 +62,7 @@ pub struct Fit {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How to go downhill
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "auto", value_parser = choice::<Optimizer>())]
     optimizer: Optimizer,
     /// Also writes the fit's progress as a looping GIF, which takes a fifth of any budget
     #[arg(long, value_name = "FILE.gif", value_parser = gif)]
@@ -73,150 +75,148 @@ pub struct Fit {
 }
 
 impl Fit {
-    pub fn run(mut self) -> Result<()> {
-        let began = Instant::now();
-        self.check_paths()?;
-        let project = self.project()?;
-        let (shader, targets) = self.load(project.as_ref())?;
-        let deadline = self.budget.and_then(|budget| began.checked_add(budget));
-        let settings = self.settings(project.as_ref(), deadline)?;
-        // Dropping the last runtime waits for a GPU's compiler, so this one outlives the writing.
-        let _runtime = settings.runtime.clone();
-        let mut recording =
-            (self.record.as_ref()).map(|_| Recording::new(&targets[0], shader.as_ref()));
-
-        let (start, starter, count) = (shader.clone(), self.starter, self.count);
-        let fit = move |settings: Settings, control: &Control| match (project, start) {
-            (Some(project), _) => project.fit(settings, control),
-            (None, Some(shader)) => shaderfit::fit(&shader, &targets, &settings, control),
-            (None, None) => starters::fit(&targets[0], starter, count, &settings, control),
+    pub fn run(self) -> Result<()> {
+        // The budget counts from here.
+        let control = Control::default();
+        let mut job = match self.pictures.iter().find(|path| Project::is_named_by(path)) {
+            Some(path) => self.job_of_project(path)?,
+            None => self.job_of_options()?,
         };
-        let watch = Watch::new()?;
-        let outcome = watch.follow(settings, fit, |progress| {
+        let start = match &job.subject {
+            Subject::Shader(shader) => Some(shader.clone()),
+            Subject::Starter { .. } => None,
+        };
+        self.check_paths(start.as_ref())?;
+        let mut recording =
+            (self.record.as_ref()).map(|_| Recording::new(&job.targets[0], start.as_ref()));
+        let (budget, loss) = (self.budget.or(job.settings.budget), job.settings.loss);
+        let for_recording = recording.as_ref().map_or(0.0, |_| record::FRACTION);
+        job.settings.budget = budget.map(|budget| budget.mul_f64(1.0 - for_recording));
+        job.settings.steps = self.steps;
+
+        watch::stop_on_signals(&control)?;
+        let show = watch::progress_bar(&job.settings);
+        let handle = FitHandle::spawn(control, || Ok(job));
+        let outcome = handle.wait(|progress| {
+            show(progress);
             recording
                 .iter_mut()
-                .for_each(|recording| recording.add(progress))
-        })?;
-        let report = match outcome {
-            Outcome::Ended(fitted) => Report::of_fit(shader, fitted),
-            Outcome::LeftBehind(best) => {
-                let best = best.context("stopped before the first step: nothing was written")?;
-                Report::of_progress(shader, &best)?
+                .for_each(|recording| recording.add(progress));
+        });
+        drop(show);
+
+        let write = || {
+            let report = match outcome? {
+                Outcome::Ended(fitted) => Report::of_fit(start, fitted),
+                Outcome::Abandoned(best) => {
+                    let best =
+                        best.context("stopped before the first step: nothing was written")?;
+                    Report::of_progress(start, &best)?
+                }
+            };
+            let (source, cancel) = (report.shader.source(), handle.cancel());
+            files::write(&self.output, source.bytes())
+                .map_err(|cause| anyhow!("{cause}\n{}", rescue(source)))?;
+            if let Some((recording, path)) = recording.zip(self.record.as_ref()) {
+                let left = budget.map(|budget| budget.saturating_sub(cancel.elapsed()));
+                recording.save(&report.shader, path, left, cancel)?;
+            }
+            let hashes = source.sine_hashes().map(|hashes| hashes.to_string());
+            for warning in hashes.into_iter().chain(too_large_to_paste(source.bytes())) {
+                eprintln!("warning: {warning}");
+            }
+            if self.json {
+                report.print_json(cancel.elapsed())
+            } else {
+                report.print(loss, cancel.elapsed(), &self.output)
             }
         };
-
-        let source = report.shader.source();
-        files::write(&self.output, source.bytes())
-            .map_err(|cause| anyhow!("{cause}\n{}", rescue(source)))?;
-        if let Some((recording, path)) = recording.zip(self.record.as_ref()) {
-            recording.save(&report.shader, path, deadline, &|| watch.is_overdue())?;
+        let result = write();
+        if !handle.join(LAST_WAIT) {
+            // A driver's compiler can take a minute and cannot be interrupted. Returning from `main`
+            // would run its exit handlers under it, and crash.
+            signal_hook::low_level::exit(conclude(result).into());
         }
-        let hashes = source.sine_hashes().map(|hashes| hashes.to_string());
-        for warning in hashes.into_iter().chain(too_large_to_paste(source.bytes())) {
-            eprintln!("warning: {warning}");
-        }
-        if self.json {
-            report.print_json(began.elapsed())?;
-        } else {
-            report.print(self.objective.gradient.loss, began.elapsed(), &self.output)?;
-        }
-        // If dropping the runtime takes long, the process ends without the exit handlers, which would crash it.
-        std::thread::spawn(|| {
-            std::thread::sleep(Duration::from_millis(200));
-            signal_hook::low_level::exit(0)
-        });
-        Ok(())
+        result
     }
 
-    /// Finds out before any work whether its result can be written, and would spare the pictures.
-    fn check_paths(&self) -> Result<()> {
-        for output in self.record.iter().chain([&self.output]) {
-            files::check_writable(output)?;
-            let real = output.canonicalize().ok();
-            let is_output =
-                |picture: &PathBuf| real.is_some() && picture.canonicalize().ok() == real;
-            if self.pictures.iter().any(is_output) {
-                let output = output.display();
-                return Err(misuse(&format!(
-                    "{output} is what is being fitted: write to another file"
-                )));
-            }
-        }
-        Ok(())
+    /// The shader alone may be written over, and only by its fit.
+    fn check_paths(&self, shader: Option<&Shader>) -> Result<()> {
+        let (output, record) = (&*self.output, self.record.as_deref());
+        let includes = shader
+            .into_iter()
+            .flat_map(|shader| shader.source().includes());
+        let pictures = self.pictures.iter().map(PathBuf::as_path);
+        let inputs = pictures.chain(self.objective.files()).chain(includes);
+        check_outputs(&Vec::from_iter([output].into_iter().chain(record)), inputs)?;
+        check_outputs(record.as_slice(), self.shader.as_deref().into_iter())
     }
 
-    /// The shader, unless a starter is to make one, and the targets.
-    fn load(&self, project: Option<&Project>) -> Result<(Option<Shader>, Vec<Target>)> {
-        if let Some(project) = project {
-            let shader = (!project.shader.is_blank()).then(|| project.compile());
-            return Ok((shader.transpose()?, vec![project.target()?]));
-        }
+    fn job_of_options(&self) -> Result<FitJob> {
         if self.shader.is_none() && self.pictures.len() > 1 {
             return Err(misuse(
                 "a starter draws one picture: give --shader to fit several",
             ));
         }
-        let options = &self.objective;
+        let Fit {
+            starter,
+            count,
+            seed,
+            optimizer,
+            objective: ref options,
+            ..
+        } = *self;
         let source = self.shader.as_ref().map(|path| options.inputs.source(path));
         let source = source.transpose()?;
         let (shader, targets) = rayon::join(
-            || source.clone().map(Shader::new),
+            || source.clone().map(Shader::new).transpose(),
             || options.targets(source.as_ref(), &self.pictures),
         );
-        Ok((shader.transpose()?, targets?))
-    }
-
-    fn settings(&self, project: Option<&Project>, deadline: Option<Instant>) -> Result<Settings> {
-        let typed = self.objective.settings(deadline)?;
-        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let for_recording = self.record.as_ref().map_or(0.0, |_| record::SHARE);
-        Ok(Settings {
-            budget: left.map(|left| left.mul_f64(1.0 - for_recording)),
-            steps: self.steps,
-            seed: self.seed,
-            optimizer: self.optimizer,
-            temperatures: project.map_or(typed.temperatures, |kept| kept.settings.temperatures),
-            ..typed
+        Ok(FitJob {
+            subject: shader?.map_or(Subject::Starter { starter, count }, Subject::Shader),
+            targets: targets?,
+            settings: Settings {
+                seed,
+                optimizer,
+                ..options.settings()?
+            },
         })
     }
 
-    /// The project, if one is named. Typed options replace its settings, and it supplies the rest.
-    fn project(&mut self) -> Result<Option<Project>> {
-        let Some(path) = self.pictures.iter().find(|path| Project::is_named_by(path)) else {
-            return Ok(None);
-        };
+    /// Typed options replace the project's settings.
+    fn job_of_project(&self, path: &Path) -> Result<FitJob> {
         let given = &self.given;
-        if self.pictures.len() > 1
-            || ["shader", "PictureOptions", "InputOptions"]
-                .iter()
-                .any(|name| given.has(name))
-        {
+        let held = ["shader", "PictureOptions", "InputOptions"];
+        if self.pictures.len() > 1 || held.iter().any(|name| given.has(name)) {
             return Err(misuse(
                 "a project holds its own shader, picture and inputs: change those in the window",
             ));
         }
         let mut project = Project::open(path)?;
-        let kept = &mut project.settings;
-        let ObjectiveOptions {
-            gradient, device, ..
-        } = &mut self.objective;
-        given.agree("seed", &mut self.seed, &mut kept.seed);
-        given.agree("optimizer", &mut self.optimizer, &mut kept.optimizer);
-        given.agree("loss", &mut gradient.loss, &mut kept.loss);
-        given.agree("estimator", &mut gradient.estimator, &mut kept.estimator);
-        given.agree(
+        let (
+            kept,
+            ObjectiveOptions {
+                gradient, device, ..
+            },
+        ) = (&mut project.settings, &self.objective);
+        given.replace("seed", &mut kept.seed, self.seed);
+        given.replace("optimizer", &mut kept.optimizer, self.optimizer);
+        given.replace("loss", &mut kept.loss, gradient.loss);
+        given.replace("estimator", &mut kept.estimator, gradient.estimator);
+        given.replace(
             "temperature",
-            &mut gradient.temperatures(),
             &mut kept.temperatures,
+            gradient.temperatures(),
         );
-        given.agree("device", &mut device.device, &mut kept.device);
-        given.agree("starter", &mut self.starter, &mut kept.starter);
-        given.agree("count", &mut self.count, &mut kept.count);
-        self.budget = self.budget.or(kept.time_limit());
+        given.replace("device", &mut kept.device, device.device);
+        given.replace("starter", &mut kept.starter, self.starter);
+        given.replace("count", &mut kept.count, self.count);
         if given.has("starter") || given.has("count") {
             project.shader = Script::default();
         }
-        Ok(Some(project))
+        let mut job = project.job(&device.devices())?;
+        job.settings.runtime.passes = device.passes();
+        Ok(job)
     }
 }
 

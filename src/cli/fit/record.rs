@@ -2,64 +2,80 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
 use anyhow::Result;
 use shaderfit::fit::Progress;
 use shaderfit::picture::{Animation, Reel};
-use shaderfit::{Error, Inputs, Picture, Runtime, Scene, Shader, Size, Target};
+use shaderfit::{Cancel, Error, Runtime, Scene, Shader, Size, Target};
 
-/// The share of a budget that is kept for drawing.
-pub const SHARE: f64 = 0.2;
+/// The fraction of a budget that is kept for drawing.
+pub const FRACTION: f64 = 0.2;
+/// How long drawing may go on after Ctrl-C.
+const PATIENCE: Duration = Duration::from_millis(750);
+/// Frames are drawn at a lower resolution if there would be no time for this many.
+const FEWEST_FRAMES: u32 = 4;
+/// The longest side of the coarsest frame, on which the shader is timed.
+const COARSEST: u32 = 32;
 
 /// A shader, and one value for each of its wires.
 type Moment = (Shader, Arc<[f32]>);
 
 pub struct Recording {
-    /// The target's, since a shader may count in pixels.
-    size: Size,
-    inputs: Inputs,
+    /// Frames are of its size, since a shader may count in pixels.
+    target: Target,
     /// None if a starter makes the shader.
     start: Option<Shader>,
     moments: Reel<Moment>,
+    last_error: f64,
 }
 
 impl Recording {
     pub fn new(target: &Target, start: Option<&Shader>) -> Self {
         let mut moments = Reel::default();
-        start
-            .into_iter()
-            .for_each(|start| moments.push(as_written(start)));
+        start.inspect(|start| moments.push(as_written(start)));
         Self {
-            size: target.picture.size(),
-            inputs: target.inputs.clone(),
+            target: target.clone(),
             start: start.cloned(),
             moments,
+            last_error: f64::NAN,
         }
     }
 
     pub fn add(&mut self, progress: &Progress) {
-        if let Some(shader) = progress.shader.as_ref().or(self.start.as_ref()) {
+        let is_new = std::mem::replace(&mut self.last_error, progress.error) != progress.error;
+        if is_new && let Some(shader) = progress.shader.as_ref().or(self.start.as_ref()) {
             self.moments.push((shader.clone(), progress.values.clone()));
         }
     }
 
-    /// Draws the first and the last frame, and as many between as there is time for.
+    /// Draws the last and the first frame, and as many between as there is `time` for.
     pub fn save(
         mut self,
         fitted: &Shader,
         path: &Path,
-        deadline: Option<Instant>,
-        interrupted: &(dyn Fn() -> bool + Sync),
+        time: Option<Duration>,
+        cancel: &Cancel,
     ) -> Result<()> {
+        let (cancel, time) = (cancel.limited_to(None), time.unwrap_or(Duration::MAX));
+        cancel.set_deadline(Duration::MAX, PATIENCE);
         self.moments.push(as_written(fitted));
-        let (began, mut drawn) = (Instant::now(), 0);
-        let animation = Animation::drawn(self.size, &self.moments, |moment| {
-            let is_late = drawn >= 2
-                && deadline.is_some_and(|end| Instant::now() + began.elapsed() / drawn > end);
-            drawn += 1;
-            (!is_late && !interrupted()).then(|| self.draw(moment, interrupted).ok())?
-        });
+        let size = self.affordable_size(fitted, time, &cancel).ok();
+        let (began, mut drawn) = (cancel.elapsed(), 0);
+        let animation = Animation::drawn(
+            self.target.picture.size(),
+            &self.moments,
+            |(shader, values)| {
+                let now = cancel.elapsed();
+                let is_late = drawn >= 2 && now + (now - began) / drawn > time;
+                drawn += 1;
+                let size = size.filter(|_| !is_late)?;
+                self.scene(shader)
+                    .ok()?
+                    .render_at(size, values, &cancel)
+                    .ok()
+            },
+        );
         if animation.is_empty() {
             eprintln!(
                 "warning: no frame was drawn, so {} was not written",
@@ -70,15 +86,29 @@ impl Recording {
         Ok(animation.save(path)?)
     }
 
-    fn draw(
+    fn affordable_size(
         &self,
-        (shader, values): &Moment,
-        interrupted: &(dyn Fn() -> bool + Sync),
-    ) -> Result<Picture, Error> {
-        // With every wire left free, all the frames of a shader share one kernel.
+        shader: &Shader,
+        time: Duration,
+        cancel: &Cancel,
+    ) -> Result<Size, Error> {
+        let (scene, size) = (self.scene(shader)?, self.target.picture.size());
+        let draw = || scene.render_at(size.at_most(COARSEST), &shader.values(), cancel);
+        // The first run also compiles.
+        let began = draw().map(|_| cancel.elapsed())?;
+        let took = draw().map(|_| cancel.elapsed() - began)?;
+        let growth = (time / FEWEST_FRAMES)
+            .div_duration_f64(took)
+            .sqrt()
+            .max(1.0);
+        Ok(size.at_most((f64::from(COARSEST) * growth) as u32))
+    }
+
+    /// With every wire left free, all the frames of a shader share one kernel.
+    fn scene(&self, shader: &Shader) -> Result<Scene, Error> {
         let free: Vec<bool> = shader.wires().iter().map(|wire| wire.lifted).collect();
-        let scene = Scene::new(shader, &free, &self.inputs, self.size, &Runtime::default())?;
-        Ok(scene.render(values, interrupted)?)
+        let Target { picture, inputs } = &self.target;
+        Scene::new(shader, &free, inputs, picture.size(), &Runtime::default())
     }
 }
 

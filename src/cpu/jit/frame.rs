@@ -118,7 +118,7 @@ impl Frame {
         let operands = first.iter_mut().zip(second).take(shape.lanes());
         match request {
             Request::Done => {}
-            Request::Endless => return Err(RunError::Endless),
+            Request::Endless => return Err(RunError::Endless(Default::default())),
             Request::Op(op) => operands.for_each(|(a, b)| *a = op.eval([*a, *b, 0])),
             Request::Gather { memory, first, len } => {
                 operands.for_each(|(index, _)| *index = ports.load(memory, first, len, *index))

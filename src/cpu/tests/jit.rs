@@ -135,7 +135,7 @@ fn an_endless_loop_is_reported() {
                 &pixels()
             )
             .err(),
-            Some(RunError::Endless)
+            Some(RunError::Endless(Default::default()))
         );
     }
 }

@@ -41,6 +41,7 @@ fn try_run(
         texels: &Default::default(),
         batch,
         interrupted: &|| false,
+        allowance: Default::default(),
     })
 }
 

@@ -1,6 +1,6 @@
 //! Switching a pass off changes no bit.
 
-use clap::ValueEnum;
+use strum::VariantArray;
 
 use super::{INTERPRETER, bits, exact, with_derivatives};
 use crate::cpu::Cpu;
@@ -9,17 +9,14 @@ use crate::passes::{PassName, Passes, simplify};
 
 #[test]
 fn no_pass_changes_a_bit_of_a_random_program() {
-    let all_off = PassName::value_variants()
+    let all_off = PassName::VARIANTS
         .iter()
         .copied()
         .fold(Passes::default(), Passes::without);
     for seed in 0..150 {
         let program = random::program(seed);
         let expected = bits(INTERPRETER, &program, all_off);
-        for passes in PassName::value_variants()
-            .iter()
-            .map(|&pass| exact().without(pass))
-        {
+        for passes in PassName::VARIANTS.iter().map(|&pass| exact().without(pass)) {
             assert!(
                 bits(Cpu::default(), &simplify(&program, passes), passes) == expected,
                 "seed {seed} with {passes:?}"

@@ -1,12 +1,11 @@
-//! One rung of the pyramid: samples, pooled into cells and blurred.
+//! One level of the pyramid: samples, pooled into cells and blurred.
 //!
 //! Blurring the residual lets a shape feel a target that it does not yet touch.
 
-use super::Sampling;
-use super::cells::Cells;
-use super::lanes::dot;
-use super::residual::RESIDUAL;
+use super::loss::RESIDUAL;
 use crate::engine::Batch;
+use crate::render::lanes::dot;
+use crate::render::{Cells, Sampling};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detail {
@@ -39,31 +38,31 @@ pub struct Level {
     /// One for each target.
     pub samplings: Vec<Sampling>,
     pub cells: Vec<Cells>,
+    weight: f64,
 }
 
 impl Level {
     pub fn new(detail: Detail, samplings: Vec<Sampling>) -> Level {
         let cells = samplings
             .iter()
-            .map(|sampling| Cells::new(&sampling.grid, detail))
+            .map(|sampling| Cells::new(&sampling.grid, 3, detail.pool, detail.blurred))
             .collect();
+        let weight: f64 = samplings.iter().map(Sampling::weight).sum();
         Level {
+            weight: weight.max(f64::MIN_POSITIVE),
             detail,
             samplings,
             cells,
         }
     }
 
+    /// The sum of the weights, over samples and channels.
     pub fn weight(&self) -> f64 {
-        self.samplings
-            .iter()
-            .map(|sampling| sampling.weight)
-            .sum::<f64>()
-            .max(f64::MIN_POSITIVE)
+        self.weight
     }
 
-    /// A cell's side as a share of the picture's.
-    pub fn cell_share(&self) -> f32 {
+    /// A cell's side as a fraction of the picture's.
+    pub fn cell_size(&self) -> f32 {
         let grid = &self.samplings[0].grid;
         self.detail.pool as f32 / ((grid.width * grid.height) as f32).sqrt()
     }

@@ -1,38 +1,30 @@
 //! The error of a render against its targets, and that error's derivatives.
 //!
 //! Everything is measured on a [`Level`]: the exact, hard render at some of a target's pixels. So
-//! the true wires are a zero of the error at every level, and only slopes are ever softened.
+//! the true wires are a zero of the error at every level, and only derivatives are ever softened.
 
-mod cells;
 mod curvature;
-mod edges;
-mod kernels;
-mod lanes;
 mod level;
+mod loss;
 mod normal;
-mod residual;
 mod sampling;
 mod texture;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rayon::prelude::*;
 
-pub use edges::Edge;
 pub(crate) use level::{Detail, Level};
+pub use loss::Loss;
 pub(crate) use normal::Normal;
-pub(crate) use sampling::Sampling;
 
-use super::{Estimator, Loss, Settings, Temperatures};
+use super::Settings;
 use crate::autodiff::PerFamily;
-use crate::engine::{Batch, RunError};
-use crate::front::Inputs;
-use crate::picture::Picture;
-
-use crate::{Error, Scene, Shader};
-use kernels::{Kernels, Sweep};
-use residual::{COLOUR, Clamping};
+use crate::engine::{Cancel, RunError, TILE};
+use crate::render::{Clamping, Derivatives, Edge, Estimator, Sampling, Scene, Temperatures};
+use crate::{Error, Inputs, Picture, Shader};
+use loss::COLOUR;
 use sampling::Window;
 use texture::Texture;
 
@@ -42,14 +34,16 @@ const FEWEST_JUDGED: usize = 32 * 32;
 /// A picture to match, with the inputs under which the shader should draw it. Alpha is a weight.
 #[derive(Clone, Debug)]
 pub struct Target {
+    /// The picture, whose size is also that of the render.
     pub picture: Arc<Picture>,
+    /// The time, the mouse and the channels.
     pub inputs: Inputs,
 }
 
-impl From<Picture> for Target {
-    fn from(picture: Picture) -> Target {
+impl<P: Into<Arc<Picture>>> From<P> for Target {
+    fn from(picture: P) -> Target {
         Target {
-            picture: Arc::new(picture),
+            picture: picture.into(),
             inputs: Inputs::default(),
         }
     }
@@ -80,56 +74,54 @@ pub fn psnr(error: f64) -> f64 {
     -10.0 * error.max(1e-10).log10()
 }
 
-pub struct Objective<'a> {
-    views: Vec<View<'a>>,
+/// A loss of a shader against its targets, as a function of one value for each wire.
+pub struct Objective {
+    shader: Shader,
+    views: Vec<View>,
     estimator: Estimator,
     /// With the texture loss, it stands in for the pixels' own loss on every level.
     texture: Option<Texture>,
     every_pixel: std::sync::OnceLock<Level>,
+    cancel: Cancel,
 }
 
 /// One target, with the shader compiled for it.
-pub(crate) struct View<'a> {
-    pub picture: Arc<Picture>,
+struct View {
+    picture: Arc<Picture>,
     /// The part of the picture that has weight.
     window: Window,
-    kernels: Kernels<'a>,
+    derivatives: Derivatives<3>,
 }
 
-impl<'a> Objective<'a> {
-    /// `free` says for each wire whether derivatives are taken against it. Runs end once `interrupted` says so.
+impl Objective {
+    /// `free` says for each wire whether derivatives are taken against it.
     pub fn new(
         shader: &Shader,
         free: &[bool],
         targets: &[Target],
         settings: &Settings,
-        interrupted: &'a (dyn Fn() -> bool + Sync),
+        cancel: &Cancel,
     ) -> Result<Self, Error> {
-        let view = |target: &Target| {
-            let scene = Scene::new(
-                shader,
-                free,
-                &target.inputs,
-                target.picture.size(),
-                &settings.runtime,
-            )?;
-            let window = Window::of(&target.picture).ok_or(Error::EmptyTarget)?;
+        let Settings {
+            loss, estimator, ..
+        } = *settings;
+        let view = |Target { picture, inputs }: &Target| {
+            let scene = Scene::new(shader, free, inputs, picture.size(), &settings.runtime)?;
             Ok(View {
-                picture: target.picture.clone(),
-                window,
-                kernels: Kernels::new(scene, settings.loss, interrupted),
+                picture: picture.clone(),
+                window: Window::of(picture).ok_or(Error::EmptyTarget)?,
+                derivatives: Derivatives::new(scene, Some(loss.residual()), estimator, cancel),
             })
         };
-        let views = targets
-            .iter()
-            .map(view)
-            .collect::<Result<Vec<_>, Error>>()?;
+        let views: Vec<View> = targets.iter().map(view).collect::<Result<_, Error>>()?;
         views.first().ok_or(Error::EmptyTarget)?;
         Ok(Objective {
-            texture: (settings.loss == Loss::Texture).then(|| Texture::new(&views)),
+            shader: shader.clone(),
+            texture: (loss == Loss::Texture).then(|| Texture::new(&views)),
             views,
-            estimator: settings.estimator,
+            estimator,
             every_pixel: Default::default(),
+            cancel: cancel.clone(),
         })
     }
 
@@ -142,39 +134,26 @@ impl<'a> Objective<'a> {
         let level = self
             .every_pixel
             .get_or_init(|| self.level(Detail::sharp(usize::MAX), 0));
-        let temperatures = temperatures
-            .0
-            .map(|held| held.unwrap_or(self.estimator.usual_temperature()));
-        self.gradient_with(level, values, PerFamily(temperatures), Clamping::Exact)
+        let temperatures = self.estimator.held_or_usual(temperatures);
+        self.gradient_with(level, values, temperatures, Clamping::Exact)
     }
 
     /// The edges in the first target that the free wires move, among about so many samples.
     pub fn edges(&self, values: &[f32], samples: usize) -> Result<Vec<Edge>, RunError> {
-        let (view, sampling) = (
-            &self.views[0],
-            &Sampling::new(&self.views[0].picture, &self.views[0].window, samples, None),
-        );
-        let outputs = view.kernels.residuals(values, &sampling.batch)?;
-        Ok(edges::find(&view.kernels, sampling, values, &outputs)?
-            .edges()
-            .copied()
-            .collect())
+        let view = &self.views[0];
+        let sampling = Sampling::new(&view.picture, &view.window, samples, None);
+        view.derivatives.edges(&sampling, values)
     }
 
     /// The program that [`Self::gradient`] runs on the first target, edges aside.
     pub fn gradient_program(&self) -> crate::ir::Program {
-        self.views[0].kernels.derive(Sweep::default()).0.program
+        self.views[0].derivatives.vjp_program()
     }
 
     pub(crate) fn level(&self, detail: Detail, seed: u64) -> Level {
-        let share = detail.samples.div_ceil(self.views.len());
-        Level::new(
-            detail,
-            self.views
-                .iter()
-                .map(|view| Sampling::new(&view.picture, &view.window, share, Some(seed)))
-                .collect(),
-        )
+        let each = detail.samples.div_ceil(self.views.len());
+        let sampling = |view: &View| Sampling::new(&view.picture, &view.window, each, Some(seed));
+        Level::new(detail, self.views.iter().map(sampling).collect())
     }
 
     /// The pixels that have weight, or about that many.
@@ -186,20 +165,18 @@ impl<'a> Objective<'a> {
     pub(crate) fn temperatures(&self, level: &Level, held: Temperatures) -> PerFamily<f32> {
         let scheduled = match self.estimator {
             Estimator::Edges => f32::MIN_POSITIVE,
-            Estimator::Sigmoid => 0.5 * level.cell_share(),
+            Estimator::Sigmoid => 0.5 * level.cell_size(),
         };
         PerFamily(held.0.map(|held| held.unwrap_or(scheduled)))
     }
 
-    /// The temperature at which a jump is felt over a share of the picture's side.
-    pub(crate) fn temperature_of_width(&self, level: &Level, share: f32) -> f32 {
+    /// The temperature at which a jump is felt over a fraction of the picture's side.
+    pub(crate) fn temperature_of_width(&self, level: &Level, fraction: f32) -> f32 {
         let Sampling { grid, stride, .. } = &level.samplings[0];
-        share
-            * if self.estimator == Estimator::Edges {
-                grid.height as f32 * stride[1]
-            } else {
-                1.0
-            }
+        match self.estimator {
+            Estimator::Edges => fraction * (grid.height as f32 * stride[1]),
+            Estimator::Sigmoid => fraction,
+        }
     }
 
     /// As [`Self::gradient`], for going downhill: a channel that is clamped still feels its target.
@@ -232,55 +209,17 @@ impl<'a> Objective<'a> {
         temperatures: PerFamily<f32>,
         clamping: Clamping,
     ) -> Result<Gradient, RunError> {
-        let mut total = Gradient {
-            loss: 0.0,
-            by_wire: vec![0.0; values.len()],
-        };
-        let mean = 1.0 / level.weight();
+        let (mut sum, mut by_wire) = (0.0, vec![0.0; values.len()]);
         for (view, sampling) in self.views.iter().zip(&level.samplings) {
-            let with_edges = self.has_edges(view, temperatures);
-            let sweep = Sweep {
-                clamping,
-                outputs: with_edges,
-                ..self.sweep(temperatures)
-            };
-            let (outcome, slots) =
-                view.kernels
-                    .sweep(sweep, values, temperatures, &sampling.batch)?;
-            total.loss += mean * outcome.sums[slots.len()];
-            for (slot, sum) in slots.iter().zip(&outcome.sums) {
-                slot.iter()
-                    .for_each(|slot| total.by_wire[slot.wire as usize] += 2.0 * mean * sum);
-            }
-            if with_edges {
-                let found = edges::find(&view.kernels, sampling, values, &outcome.samples)?;
-                found.add_gradient(
-                    sampling,
-                    &outcome.samples,
-                    temperatures,
-                    2.0 * mean,
-                    &mut total.by_wire,
-                );
-            }
+            sum +=
+                (view.derivatives).vjp(sampling, values, temperatures, clamping, &mut by_wire)?;
         }
-        Ok(total)
-    }
-
-    fn has_edges(&self, view: &View, temperatures: PerFamily<f32>) -> bool {
-        self.estimator == Estimator::Edges
-            && temperatures.0.iter().any(|&temperature| temperature > 0.0)
-            && view.kernels.has_jumps()
-    }
-
-    fn sweep(&self, temperatures: PerFamily<f32>) -> Sweep {
-        Sweep {
-            kernels: PerFamily(
-                temperatures
-                    .0
-                    .map(|temperature| self.estimator == Estimator::Sigmoid && temperature > 0.0),
-            ),
-            ..Sweep::default()
-        }
+        let mean = 1.0 / level.weight();
+        by_wire
+            .iter_mut()
+            .for_each(|partial| *partial *= 2.0 * mean);
+        let loss = mean * sum;
+        Ok(Gradient { loss, by_wire })
     }
 
     /// The level's own loss, pooled and blurred as it is, and the plain error of its samples.
@@ -298,35 +237,30 @@ impl<'a> Objective<'a> {
 
     fn pixel_score(&self, level: &Level, values: &[f32]) -> Result<Score, RunError> {
         let mut score = Score::default();
-        for (index, view) in self.views.iter().enumerate() {
-            let outputs = view
-                .kernels
-                .residuals(values, &level.samplings[index].batch)?;
+        for (index, (view, sampling)) in self.views.iter().zip(&level.samplings).enumerate() {
+            let outputs = view.derivatives.evaluate(values, &sampling.batch)?;
             score.loss += level.squared_residual(index, &outputs) / level.weight();
-            score.error += level.samplings[index].squared_error(&outputs) / level.weight();
+            score.error += sampling.squared_error(&outputs) / level.weight();
         }
         Ok(score)
     }
 
     /// The displayed colours at a level's samples of the first target.
     pub(crate) fn colours(&self, level: &Level, values: &[f32]) -> Result<Vec<[f32; 3]>, RunError> {
-        let outputs: Batch = self.views[0]
-            .kernels
-            .residuals(values, &level.samplings[0].batch)?;
-        Ok((0..outputs.tiles() * crate::engine::TILE)
-            .map(|sample| outputs.read(sample, COLOUR))
-            .collect())
+        let outputs = (self.views[0].derivatives).evaluate(values, &level.samplings[0].batch)?;
+        let samples = 0..outputs.tiles() * TILE;
+        Ok(samples.map(|sample| outputs.read(sample, COLOUR)).collect())
     }
 
     /// About how long [`Self::judge`] takes on every pixel.
     pub(crate) fn time_to_judge(&self, values: &[f32]) -> Result<Duration, RunError> {
         let level = self.level(Detail::sharp(FEWEST_JUDGED), 0);
+        // The first run also compiles.
         self.pixel_score(&level, values)?;
-        let began = Instant::now();
+        let began = self.cancel.elapsed();
         self.pixel_score(&level, values)?;
-        Ok(began
-            .elapsed()
-            .mul_f64(2.0 * self.pixels() as f64 / FEWEST_JUDGED as f64))
+        let took = self.cancel.elapsed().saturating_sub(began);
+        Ok(took.mul_f64(2.0 * self.pixels() as f64 / FEWEST_JUDGED as f64))
     }
 
     /// Scores two sets of values on every pixel, or on as many as there is time for.
@@ -336,59 +270,42 @@ impl<'a> Objective<'a> {
         time: Option<Duration>,
     ) -> Result<Verdict, RunError> {
         // Scattered samples are several times slower than neighbours, so the estimate is high.
-        let share = time.map_or(Ok(1.0), |time| {
-            self.time_to_judge(contenders[0])
-                .map(|needed| 2.0 * time.div_duration_f64(needed))
-        })?;
-        if share < 1.0 {
-            let level = self.level(
-                Detail::sharp(
-                    FEWEST_JUDGED
-                        .max((self.pixels() as f64 * share / 2.0) as usize)
-                        .min(1 << 20),
-                ),
-                0,
-            );
+        let affordable = match time {
+            Some(time) => 2.0 * time.div_duration_f64(self.time_to_judge(contenders[0])?),
+            None => 1.0,
+        };
+        if affordable < 1.0 {
+            let samples = (self.pixels() as f64 * affordable / 2.0) as usize;
+            let level = self.level(Detail::sharp(samples.clamp(FEWEST_JUDGED, 1 << 20)), 0);
+            let [first, second] = contenders.map(|values| self.pixel_score(&level, values));
             return Ok(Verdict {
-                scores: [
-                    self.pixel_score(&level, contenders[0])?,
-                    self.pixel_score(&level, contenders[1])?,
-                ],
+                scores: [first?, second?],
                 every_pixel: false,
             });
         }
-        let bands = self
-            .views
-            .iter()
-            .flat_map(|view| view.window.bands().map(move |band| (view, band)));
+        let bands: Vec<_> = (self.views.iter())
+            .flat_map(|view| view.window.bands().map(move |band| (view, band)))
+            .collect();
+        // The weight of a band, then each contender's loss and error, all as sums.
         let judge_band = |(view, band): (&View, Window)| {
             let band = Sampling::new(&view.picture, &band, usize::MAX, None);
-            let sums = |values| {
-                let outputs = view.kernels.residuals(values, &band.batch)?;
-                Ok::<_, RunError>([
+            let mut sums = vec![band.weight()];
+            for values in contenders {
+                let outputs = view.derivatives.evaluate(values, &band.batch)?;
+                sums.extend([
                     level::sum_of_squares(&outputs),
                     band.squared_error(&outputs),
-                ])
-            };
-            Ok((band.weight, [sums(contenders[0])?, sums(contenders[1])?]))
+                ]);
+            }
+            Ok(sums)
         };
-        let judged: Vec<_> = bands
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .map(judge_band)
-            .collect::<Result<_, RunError>>()?;
-        let weight: f64 = judged.iter().map(|band| band.0).sum();
-        let mean = |contender: usize, measure: usize| {
-            judged
-                .iter()
-                .map(|band| band.1[contender][measure])
-                .sum::<f64>()
-                / weight
-        };
+        let judged: Vec<_> =
+            (bands.into_par_iter().map(judge_band)).collect::<Result<_, RunError>>()?;
+        let total = |place: usize| judged.iter().map(|sums| sums[place]).sum::<f64>();
         Ok(Verdict {
-            scores: [0, 1].map(|contender| Score {
-                loss: mean(contender, 0),
-                error: mean(contender, 1),
+            scores: [1, 3].map(|place| Score {
+                loss: total(place) / total(0),
+                error: total(place + 1) / total(0),
             }),
             every_pixel: true,
         })

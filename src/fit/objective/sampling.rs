@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::lanes::dot;
-use super::residual::{COLOUR, TARGET, WEIGHT};
+use super::loss::COLOUR;
 use crate::engine::{Batch, Grid, TILE};
 use crate::picture::Picture;
-use crate::shader::bands;
+use crate::render::lanes::dot;
+use crate::render::{GIVEN, Sampling, WEIGHT, bands};
 
 /// A rectangle of a picture, with rows counted from the bottom.
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub struct Window {
 }
 
 impl Window {
-    /// The least that holds every pixel with weight.
+    /// The smallest rectangle that holds every pixel with weight.
     pub fn of(picture: &Picture) -> Option<Window> {
         let counts = |pixel: &[f32; 4]| pixel[3] > 0.0;
         let rows = picture
@@ -49,34 +49,24 @@ impl Window {
     }
 }
 
-pub struct Sampling {
-    pub grid: Grid,
-    /// The coordinates, the target and the weight.
-    pub batch: Batch,
-    /// The pixels from one sample to the next, across and up.
-    pub stride: [f32; 2],
-    /// The sum of the weights, over samples and channels.
-    pub weight: f64,
-}
-
 impl Sampling {
     /// About `samples` pixels, or all there are: one from each block of a grid. A seed picks it at
     /// random within its block, so that no pattern in the picture can hide between the samples.
     pub fn new(picture: &Picture, window: &Window, samples: usize, seed: Option<u64>) -> Sampling {
-        let share = (samples as f64 / window.area() as f64).sqrt();
+        let density = (samples as f64 / window.area() as f64).sqrt();
         let sides = [&window.columns, &window.rows];
         // Nearly all is no cheaper than all.
         let counts = sides.map(|side| {
-            if share > 0.8 {
+            if density > 0.8 {
                 side.len()
             } else {
-                ((side.len() as f64 * share).round() as usize).max(1)
+                ((side.len() as f64 * density).round() as usize).max(1)
             }
         });
         let stride = [0, 1].map(|axis| sides[axis].len() as f32 / counts[axis] as f32);
         let (grid, top) = (Grid::new(counts[0], counts[1]), picture.size().height - 1);
         let batch = grid.batch(|column, row, real| {
-            let mut random = seed.filter(|_| share <= 0.8).map(|seed| {
+            let mut random = seed.filter(|_| density <= 0.8).map(|seed| {
                 fastrand::Rng::with_seed(seed << 40 ^ (row * counts[0] + column) as u64)
             });
             let [x, y] = [(0, column), (1, row)].map(|(axis, block)| {
@@ -85,29 +75,21 @@ impl Sampling {
                     .min(sides[axis].end - 1) as u32
             });
             let [r, g, b, alpha] = picture.pixel(x, top - y);
-            [
-                x as f32 + 0.5,
-                y as f32 + 0.5,
-                r,
-                g,
-                b,
-                if real { alpha.sqrt() } else { 0.0 },
-            ]
+            // The weight scales a residual, which is then squared.
+            let weight = if real { alpha.sqrt() } else { 0.0 };
+            [x as f32 + 0.5, y as f32 + 0.5, weight, r, g, b]
         });
-        let weight = (0..batch.tiles())
-            .map(|tile| {
-                f64::from(dot(
-                    &batch.tile(tile)[WEIGHT].0,
-                    &batch.tile(tile)[WEIGHT].0,
-                ))
-            })
-            .sum::<f64>();
         Sampling {
             grid,
             batch,
             stride,
-            weight: 3.0 * weight,
         }
+    }
+
+    /// The sum of the pixels' weights, over samples and channels.
+    pub fn weight(&self) -> f64 {
+        let roots = (0..self.batch.tiles()).map(|tile| &self.batch.tile(tile)[WEIGHT].0);
+        3.0 * roots.map(|roots| f64::from(dot(roots, roots))).sum::<f64>()
     }
 
     /// The weighted sum of the squared differences between displayed colours and the target.
@@ -116,7 +98,7 @@ impl Sampling {
             let (given, drawn) = (self.batch.tile(tile), outputs.tile(tile));
             let channel = |channel: usize| {
                 let weighted: [f32; TILE] = std::array::from_fn(|lane| {
-                    (drawn[COLOUR + channel].0[lane] - given[TARGET + channel].0[lane])
+                    (drawn[COLOUR + channel].0[lane] - given[GIVEN + channel].0[lane])
                         * given[WEIGHT].0[lane]
                 });
                 dot(&weighted, &weighted)

@@ -24,7 +24,10 @@ use crate::source::{Diagnostic, Source, Syntax, limits};
 
 const WIRE_BUFFER: &str = "sf_wires.values";
 
-pub(super) fn lift(source: &Source, most_iterations: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
+pub(super) fn lift(
+    source: &Source,
+    most_iterations: Option<u32>,
+) -> Result<Lifted<'_>, Diagnostic> {
     let syntax = source.syntax();
     let mut rewrite = Rewrite::new(source, |wire| format!("{WIRE_BUFFER}[{wire}]"));
 

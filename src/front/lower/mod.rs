@@ -76,7 +76,7 @@ impl LowerError {
 
 type Lowered<T> = Result<T, LowerError>;
 
-/// The program whose outputs are the shader's red, green and blue. `wires` says for each wire
+/// The program whose outputs are the shader's red, green, blue and alpha. `wires` says for each wire
 /// whether it stays one or is compiled in. Of `inputs`, only the channels' shapes matter.
 pub fn lower(module: &Module, wires: &[Entry], inputs: &Inputs) -> Lowered<Program> {
     let run = || {
@@ -178,7 +178,7 @@ impl<'b> Lowering<'b> {
         Ok(colour
             .values()
             .into_iter()
-            .take(3)
+            .take(4)
             .map(|channel| discarded.select(0.0, channel))
             .collect())
     }

@@ -19,7 +19,10 @@ use crate::source::{Diagnostic, Source, limits};
 
 const WIRE_BUFFER: &str = "sf_wires";
 
-pub(super) fn lift(source: &Source, most_iterations: Option<u32>) -> Result<Lifted<'_>, Diagnostic> {
+pub(super) fn lift(
+    source: &Source,
+    most_iterations: Option<u32>,
+) -> Result<Lifted<'_>, Diagnostic> {
     growth::check(source.syntax())?;
     // Only while its numbers are constants is an expression seen to overflow or divide by zero.
     let as_written = Rewrite::new(source, |wire| format!("{:?}", source.wires()[wire].value));

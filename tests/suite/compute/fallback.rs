@@ -1,17 +1,18 @@
 //! What happens when the GPU fails, strays or is not ready.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use shaderfit::engine::RunError;
 use shaderfit::gpu::Gpu;
 use shaderfit::passes::PassName;
-use shaderfit::{Device, Devices, Inputs, Picture, Runtime, Scene, Shader, Size};
+use shaderfit::{Cancel, Device, Devices, Inputs, Picture, Runtime, Scene, Shader, Size};
 
 use super::{
     BEST, MODEST, MODEST_GPU, PLAIN, assert_agrees, discs, gradient, modest_gpu, ramp, shader,
     with_channel,
 };
-use crate::shaders::GPU;
+use crate::shaders::{GPU, mean_error};
 
 /// The `gpu` device, and what it has said.
 fn with_fallback(gpu: &Gpu) -> (Runtime, Arc<Mutex<Vec<String>>>) {
@@ -30,21 +31,28 @@ fn with_fallback(gpu: &Gpu) -> (Runtime, Arc<Mutex<Vec<String>>>) {
 fn render(shader: &Shader, runtime: &Runtime) -> Result<Picture, RunError> {
     let size = Size::new(4, 2).unwrap();
     let scene = Scene::new(shader, &shader.unfixed(), &Inputs::default(), size, runtime).unwrap();
-    scene.render(&shader.values(), &|| false)
+    scene.render(&shader.values(), &Default::default())
 }
 
 #[test]
 fn the_cpu_stands_in_for_a_compiler_that_there_is_no_time_for() {
-    let devices = Devices {
-        gpu: Some(GPU.clone()),
-        deadline: Some(std::time::Instant::now()),
-        ..Devices::default()
-    };
-    assert_agrees(
-        &discs(),
-        &ramp(70, 50),
-        &devices.runtime(Device::Gpu).unwrap(),
-    );
+    let (shader, size) = (discs(), Size::new(70, 50).unwrap());
+    let (runtime, notices) = with_fallback(&GPU);
+    // The budget is spent, but this work may not be cut short, as when a fit measures its result.
+    let hurried = Cancel::default().limited_to(Some(Duration::ZERO));
+    hurried.set_deadline(Duration::MAX, Duration::MAX);
+    let [drawn, expected] = [runtime, Runtime::default()].map(|runtime| {
+        let scene = Scene::new(
+            &shader,
+            &shader.unfixed(),
+            &Inputs::default(),
+            size,
+            &runtime,
+        );
+        scene.unwrap().render(&shader.values(), &hurried).unwrap()
+    });
+    assert!(mean_error(&drawn, &expected) < 1e-9);
+    assert!(notices.lock().unwrap().is_empty());
 }
 
 #[test]
@@ -92,7 +100,10 @@ fn the_cpu_carries_on_when_the_gpu_computes_something_else() {
 fn an_endless_loop_is_the_shaders_fault() {
     let shader = shader("", "while (c.r < p.x) c.r *= .5;");
     let (runtime, notices) = with_fallback(&GPU);
-    assert_eq!(render(&shader, &runtime).err(), Some(RunError::Endless));
+    assert!(matches!(
+        render(&shader, &runtime),
+        Err(RunError::Endless(_))
+    ));
     assert!(notices.lock().unwrap().is_empty());
 }
 

@@ -63,13 +63,20 @@ fn with_channel(mut target: Target, texture: Target) -> Target {
     target
 }
 
-fn objective(shader: &Shader, target: &Target, runtime: &Runtime) -> Objective<'static> {
+fn objective(shader: &Shader, target: &Target, runtime: &Runtime) -> Objective {
     let settings = Settings {
         runtime: runtime.clone(),
         ..Settings::default()
     };
     let targets = std::slice::from_ref(target);
-    Objective::new(shader, &shader.unfixed(), targets, &settings, &|| false).unwrap()
+    Objective::new(
+        shader,
+        &shader.unfixed(),
+        targets,
+        &settings,
+        &Default::default(),
+    )
+    .unwrap()
 }
 
 fn gradient(

@@ -78,6 +78,7 @@ fn every_operation_means_the_same_at_awkward_values() {
         texels: &Arc::default(),
         batch: &Batch::of_points(&as_floats, 0.0),
         interrupted: &|| false,
+        allowance: Default::default(),
     };
     let results = BEST.engine.load(&plan).unwrap().run(&job).unwrap().samples;
 

@@ -1,7 +1,7 @@
 use shaderfit::autodiff::Family;
 use shaderfit::fit::{Estimator, Loss};
 use shaderfit::starters::Starter;
-use shaderfit::{Control, Runtime, Settings};
+use shaderfit::{Control, Devices};
 
 use super::{DISC, Window};
 
@@ -144,15 +144,9 @@ fn a_starter_draws_the_picture_in_place_of_the_shader() {
 fn under_the_texture_loss_the_figure_is_that_loss() {
     let (mut window, _folder) = Window::on_disc();
     window.choose("Loss", "texture");
-    let project = window.project();
-    let settings = Settings {
-        steps: Some(0),
-        ..project.settings.settings(Runtime::default())
-    };
-    let loss = project
-        .fit(settings, &Control::default())
-        .unwrap()
-        .loss_before;
+    let mut job = window.project().job(&Devices::default()).unwrap();
+    job.settings.steps = Some(0);
+    let loss = job.run(&Control::default()).unwrap().loss_before;
     assert!(window.shows("Texture loss over time") && !window.shows("PSNR"));
     assert!(window.shows(&format!("{loss:.3}")));
 }

@@ -32,9 +32,9 @@ fn every_format_is_exported_or_refused_in_words() {
         ..Options::default()
     };
     for format in Format::ALL {
-        let name = clap::ValueEnum::to_possible_value(&format).unwrap();
+        let name = shaderfit::Choice::label(format);
         window.click("Export…");
-        window.click(name.get_name());
+        window.click(name);
         let path = folder
             .path()
             .join(format!("disc.fitted.{}", format.extension()));

@@ -9,11 +9,12 @@ mod statistics;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::residual::{COLOUR, Clamping, TARGET, WEIGHT};
-use super::{Detail, Gradient, Level, Normal, Objective, Sampling, View, Window};
+use super::loss::COLOUR;
+use super::{Detail, Gradient, Level, Normal, Objective, View, Window};
 use crate::autodiff::PerFamily;
 use crate::engine::{Batch, RunError};
-use crate::fit::parameters::Parameter;
+use crate::render::{Clamping, GIVEN, Sampling, WEIGHT};
+use crate::source::Wire;
 use statistics::{Colour, Statistics};
 
 /// The side of a lattice, were it square.
@@ -57,14 +58,14 @@ impl Texture {
         Ok(self.residuals(objective, values)?.norm_squared())
     }
 
-    /// Slopes are finite differences, and on a blurred level wide ones. A noise's scale shifts its far
+    /// Derivatives are finite differences, and on a blurred level wide ones. A noise's scale shifts its far
     /// cells so fast that the true derivative tells where single blobs go, not how the statistics change.
     pub fn normal(
         &self,
         objective: &Objective,
         detail: Detail,
         values: &[f32],
-        parameters: &[Parameter],
+        columns: &[(usize, f32)],
     ) -> Result<Normal, RunError> {
         let here = self.residuals(objective, values)?;
         let reach = if detail.blurred {
@@ -72,22 +73,23 @@ impl Texture {
         } else {
             SHARP_REACH
         };
-        let slopes = |parameter: &Parameter| {
-            let (value, mut moved) = (values[parameter.wire], values.to_vec());
-            let scale = parameter.scale_at(value);
-            let ends = [-reach, reach].map(|reach| parameter.clamp(value + reach * scale));
+        let differences = |&(wire, scale): &(usize, f32)| {
+            let (value, mut moved) = (values[wire], values.to_vec());
+            let Wire { range, .. } = &objective.shader.wires()[wire];
+            let (low, high) = range.clone().unwrap_or(f32::MIN..=f32::MAX).into_inner();
+            let ends = [-reach, reach].map(|reach| (value + reach * scale).max(low).min(high));
             let [low, high] = ends.map(|end| {
-                moved[parameter.wire] = end;
+                moved[wire] = end;
                 match self.residuals(objective, &moved) {
-                    Err(RunError::Endless) => Ok(here.clone()),
+                    Err(RunError::Endless(_)) => Ok(here.clone()),
                     residuals => residuals,
                 }
             });
             Ok((high? - low?) / f64::from((ends[1] - ends[0]) / scale).max(1e-12))
         };
-        let columns: Vec<DVector<f64>> = parameters
+        let columns: Vec<DVector<f64>> = columns
             .par_iter()
-            .map(slopes)
+            .map(differences)
             .collect::<Result<_, RunError>>()?;
         let jacobian = DMatrix::from_fn(here.len(), columns.len(), |row, column| {
             columns[column][row]
@@ -99,7 +101,8 @@ impl Texture {
         })
     }
 
-    /// The squared error against a picture of colour less adjoint has the gradient of this loss.
+    /// The vector-Jacobian product with this loss's cotangent. The fused kernel gives it as the gradient
+    /// of the squared error against a stand-in target: the render minus that cotangent.
     pub fn gradient(
         &self,
         objective: &Objective,
@@ -120,7 +123,7 @@ impl Texture {
                     let [x, y] = sampling.batch.read(grid.sample(column, row), 0);
                     let cell = row * grid.width + column;
                     let target = drawn[cell] - pull * adjoint[cell];
-                    [x, y, target[0], target[1], target[2], f32::from(real)]
+                    [x, y, f32::from(real), target[0], target[1], target[2]]
                 });
                 Ok(Sampling {
                     grid,
@@ -140,7 +143,7 @@ impl Texture {
                 .by_wire
                 .iter_mut()
                 .zip(part.by_wire)
-                .for_each(|(sum, slope)| *sum += slope);
+                .for_each(|(sum, partial)| *sum += partial);
         }
         Ok(total)
     }
@@ -161,7 +164,7 @@ impl Texture {
 fn lattice(view: &View, window: &Window, finest: Option<usize>) -> (Sampling, Statistics) {
     let sampling = Sampling::new(&view.picture, window, SIDE * SIDE, None);
     let weights = rows(&sampling).map(|sample| sampling.batch.get(sample, WEIGHT).powi(2));
-    let wanted = colours(&sampling, &sampling.batch, TARGET);
+    let wanted = colours(&sampling, &sampling.batch, GIVEN);
     let statistics = Statistics::new(&wanted, weights.collect(), sampling.grid.width, finest);
     (sampling, statistics)
 }
@@ -177,7 +180,7 @@ fn middle(window: &Window) -> Window {
 fn draw(view: &View, sampling: &Sampling, values: &[f32]) -> Result<Vec<Colour>, RunError> {
     Ok(colours(
         sampling,
-        &view.kernels.residuals(values, &sampling.batch)?,
+        &view.derivatives.evaluate(values, &sampling.batch)?,
         COLOUR,
     ))
 }

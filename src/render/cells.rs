@@ -1,19 +1,19 @@
 //! Pools the samples of a grid into cells, and blurs them.
 
 use super::lanes::{any_bits, vectorised};
-use super::level::Detail;
 use crate::engine::{Batch, Grid, SIDE, TILE};
 
 /// How far the blur reaches. So many cells of nothing follow each row, and so many rows each channel.
 const MARGIN: usize = 2;
 
-/// Where the cells of a grid lie in a plane, which holds three channels one after the other.
+/// Where the cells of a grid lie in a plane, which holds the channels one after the other.
 pub struct Cells {
     /// The samples along the side of a cell: 1, 2 or 4.
     pool: usize,
     /// Each tile's first cell, and the step from one row of cells to the next.
     tiles: Vec<usize>,
     pitch: usize,
+    /// The step from one channel to the next.
     pub channel: usize,
     /// The length of a plane, in whole tiles.
     pub plane: usize,
@@ -22,7 +22,7 @@ pub struct Cells {
 }
 
 impl Cells {
-    pub fn new(grid: &Grid, Detail { pool, blurred, .. }: Detail) -> Cells {
+    pub fn new(grid: &Grid, channels: usize, pool: usize, blurred: bool) -> Cells {
         let (side, corners) = (SIDE / pool, grid.corners());
         if !blurred {
             // No cell needs its neighbours, so they stay in tiles.
@@ -33,7 +33,7 @@ impl Cells {
                 tiles,
                 pitch: side,
                 channel,
-                plane: (3 * channel).next_multiple_of(TILE),
+                plane: (channels * channel).next_multiple_of(TILE),
                 inside: None,
             };
         }
@@ -41,10 +41,10 @@ impl Cells {
             [grid.width, grid.height].map(|samples| samples.div_ceil(SIDE) * side + MARGIN);
         let (channel, plane) = (
             pitch * rows,
-            (MARGIN + 3 * pitch * rows).next_multiple_of(TILE),
+            (MARGIN + channels * pitch * rows).next_multiple_of(TILE),
         );
         let mut inside = vec![0.0; plane];
-        for channel in inside[MARGIN..].chunks_exact_mut(channel).take(3) {
+        for channel in inside[MARGIN..].chunks_exact_mut(channel).take(channels) {
             let rows = channel.chunks_mut(pitch).take(grid.height.div_ceil(pool));
             rows.for_each(|row| row[..grid.width.div_ceil(pool)].fill(1.0));
         }
@@ -71,7 +71,7 @@ impl Cells {
     }
 
     /// What a sample counts for in its cell, so that a flat residual has one loss at every level.
-    pub fn share(&self) -> f32 {
+    pub fn sample_weight(&self) -> f32 {
         1.0 / self.pool as f32
     }
 
@@ -95,11 +95,11 @@ impl Cells {
             &mut plane[channel * self.channel..],
             batch,
             column,
-            [scale, limit].map(|factor| factor * self.share()),
+            [scale, limit].map(|factor| factor * self.sample_weight()),
         );
     }
 
-    /// By 1 4 6 4 1 each way, with nothing beyond the border, if the level is blurred.
+    /// Blurs a plane by 1 4 6 4 1 each way, with zeros beyond the border, unless the cells are sharp.
     pub fn blur(&self, plane: &mut [f32], scratch: &mut Vec<f32>) {
         if let Some(inside) = &self.inside {
             scratch.resize(self.plane + 2 * MARGIN * self.pitch, 0.0);
@@ -172,7 +172,7 @@ mod tests {
             (4, [9, 4], 2),
             (1, [8, 7], 2),
         ] {
-            let cells = Cells::new(&grid, Detail::blurred(0, pool));
+            let cells = Cells::new(&grid, 3, pool, true);
             let batch =
                 grid.batch(|column, row, real| [f32::from(real && [column, row] == [x, y])]);
             let (mut plane, mut expected) = (vec![0.0; cells.plane], vec![0.0; cells.plane]);
@@ -181,7 +181,7 @@ mod tests {
             let tap = |a: usize, b: usize| taps.get((a / pool).abs_diff(b / pool)).unwrap_or(&0.0);
             for (column, row) in (0..21).flat_map(|column| (0..10).map(move |row| (column, row))) {
                 expected[channel * cells.channel + cells.of(grid.sample(column, row))] =
-                    2.0 * cells.share() * tap(column, x) * tap(row, y);
+                    2.0 * cells.sample_weight() * tap(column, x) * tap(row, y);
             }
             assert_eq!(plane, expected, "{pool} at {x}, {y}");
         }

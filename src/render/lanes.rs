@@ -12,7 +12,7 @@ macro_rules! vectorised {
         $function
     )*};
 }
-pub(super) use vectorised;
+pub(crate) use vectorised;
 
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let ((a, rest_of_a), (b, rest_of_b)) = (a.as_chunks(), b.as_chunks());

@@ -10,47 +10,54 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Sampling;
 use super::cells::Cells;
 use super::kernels::{Kernels, Meanings};
 use super::lanes::{lanes_of, nonzero_lanes};
-use super::residual::{COLUMNS, RESIDUAL, TARGET, WEIGHT};
-use crate::autodiff::{Blame, Family, PerFamily};
+use super::{GIVEN, Sampling, WEIGHT};
+use crate::autodiff::{Blame, Family, PerFamily, Slot};
 use crate::engine::{Batch, RunError, TILE};
-use spans::{HALVINGS, Span};
+use spans::{Columns, HALVINGS, Span};
 
 /// The column of the blames at which their derivatives start.
 const DERIVATIVES: usize = Blame::Family as usize + 1;
+/// The columns of a sampling of RGBA.
+const MOST_COLUMNS: usize = GIVEN + 4;
 
-/// A point where a hard edge passes between two samples.
+/// A point on a hard edge that a wire moves.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
     /// As `fragCoord`.
     pub point: [f32; 2],
+    /// The kind of jump that makes it.
     pub family: Family,
+}
+
+/// An edge where it passes between two samples.
+struct Crossing<const N: usize> {
+    edge: Edge,
     /// The samples before and after it, and the axis along which they lie.
     samples: [u32; 2],
     axis: u8,
     /// Its index in the batch of blames.
     index: u32,
-    /// What the residuals of the two samples gain, together, as the jump's argument grows by 1.
-    gain: [f32; 3],
+    /// What the signals of the two samples gain, together, as the jump's argument grows by 1.
+    gain: [f32; N],
 }
 
-pub struct Found {
-    /// The edges in parts, each with its tiles among the blames.
-    parts: Vec<(Vec<Edge>, Range<usize>)>,
+pub struct Found<const N: usize> {
+    /// The crossings in parts, each with its tiles among the blames.
+    parts: Vec<(Vec<Crossing<N>>, Range<usize>)>,
     blames: Batch,
-    pub meanings: Meanings,
+    meanings: Meanings,
 }
 
 /// `outputs` holds the colours at the samples.
-pub fn find(
-    kernels: &Kernels,
+pub fn find<const N: usize>(
+    kernels: &Kernels<N>,
     sampling: &Sampling,
     values: &[f32],
     outputs: &Batch,
-) -> Result<Found, RunError> {
+) -> Result<Found<N>, RunError> {
     let parts = spans::find(kernels, sampling, values, outputs)?;
     let reach = 4.0 * sampling.stride[0].max(sampling.stride[1]) / (1 << HALVINGS) as f32;
     let (middles, starts) = Batch::of_parts(&parts, 2, reach, Span::middle);
@@ -61,27 +68,26 @@ pub fn find(
             meanings: Meanings::default(),
         });
     };
-    // Both sides are compared with the same target, so that only the edge makes them differ.
-    let side = |side: usize| {
-        let point = |span: &Span| {
+    // The residuals of both sides are against the same target, so that only the edge makes them differ.
+    let residuals = |side: usize| {
+        let point = |span: &Span<N>| {
             let [a, b] = span
                 .samples
-                .map(|sample| sampling.batch.read::<3>(sample as usize, TARGET));
-            let [x, y] = span.ends[side];
-            [
-                x,
-                y,
-                0.5 * (a[0] + b[0]),
-                0.5 * (a[1] + b[1]),
-                0.5 * (a[2] + b[2]),
-                1.0,
-            ]
+                .map(|sample| sampling.batch.read::<N>(sample as usize, GIVEN));
+            let mut point = [1.0; MOST_COLUMNS];
+            point[..2].copy_from_slice(&span.ends[side]);
+            (0..N).for_each(|channel| point[GIVEN + channel] = 0.5 * (a[channel] + b[channel]));
+            point
         };
-        kernels.residuals(values, &Batch::of_parts(&parts, COLUMNS, 0.0, point).0)
+        kernels.evaluate(values, &Batch::of_parts(&parts, MOST_COLUMNS, 0.0, point).0)
     };
-    let (low, high) = (side(0)?, side(1)?);
+    let sides = if kernels.is_fused() {
+        Some([residuals(0)?, residuals(1)?])
+    } else {
+        None
+    };
 
-    let edge = |(index, span): (usize, &Span)| {
+    let edge = |(index, span): (usize, &Span<N>)| {
         let blame: [f32; DERIVATIVES] = blames.read(index, 0);
         let [past, x, y, family] = [
             Blame::Past,
@@ -93,23 +99,25 @@ pub fn find(
         let (axis, steepness) = (usize::from(span.axis), x * x + y * y);
         let length = (span.ends[1][0] - span.ends[0][0]).powi(2)
             + (span.ends[1][1] - span.ends[0][1]).powi(2);
-        // The edge moves against the argument's slope, and each axis sees its own part of that.
+        // The edge moves against the argument's gradient, and each axis sees its own part of that.
         let speed = [x, y][axis] / steepness / sampling.stride[axis];
-        let (low, high) = (
-            low.read::<3>(index, RESIDUAL),
-            high.read::<3>(index, RESIDUAL),
-        );
+        let [low, high] = match &sides {
+            Some([low, high]) => [low.read(index, 0), high.read(index, 0)],
+            None => span.colours,
+        };
         let family = *Family::ALL.get(family.to_bits() as usize)?;
-        (past * past < 2.0 * length * steepness && speed.abs() < 1e20).then(|| Edge {
-            point: span.middle(),
-            family,
+        (past * past < 2.0 * length * steepness && speed.abs() < 1e20).then(|| Crossing {
+            edge: Edge {
+                point: span.middle(),
+                family,
+            },
             samples: span.samples,
             axis: span.axis,
             index: index as u32,
             gain: std::array::from_fn(|channel| (high[channel] - low[channel]) * speed),
         })
     };
-    let part = |(spans, start): (&Vec<Span>, usize)| {
+    let part = |(spans, start): (&Vec<Span<N>>, usize)| {
         let mut edges = Vec::with_capacity(spans.len());
         edges.extend((start * TILE..).zip(spans).filter_map(edge));
         (edges, start..start + spans.len().div_ceil(TILE))
@@ -122,8 +130,8 @@ pub fn find(
     })
 }
 
-impl Edge {
-    /// Gives `feel` the samples that feel this edge, each with its share: those within the
+impl<const N: usize> Crossing<N> {
+    /// Gives `feel` the samples that feel this edge, each with its weight: those within the
     /// temperature of it, and at least the two beside it.
     fn band(
         &self,
@@ -132,7 +140,7 @@ impl Edge {
         mut feel: impl FnMut(usize, f32),
     ) {
         let (temperature, axis, grid) = (
-            temperatures[self.family],
+            temperatures[self.edge.family],
             usize::from(self.axis),
             &sampling.grid,
         );
@@ -161,30 +169,38 @@ impl Edge {
     }
 }
 
-impl Found {
-    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+impl<const N: usize> Found<N> {
+    pub fn edges(&self) -> Vec<Edge> {
+        self.crossings().map(|crossing| crossing.edge).collect()
+    }
+
+    /// Which wire's derivative each slot holds.
+    pub fn slots(&self) -> &[Option<Slot>] {
+        &self.meanings
+    }
+
+    fn crossings(&self) -> impl Iterator<Item = &Crossing<N>> {
         self.parts.iter().flat_map(|part| &part.0)
     }
 
-    /// Adds the residuals' inner product with their derivative, times `factor`.
-    pub fn add_gradient(
+    /// Adds the edges' part of the vector-Jacobian product.
+    pub fn add_vjp(
         &self,
         sampling: &Sampling,
-        outputs: &Batch,
+        (cotangents, first): Columns,
         temperatures: PerFamily<f32>,
-        factor: f64,
         by_wire: &mut [f64],
     ) {
-        let of_part = |(edges, tiles): &(Vec<Edge>, Range<usize>)| {
+        let of_part = |(edges, tiles): &(Vec<Crossing<N>>, Range<usize>)| {
             let mut pulls = vec![0.0; tiles.len() * TILE];
             for edge in edges {
                 let pull = &mut pulls[edge.index as usize - tiles.start * TILE];
-                edge.band(sampling, temperatures, |sample, share| {
-                    let residual = outputs.read::<3>(sample, RESIDUAL);
+                edge.band(sampling, temperatures, |sample, weight| {
+                    let cotangent = cotangents.read::<N>(sample, first);
                     *pull += f64::from(
-                        share
-                            * (0..3)
-                                .map(|channel| residual[channel] * edge.gain[channel])
+                        weight
+                            * (0..N)
+                                .map(|channel| cotangent[channel] * edge.gain[channel])
                                 .sum::<f32>(),
                     );
                 });
@@ -202,7 +218,7 @@ impl Found {
         for sums in self.parts.par_iter().map(of_part).collect::<Vec<_>>() {
             for (slot, sum) in self.meanings.iter().zip(sums) {
                 slot.iter()
-                    .for_each(|slot| by_wire[slot.wire as usize] += factor * sum);
+                    .for_each(|slot| by_wire[slot.wire as usize] += sum);
             }
         }
     }
@@ -212,17 +228,17 @@ impl Found {
         cells: &'f Cells,
         sampling: &Sampling,
         temperatures: PerFamily<f32>,
-    ) -> Felt<'f> {
+    ) -> Felt<'f, N> {
         let (mut spans, mut gains) = (
             vec![0..0; self.blames.tiles() * TILE],
-            Vec::<(u32, [f32; 3])>::with_capacity(2 * self.blames.tiles() * TILE),
+            Vec::<(u32, [f32; N])>::with_capacity(2 * self.blames.tiles() * TILE),
         );
-        for edge in self.edges() {
+        for edge in self.crossings() {
             let first = gains.len();
-            edge.band(sampling, temperatures, |sample, share| {
+            edge.band(sampling, temperatures, |sample, weight| {
                 gains.push((
                     cells.of(sample) as u32,
-                    edge.gain.map(|gain| gain * share * cells.share()),
+                    edge.gain.map(|gain| gain * weight * cells.sample_weight()),
                 ));
             });
             spans[edge.index as usize] = first as u32..gains.len() as u32;
@@ -237,15 +253,15 @@ impl Found {
 }
 
 /// How cells change as the argument of each blamed jump grows by 1.
-pub struct Felt<'f> {
+pub struct Felt<'f, const N: usize> {
     blames: &'f Batch,
     cells: &'f Cells,
     /// For each blame, its stretch of the gains: cells, with what each channel gains.
     spans: Vec<Range<u32>>,
-    gains: Vec<(u32, [f32; 3])>,
+    gains: Vec<(u32, [f32; N])>,
 }
 
-impl Felt<'_> {
+impl<const N: usize> Felt<'_, N> {
     /// Adds the derivative against the wire of one slot, times `scale`, to a plane.
     pub fn add(&self, plane: &mut [f32], slot: usize, scale: f32) {
         for (tile, spans) in self.spans.chunks(TILE).enumerate() {

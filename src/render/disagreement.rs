@@ -1,12 +1,13 @@
 //! Checks a native picture against the CPU's, where the shader gives cause for doubt.
 
-use crate::engine::Batch;
+use super::Scene;
+use crate::engine::{Batch, Cancel};
 use crate::picture::{Picture, shown};
 use crate::source::SineHashes;
-use crate::{Error, Inputs, Runtime, Scene, Shader};
+use crate::{Error, Inputs, Runtime, Shader};
 
 const SAMPLES: usize = 1024;
-/// Pictures agree if all but this share of their pixels are within `VISIBLE` of each other.
+/// Pictures agree if all but this fraction of their pixels are within `VISIBLE` of each other.
 const STRAYS: f64 = 0.01;
 const VISIBLE: f32 = 3.0 / 255.0;
 
@@ -15,6 +16,7 @@ const VISIBLE: f32 = 3.0 / 255.0;
 pub struct Disagreement {
     /// Of the pixels that were compared, those that differ visibly.
     pub share: f64,
+    /// Where the shader has such hashes.
     pub hashes: SineHashes,
 }
 
@@ -31,9 +33,9 @@ impl Disagreement {
             std::array::from_fn(|_| [size.width, size.height].map(|side| random.u32(..side)));
         let batch = Batch::of_points(&pixels.map(|pixel| pixel.map(|at| at as f32 + 0.5)), 0.0);
         let scene = Scene::new(shader, &shader.unfixed(), inputs, size, &runtime)?;
-        let drawn = scene.draw(&shader.values(), &batch, &|| false)?;
+        let drawn = scene.draw(&shader.values(), &batch, &Cancel::default())?;
         let differs = |&(sample, [x, y]): &(usize, [u32; 2])| {
-            let exact = drawn.samples.read::<3>(sample, 0).map(shown);
+            let exact = drawn.read::<3>(sample, 0).map(shown);
             let mut pairs = exact.into_iter().zip(native.pixel(x, size.height - 1 - y));
             pairs.any(|(exact, native)| (exact - native).abs() > VISIBLE)
         };

@@ -1,21 +1,14 @@
-//! Spot checks of a GPU against the CPU.
+//! Whether a GPU's result is near enough to the CPU's.
 //!
 //! WGSL leaves infinities, NaNs and subnormal numbers to the driver, so only its results can show
 //! that a shader depends on them.
 
-use std::sync::Mutex;
-
-use rustc_hash::FxHashMap;
-
 use crate::engine::{Outcome, TILE};
-use crate::gpu::lock;
 
-/// Each check comes after this many times as many runs as the last.
-const SPACING: u64 = 16;
 /// What rounding may leave of a sample that should be zero.
 const NOISE: f64 = 1e-6;
 
-/// How far a result may be from the CPU's, as a share of its size.
+/// How far a result may be from the CPU's, as a fraction of its size.
 #[derive(Clone, Copy)]
 pub struct Tolerance(f64);
 
@@ -23,32 +16,6 @@ impl Tolerance {
     pub const EXACT: Tolerance = Tolerance(0.01);
     /// Such errors come and go with the wires, so this leaves room for the runs between checks.
     pub const APPROXIMATE: Tolerance = Tolerance(0.001);
-}
-
-/// For each size of job that a kernel has run, when it is checked next. The first always is.
-#[derive(Default)]
-pub struct Audit(Mutex<FxHashMap<u32, Tally>>);
-
-#[derive(Default)]
-struct Tally {
-    runs: u64,
-    next_check: u64,
-}
-
-impl Audit {
-    /// Counts a run. Checks stay due until one is passed.
-    pub fn is_due(&self, size: u32) -> bool {
-        let mut tallies = lock(&self.0);
-        let tally = tallies.entry(size).or_default();
-        tally.runs += 1;
-        tally.runs >= tally.next_check
-    }
-
-    pub fn pass(&self, size: u32) {
-        let mut tallies = lock(&self.0);
-        let tally = tallies.entry(size).or_default();
-        tally.next_check = SPACING * tally.runs;
-    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -80,7 +47,7 @@ pub fn verdict(got: &Outcome, expected: &Outcome, tolerance: Tolerance) -> Verdi
 fn is_near<T: Copy + Into<f64>>(
     got: &[T],
     expected: &[T],
-    Tolerance(share): Tolerance,
+    Tolerance(fraction): Tolerance,
     noise: f64,
 ) -> bool {
     let (mut largest, mut rest) = ([0.0; 2], [0.0; 2]);
@@ -99,7 +66,7 @@ fn is_near<T: Copy + Into<f64>>(
     }
     [largest, rest]
         .iter()
-        .all(|[error, size]| error.sqrt() <= share * size.sqrt() + noise)
+        .all(|[error, size]| error.sqrt() <= fraction * size.sqrt() + noise)
 }
 
 #[cfg(test)]
@@ -131,23 +98,13 @@ mod tests {
 
     #[test]
     fn a_large_loss_hides_no_error_in_a_small_gradient() {
-        let outcome = |slope| Outcome {
+        let outcome = |partial| Outcome {
             samples: crate::engine::Batch::zeroed(1, 0),
-            sums: vec![slope, 0.5, 900.0],
+            sums: vec![partial, 0.5, 900.0],
         };
-        let judge = |slope, tolerance| verdict(&outcome(slope), &outcome(1.0), tolerance);
+        let judge = |partial, tolerance| verdict(&outcome(partial), &outcome(1.0), tolerance);
         assert_eq!(judge(1.1, Tolerance::EXACT), Verdict::Differs);
         assert_eq!(judge(1.005, Tolerance::EXACT), Verdict::Agrees);
         assert_eq!(judge(1.005, Tolerance::APPROXIMATE), Verdict::Differs);
-    }
-
-    #[test]
-    fn checks_grow_rarer_for_each_size_of_job() {
-        let audit = Audit::default();
-        for size in [3, 7] {
-            let checked = (1..1000).filter(|_| audit.is_due(size));
-            let checked: Vec<_> = checked.inspect(|_| audit.pass(size)).collect();
-            assert_eq!(checked, [1, 16, 256]);
-        }
     }
 }

@@ -2,10 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::super::Sampling;
 use super::super::kernels::Kernels;
 use super::super::lanes::{lanes_of, mask, vectorised};
-use super::super::residual::{COLOUR, COLUMNS};
+use super::super::{GIVEN, Sampling};
 use crate::engine::{Batch, Column, RunError, SIDE, TILE};
 
 /// Smaller steps in colour are not followed.
@@ -13,23 +12,26 @@ const FAINTEST: f32 = 0.01;
 pub const HALVINGS: usize = 5;
 /// Not quite a half, which would land on the picture's centre and on every other point where a shader is singular.
 const MIDDLE: f32 = 0.499;
-/// A half with less than this share of a step looks like part of a slope.
+/// A half with less than this fraction of a step looks like part of a smooth ramp.
 const LOPSIDED: f32 = 0.7;
 /// The spans of so many tiles are a part, which one thread works on.
 const PART: usize = 64;
 
+/// A batch, and the column at which a value for each channel starts.
+pub type Columns<'a> = (&'a Batch, usize);
+
 /// A stretch of the line from one sample to the next along an axis.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct Span<const N: usize> {
     pub samples: [u32; 2],
     pub axis: u8,
     /// Whether the last halving split its step evenly.
     was_even: bool,
     pub ends: [[f32; 2]; 2],
-    colours: [[f32; 3]; 2],
+    pub colours: [[f32; N]; 2],
 }
 
-impl Span {
+impl<const N: usize> Span<N> {
     pub fn middle(&self) -> [f32; 2] {
         let [a, b] = self.ends;
         [a[0] + MIDDLE * (b[0] - a[0]), a[1] + MIDDLE * (b[1] - a[1])]
@@ -37,17 +39,17 @@ impl Span {
 }
 
 /// The short spans that hold a step, in parts. `outputs` holds the colours at the samples.
-pub fn find(
-    kernels: &Kernels,
+pub fn find<const N: usize>(
+    kernels: &Kernels<N>,
     sampling: &Sampling,
     values: &[f32],
     outputs: &Batch,
-) -> Result<Vec<Vec<Span>>, RunError> {
-    let tiles = outputs.tiles();
+) -> Result<Vec<Vec<Span<N>>>, RunError> {
+    let (tiles, colour) = (outputs.tiles(), kernels.colour_column());
     let part = |part: usize| {
         let mut spans = vec![];
         (part * PART..tiles.min((part + 1) * PART))
-            .for_each(|tile| add_steps(sampling, outputs, tile, &mut spans));
+            .for_each(|tile| add_steps(sampling, (outputs, colour), tile, &mut spans));
         spans
     };
     let mut parts: Vec<_> = (0..tiles.div_ceil(PART))
@@ -55,21 +57,24 @@ pub fn find(
         .map(part)
         .collect();
     for _ in 0..HALVINGS {
-        let (middles, starts) = Batch::of_parts(&parts, COLUMNS, 0.0, Span::middle);
-        let outputs = kernels.residuals(values, &middles)?;
+        let (middles, starts) = Batch::of_parts(&parts, GIVEN + N, 0.0, Span::middle);
+        let outputs = kernels.evaluate(values, &middles)?;
         parts
             .par_iter_mut()
             .zip(starts)
-            .for_each(|(spans, start)| halve(spans, &outputs, start));
+            .for_each(|(spans, start)| halve(spans, (&outputs, colour), start));
     }
     Ok(parts)
 }
 
 /// Adds the neighbours whose colours differ, of which the first is in this tile.
-fn add_steps(sampling: &Sampling, outputs: &Batch, tile: usize, spans: &mut Vec<Span>) {
-    let (grid, colours) = (&sampling.grid, |tile| {
-        &outputs.tile(tile)[COLOUR..COLOUR + 3]
-    });
+fn add_steps<const N: usize>(
+    sampling: &Sampling,
+    (outputs, first): Columns,
+    tile: usize,
+    spans: &mut Vec<Span<N>>,
+) {
+    let (grid, colours) = (&sampling.grid, |tile| &outputs.tile(tile)[first..first + N]);
     let [left, bottom] = grid.corners()[tile];
     for (axis, [x, y]) in [[1, 0], [0, 1]].into_iter().enumerate() {
         let beyond = grid.sample(
@@ -105,7 +110,7 @@ fn add_steps(sampling: &Sampling, outputs: &Batch, tile: usize, spans: &mut Vec<
                 axis: axis as u8,
                 was_even: false,
                 ends: [sampling.batch.read(this, 0), sampling.batch.read(next, 0)],
-                colours: [outputs.read(this, COLOUR), outputs.read(next, COLOUR)],
+                colours: [outputs.read(this, first), outputs.read(next, first)],
             });
         }
     }
@@ -130,15 +135,15 @@ vectorised! {
 }
 
 /// Keeps the halves that hold a step. The colours of the middles start at a tile of `outputs`.
-fn halve(spans: &mut Vec<Span>, outputs: &Batch, start: usize) {
+fn halve<const N: usize>(spans: &mut Vec<Span<N>>, (outputs, first): Columns, start: usize) {
     let (mut kept, mut seconds) = (0, vec![]);
     for index in 0..spans.len() {
-        let (span, colour) = (spans[index], outputs.read(start * TILE + index, COLOUR));
+        let (span, colour) = (spans[index], outputs.read(start * TILE + index, first));
         let steps = [step(span.colours[0], colour), step(span.colours[1], colour)];
         let greater = usize::from(steps[1] > steps[0]);
-        // An even split may be two edges, once. Twice in a row, it is a slope.
+        // An even split may be two edges, once. Twice in a row, it is a ramp.
         let was_even = steps[greater] < LOPSIDED * (steps[0] + steps[1]);
-        let cut = |half: &mut Span, end: usize| {
+        let cut = |half: &mut Span<N>, end: usize| {
             (half.ends[end], half.colours[end], half.was_even) = (span.middle(), colour, was_even)
         };
         // Which half is kept cannot be predicted, so it takes no branch.
@@ -154,11 +159,9 @@ fn halve(spans: &mut Vec<Span>, outputs: &Batch, start: usize) {
 }
 
 #[inline(always)]
-fn step(a: [f32; 3], b: [f32; 3]) -> f32 {
-    larger(
-        larger((a[0] - b[0]).abs(), (a[1] - b[1]).abs()),
-        (a[2] - b[2]).abs(),
-    )
+fn step<const N: usize>(a: [f32; N], b: [f32; N]) -> f32 {
+    let along = |channel: usize| (a[channel] - b[channel]).abs();
+    (1..N).fold(along(0), |step, channel| larger(step, along(channel)))
 }
 
 /// One instruction, where `f32::max` takes several to look for a NaN.

@@ -1,0 +1,216 @@
+//! The vector-Jacobian product and the Jacobian of a scene: a smooth part, and a part for the edges.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use strum::{EnumMessage, VariantArray};
+
+use super::edges::{self, Edge, Found};
+use super::kernels::{Kernels, Sweep};
+use super::{Cells, Clamping, GIVEN, Residual, Sampling, Scene};
+use crate::autodiff::{PerFamily, Slot};
+use crate::engine::{Batch, Cancel, Column, RunError, TILE};
+use crate::ir::Program;
+
+/// The fewest numbers that are worth handing to another thread.
+const CHUNK: usize = 1 << 16;
+
+/// How jumps get a gradient.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    EnumMessage,
+    VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Estimator {
+    /// Finds the edges in the picture, and how the wires move them. Temperatures are in pixels.
+    #[default]
+    Edges,
+    /// Gives each jump the derivative of a soft one. Temperatures are in its argument's units.
+    #[serde(alias = "kernel")]
+    #[strum(serialize = "sigmoid", serialize = "kernel")]
+    Sigmoid,
+}
+
+/// For each family of jumps, a temperature to hold, or None to leave it to shaderfit. At 0 the
+/// family's jumps have no gradient.
+pub type Temperatures = PerFamily<Option<f32>>;
+
+impl Estimator {
+    /// The temperature of a single gradient, where no schedule gives one.
+    pub fn usual_temperature(self) -> f32 {
+        if self == Estimator::Edges { 1.0 } else { 0.1 }
+    }
+
+    pub(crate) fn held_or_usual(self, held: Temperatures) -> PerFamily<f32> {
+        PerFamily(held.0.map(|held| held.unwrap_or(self.usual_temperature())))
+    }
+}
+
+/// One number for each channel of each cell, laid out as its [`Cells`] say.
+pub type Plane = Vec<Column>;
+
+/// Differentiates a signal of `N` channels: a scene's displayed colour, or a residual of that.
+pub struct Derivatives<const N: usize> {
+    kernels: Kernels<N>,
+    estimator: Estimator,
+}
+
+impl<const N: usize> Derivatives<N> {
+    pub fn new(
+        scene: Scene,
+        residual: Option<Residual<N>>,
+        estimator: Estimator,
+        cancel: &Cancel,
+    ) -> Self {
+        let kernels = Kernels::new(scene, residual, cancel.clone());
+        Derivatives { kernels, estimator }
+    }
+
+    pub fn scene(&self) -> &Scene {
+        self.kernels.scene()
+    }
+
+    /// The signal at each sample, followed by the colour if the signal is a residual.
+    pub fn evaluate(&self, values: &[f32], batch: &Batch) -> Result<Batch, RunError> {
+        self.kernels.evaluate(values, batch)
+    }
+
+    /// The sum of the signal times the cotangent. Adds that sum's gradient, with the cotangent held
+    /// constant, to `by_wire`. The cotangent is the sampling's, but a residual is its own.
+    pub fn vjp(
+        &self,
+        sampling: &Sampling,
+        values: &[f32],
+        temperatures: PerFamily<f32>,
+        clamping: Clamping,
+        by_wire: &mut [f64],
+    ) -> Result<f64, RunError> {
+        let sweep = Sweep {
+            rows: false,
+            outputs: self.has_edges(temperatures),
+            clamping,
+            softened: self.softened(temperatures),
+        };
+        let (outcome, slots) = self
+            .kernels
+            .sweep(sweep, values, temperatures, &sampling.batch)?;
+        for (slot, sum) in slots.iter().zip(&outcome.sums) {
+            slot.iter()
+                .for_each(|slot| by_wire[slot.wire as usize] += sum);
+        }
+        if sweep.outputs {
+            let cotangent = if self.kernels.is_fused() {
+                (&outcome.samples, 0)
+            } else {
+                (&sampling.batch, GIVEN)
+            };
+            let found = edges::find(&self.kernels, sampling, values, &outcome.samples)?;
+            found.add_vjp(sampling, cotangent, temperatures, by_wire);
+        }
+        Ok(outcome.sums[slots.len()])
+    }
+
+    /// For each wire of `columns`, the signal's derivative times the scale beside it, and last the
+    /// signal itself. No smooth derivative counts for more than the size in `limit`.
+    pub fn jacobian(
+        &self,
+        (sampling, cells): (&Sampling, &Cells),
+        values: &[f32],
+        columns: &[(usize, f32)],
+        temperatures: PerFamily<f32>,
+        (clamping, limit): (Clamping, f32),
+    ) -> Result<Vec<Plane>, RunError> {
+        let sweep = Sweep {
+            rows: true,
+            outputs: true,
+            clamping,
+            softened: self.softened(temperatures),
+        };
+        let (outcome, slots) = self
+            .kernels
+            .sweep(sweep, values, temperatures, &sampling.batch)?;
+        let find = || edges::find(&self.kernels, sampling, values, &outcome.samples);
+        let found = self.has_edges(temperatures).then(find).transpose()?;
+        let felt = found
+            .as_ref()
+            .map(|found| found.felt_in(cells, sampling, temperatures));
+
+        let mut places = vec![None; values.len()];
+        for (place, &(wire, _)) in columns.iter().enumerate() {
+            places[wire] = Some(place);
+        }
+        // For each plane, the slots that add to it, each with its channel.
+        let by_plane = |slots: &[Option<Slot>]| {
+            let mut planes = vec![vec![]; columns.len() + 1];
+            for (index, slot) in slots.iter().enumerate() {
+                if let Some(Slot { wire, row }) = *slot
+                    && let Some(place) = places[wire as usize]
+                {
+                    planes[place].push((index, row));
+                }
+            }
+            planes
+        };
+        let (smooth, jumping) = (
+            by_plane(&slots),
+            by_plane(found.as_ref().map_or(&[], Found::slots)),
+        );
+        let first_slot = self.kernels.colour_column() + N;
+        // Each plane is made from start to end while it is in the cache.
+        let plane = |scratch: &mut Vec<f32>, place: usize| {
+            let mut plane: Plane = bytemuck::zeroed_vec(cells.plane / TILE);
+            let numbers = bytemuck::cast_slice_mut(&mut plane);
+            let mut add = |channel, column, scale| {
+                cells.add(numbers, channel, &outcome.samples, column, [scale, limit])
+            };
+            if let Some(&(_, scale)) = columns.get(place) {
+                for &(slot, channel) in &smooth[place] {
+                    add(channel, first_slot + slot, scale);
+                }
+                for &(slot, _) in &jumping[place] {
+                    felt.iter().for_each(|felt| felt.add(numbers, slot, scale));
+                }
+            } else {
+                (0..N).for_each(|channel| add(channel, channel, 1.0));
+            }
+            cells.blur(numbers, scratch);
+            plane
+        };
+        let places = (0..columns.len() + 1).into_par_iter();
+        Ok(places
+            .with_min_len(CHUNK / cells.plane + 1)
+            .map_init(Vec::new, plane)
+            .collect())
+    }
+
+    /// The edges between the samples that the free wires move.
+    pub fn edges(&self, sampling: &Sampling, values: &[f32]) -> Result<Vec<Edge>, RunError> {
+        let outputs = self.evaluate(values, &sampling.batch)?;
+        Ok(edges::find(&self.kernels, sampling, values, &outputs)?.edges())
+    }
+
+    /// The program that [`Self::vjp`] runs, edges aside.
+    pub fn vjp_program(&self) -> Program {
+        self.kernels.plan(Sweep::default(), false).0.program
+    }
+
+    fn has_edges(&self, temperatures: PerFamily<f32>) -> bool {
+        self.estimator == Estimator::Edges
+            && temperatures.0.iter().any(|&temperature| temperature > 0.0)
+            && self.kernels.has_jumps()
+    }
+
+    fn softened(&self, temperatures: PerFamily<f32>) -> PerFamily<bool> {
+        let is_softened = |temperature| self.estimator == Estimator::Sigmoid && temperature > 0.0;
+        PerFamily(temperatures.0.map(is_softened))
+    }
+}

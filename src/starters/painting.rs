@@ -1,0 +1,125 @@
+//! Paints a picture with a table of shapes, in one of the shaders of `shaders/starters`, which the
+//! compiler and the engine treat like any other.
+//!
+//! `growth` runs the fit on a `canvas`: `blobs` finds where a shape would help, `shape` moves one,
+//! and `drawing` turns shapes into text and into wires.
+
+use super::Method;
+use super::brush::Brush;
+use super::canvas::Canvas;
+use super::drawing::{Drawing, Wiring};
+use super::growth::{Attempt, grow};
+use crate::fit::{Ending, Objective, Session};
+use crate::{Error, Fitted, Target};
+
+/// The steps of a fit that has no limit, and the most that one with a budget takes.
+const USUAL_STEPS: usize = 2500;
+const MOST_STEPS: usize = 10_000;
+/// A picture is scaled down to this many pixels for each shape, since they could not draw more.
+const PIXELS_PER_SHAPE: usize = 300;
+const FEWEST_PIXELS: usize = 256 * 256;
+/// The fraction of the time or of the steps that each trial takes.
+const TRIAL_FRACTION: f64 = 0.03;
+const MOST_TRIAL_SHAPES: usize = 60;
+
+impl Method for Brush {
+    fn fit(
+        &'static self,
+        target: &Target,
+        count: Option<usize>,
+        session: &Session,
+    ) -> Result<Fitted, Error> {
+        paint(target, &[self], count, session)
+    }
+}
+
+/// Paints with the one of `brushes` that does best in a short trial.
+pub fn paint(
+    target: &Target,
+    brushes: &[&'static Brush],
+    count: Option<usize>,
+    session: &Session,
+) -> Result<Fitted, Error> {
+    session.plan_steps(session.settings.budget.map_or(USUAL_STEPS, |_| MOST_STEPS));
+    let full = Canvas::new(&target.picture)?;
+    let count_of = |brush: &Brush| count.unwrap_or(brush.usual_count);
+    let canvas = full.at_most((count_of(brushes[0]) * PIXELS_PER_SHAPE).max(FEWEST_PIXELS));
+    let trial =
+        (brushes.len() > 1).then(|| best_trial(&canvas, brushes, count_of(brushes[0]), session));
+    let trial = trial.transpose()?;
+    let brush = trial
+        .as_ref()
+        .map_or(brushes[0], |trial| trial.drawing.brush);
+    let grown = grow(&canvas, brush, count_of(brush), session, 1.0)?;
+    let ending = session.ending();
+    // A fit that is cut short may not have caught up with its trial.
+    let is_ahead = |trial: &Attempt| {
+        ending != Ending::Converged
+            && grown.drawing.shapes.len() < trial.drawing.shapes.len()
+            && grown.loss > trial.loss
+    };
+    write(
+        &trial.filter(is_ahead).unwrap_or(grown).drawing,
+        &full,
+        session,
+        ending,
+    )
+}
+
+/// Fits each brush in miniature: fewer shapes, with about as many pixels for each.
+fn best_trial(
+    canvas: &Canvas,
+    brushes: &[&'static Brush],
+    count: usize,
+    session: &Session,
+) -> Result<Attempt, Error> {
+    let few = count.min(MOST_TRIAL_SHAPES);
+    let pixels = canvas.picture.size().area() * few / count;
+    let small = canvas.at_most(pixels.clamp(FEWEST_PIXELS / 8, FEWEST_PIXELS / 2));
+    let trials = (brushes.iter())
+        .map(|brush| grow(&small, brush, few, session, TRIAL_FRACTION))
+        .collect::<Result<Vec<_>, _>>()?;
+    let best = trials.into_iter().min_by(|a, b| a.loss.total_cmp(&b.loss));
+    Ok(best.expect("there are brushes"))
+}
+
+/// Writes the shapes that are in use, and measures that text against the picture at its own size.
+fn write(
+    drawing: &Drawing,
+    canvas: &Canvas,
+    session: &Session,
+    ending: Ending,
+) -> Result<Fitted, Error> {
+    session.finish();
+    let flat = Drawing {
+        background: canvas.mean_colour,
+        shapes: vec![],
+        ..drawing.clone()
+    };
+    let shader = drawing.shader(drawing.shapes.len())?;
+    let targets = [canvas.picture.clone().into()];
+    let objective = Objective::new(
+        &shader,
+        &shader.unfixed(),
+        &targets,
+        session.settings,
+        session.cancel(),
+    )?;
+    let flat_values = Wiring::new(&shader, drawing.brush).values(&flat);
+    let verdict = objective.judge([&flat_values, &shader.values()], session.time_left())?;
+    let [before, after] = verdict.scores;
+    let (shader, after) = if after.loss <= before.loss {
+        (shader, after)
+    } else {
+        (flat.shader(0)?, before)
+    };
+    let free = shader.unfixed();
+    Ok(Fitted::new(
+        shader,
+        free,
+        [before, after],
+        verdict.every_pixel,
+        session,
+        ending,
+    ))
+}
