@@ -4,9 +4,9 @@
 
 use divan::Bencher;
 use divan::counter::ItemsCount;
-use shaderfit::autodiff::PerFamily;
 use shaderfit::fit::Objective;
-use shaderfit::gallery::{EXAMPLES, Example};
+use shaderfit::internals::autodiff::PerFamily;
+use shaderfit::internals::gallery::{EXAMPLES, Example};
 use shaderfit::{Control, Picture, Runtime, Scene, Settings, Shader, Size, Target, fit};
 
 fn main() {

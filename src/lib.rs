@@ -24,37 +24,71 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Fit a shader, or draw a picture that has none | [`fit()`], [`starters::fit`] |
+//! | Fit in the background, and watch, pause or stop it | [`FitJob`], [`FitHandle`] |
+//! | Fit under a loss of your own | [`Renderer`] |
+//! | Choose the CPU or a GPU | [`Devices`] |
+//! | Write a shader for another engine | [`export`] |
+
+#![deny(missing_docs)]
 
 #[cfg(feature = "window")]
 pub mod app;
-pub mod autodiff;
-mod choice;
-pub mod cpu;
-mod device;
-pub mod engine;
-mod error;
 pub mod export;
-pub mod files;
 pub mod fit;
-pub mod front;
-pub mod gallery;
-pub mod gpu;
-pub mod ir;
-mod job;
-pub mod passes;
 pub mod picture;
 pub mod project;
-mod render;
-mod shader;
 pub mod source;
 pub mod starters;
 
+mod choice;
+mod device;
+mod error;
+mod job;
+mod render;
+mod shader;
+
+#[allow(missing_docs)]
+mod autodiff;
+#[allow(missing_docs)]
+mod cpu;
+#[allow(missing_docs)]
+mod engine;
+mod files;
+#[allow(missing_docs)]
+mod front;
+#[allow(missing_docs)]
+mod gallery;
+#[allow(missing_docs)]
+mod gpu;
+#[allow(missing_docs)]
+mod ir;
+#[allow(missing_docs)]
+mod passes;
+
+/// The compiler and the engines, for the commands, the tests and the benchmarks. They are no part
+/// of the API, and may change in any version.
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! expose {
+        ($($layer:ident),*) => { $(pub mod $layer { pub use crate::$layer::*; })* };
+    }
+    expose!(
+        autodiff, cpu, engine, files, front, gallery, gpu, ir, passes
+    );
+}
+
 pub use choice::Choice;
 pub use device::{Device, Devices, Notify, Runtime};
-pub use engine::{Cancel, Clock};
+pub use engine::{Cancel, Clock, RunError};
 pub use error::Error;
+pub use files::WriteError;
 pub use fit::{Control, Fitted, Settings, Target, fit};
-pub use front::Inputs;
+pub use front::{CompileError, Inputs, LowerError};
+pub use gpu::{Compute, Gpu, GpuError};
 pub use job::{FitHandle, FitJob, Outcome, Subject};
 pub use picture::{Picture, Size};
 pub use render::{Disagreement, RenderOptions, Renderer, Scene};

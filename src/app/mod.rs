@@ -35,6 +35,7 @@ const RECENT: &str = "recent";
 /// Typing that pauses for longer than this, in seconds, starts a new step of undo.
 const TYPING_PAUSE: f64 = 0.8;
 
+/// Why the window could not be opened.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot open the window: {0}\nThe commands work without it: see `shaderfit --help`.")]
 pub struct WindowError(String);
@@ -71,6 +72,7 @@ pub fn run(files: Vec<PathBuf>) -> Result<(), WindowError> {
     })
 }
 
+/// The window's state, which eframe drives.
 pub struct App {
     ctx: Context,
     document: Document,
@@ -143,6 +145,7 @@ impl App {
         app
     }
 
+    /// The project as it now stands.
     pub fn project(&self) -> &Project {
         &self.document.project
     }

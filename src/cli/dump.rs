@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use shaderfit::fit::Objective;
-use shaderfit::passes::schedule;
+use shaderfit::internals::passes::schedule;
 use shaderfit::{Cancel, Picture, Scene, Settings, Size, Target};
 
 use super::options::{DeviceOptions, InputOptions};

@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
+use shaderfit::Size;
 use shaderfit::export::{ExportError, Format, Options, export, too_large_to_paste};
-use shaderfit::{Size, files};
+use shaderfit::internals::files;
 
 use super::options::{InputOptions, choice};
 

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use shaderfit::files::{self, WriteError};
+use shaderfit::internals::files::{self, WriteError};
 
 const EXAMPLES: &str = "\
 Examples:

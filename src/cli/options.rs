@@ -6,16 +6,17 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use shaderfit::autodiff::Family;
-use shaderfit::cpu::Cpu;
 use shaderfit::export::read_wires;
 use shaderfit::fit::{Estimator, Loss, Temperatures};
-use shaderfit::front::bindings::CHANNELS;
-use shaderfit::passes::{PassName, Passes};
+use shaderfit::internals::autodiff::Family;
+use shaderfit::internals::cpu::Cpu;
+use shaderfit::internals::files;
+use shaderfit::internals::front::bindings::CHANNELS;
+use shaderfit::internals::passes::{PassName, Passes};
 use shaderfit::picture::{Channel, Crop, Filter, Wrap};
 use shaderfit::source::{Sampling, Source};
 use shaderfit::{
-    Choice, Device, Devices, Inputs, Picture, Runtime, Settings, Shader, Size, Target, files,
+    Choice, Device, Devices, Inputs, Picture, Runtime, Settings, Shader, Size, Target,
 };
 
 use super::{check_outputs, misuse};
@@ -226,7 +227,7 @@ impl GradientOptions {
                 .rfind(|given| given.0 == family)
                 .map(|given| given.1)
         };
-        shaderfit::autodiff::PerFamily(
+        shaderfit::internals::autodiff::PerFamily(
             Family::ALL.map(|family| last_for(Some(family)).or(last_for(None))),
         )
     }

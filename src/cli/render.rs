@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use shaderfit::gpu::{Gpu, Native};
+use shaderfit::internals::gpu::{Gpu, Native};
 use shaderfit::picture::Depth;
 use shaderfit::{Device, Disagreement, Picture, Size};
 

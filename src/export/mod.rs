@@ -20,6 +20,7 @@ mod adapt;
 mod cube;
 mod frames;
 mod html;
+#[allow(missing_docs)]
 mod json;
 mod print;
 mod read;
@@ -35,6 +36,7 @@ use crate::front::{self, Inputs};
 use crate::picture::{PictureError, Size};
 use crate::source::{Form, Source};
 
+/// What a shader can be exported as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumMessage, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Format {
@@ -57,6 +59,7 @@ pub enum Format {
 }
 
 impl Format {
+    /// Every format.
     pub const ALL: [Self; 8] = [
         Self::Glsl,
         Self::Frag,
@@ -91,6 +94,7 @@ impl Format {
     }
 }
 
+/// What an export can be told, besides its format.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Makes the free wires uniforms rather than numbers. A page always has them.
@@ -117,20 +121,28 @@ impl Default for Options {
     }
 }
 
+/// Why a shader could not be exported.
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
+    /// The shader does not compile or run.
     #[error(transparent)]
     Shader(#[from] crate::Error),
+    /// The format has no way to say this.
     #[error("this format cannot express {0}")]
     Lacking(String),
+    /// A page needs a picture for this channel.
     #[error("the shader reads iChannel{0}, so the page needs a picture for that channel")]
     NoPicture(usize),
+    /// A look-up table was asked of a shader that does more than map colours.
     #[error("the shader is not a pure colour map: {0}")]
     NotAColourMap(&'static str),
+    /// The translator failed.
     #[error("the translator failed on this shader")]
     Failed,
+    /// A channel's picture could not be encoded.
     #[error(transparent)]
     Picture(#[from] PictureError),
+    /// The wires could not be written as JSON.
     #[error(transparent)]
     Json(#[from] serde_json::Error),
 }

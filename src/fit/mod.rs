@@ -38,6 +38,7 @@ pub(crate) use session::Session;
 /// Dense normal equations cost the square of the wires for each sample, so past this Adam is quicker.
 const MOST_DENSE_WIRES: usize = 500;
 
+/// The result of a fit.
 pub struct Fitted {
     /// The shader with better numbers.
     pub shader: Shader,
@@ -45,14 +46,19 @@ pub struct Fitted {
     pub free: Vec<bool>,
     /// Mean squared errors of the exact render, with the numbers as they stand in the text.
     pub error_before: f64,
+    /// The same for the fitted shader.
     pub error_after: f64,
     /// The loss that was made small, which for `l2` is that error.
     pub loss_before: f64,
+    /// The same for the fitted shader.
     pub loss_after: f64,
     /// Whether those are over every pixel. They are over a sample if there was no time for more.
     pub every_pixel: bool,
+    /// The optimiser's steps.
     pub steps: usize,
+    /// The time that the fit took, without pauses.
     pub elapsed: Duration,
+    /// Why it ended.
     pub ending: Ending,
 }
 
@@ -81,12 +87,15 @@ impl Fitted {
     }
 }
 
+/// Why a fit ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
+    /// It found nothing more to gain.
     Converged,
     /// The time or the steps ran out.
     Budget,
+    /// [`Control::stop`] was called.
     Stopped,
 }
 

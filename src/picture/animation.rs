@@ -49,10 +49,12 @@ impl Animation {
         self.size
     }
 
+    /// Whether it has no frames.
     pub fn is_empty(&self) -> bool {
         self.frames.iter().len() == 0
     }
 
+    /// Adds a frame.
     pub fn record(&mut self, picture: &Picture) {
         self.frames.push(self.frame(picture));
     }

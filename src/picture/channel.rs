@@ -13,8 +13,11 @@ pub const CHANNELS: usize = 4;
 /// What a shader reads through one `iChannel`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Channel {
+    /// The texels.
     pub picture: Arc<Picture>,
+    /// What lies beyond its edges.
     pub wrap: Wrap,
+    /// What lies between its texels.
     pub filter: Filter,
 }
 
@@ -35,8 +38,10 @@ pub struct Channel {
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Wrap {
+    /// The texture again.
     #[default]
     Repeat,
+    /// The nearest texel of its edge.
     Clamp,
 }
 
@@ -57,8 +62,10 @@ pub enum Wrap {
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Filter {
+    /// A blend of the four nearest texels.
     #[default]
     Linear,
+    /// The nearest texel.
     Nearest,
 }
 

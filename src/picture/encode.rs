@@ -14,8 +14,10 @@ const JPEG_QUALITY: u8 = 95;
 /// Bits for each value in a file of whole numbers. EXR and HDR always hold floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Depth {
+    /// 8 bits.
     #[default]
     Eight,
+    /// 16 bits, which only PNG and TIFF hold.
     Sixteen,
 }
 

@@ -8,28 +8,40 @@ use super::GeometryError;
 /// What went wrong, and with which file if the picture has one.
 #[derive(Debug)]
 pub struct PictureError {
+    /// The file.
     pub path: Option<PathBuf>,
+    /// What went wrong.
     pub cause: Cause,
 }
 
+/// Why a picture could not be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum Cause {
+    /// The file cannot be read.
     #[error(transparent)]
     Read(#[from] io::Error),
+    /// The file cannot be written.
     #[error("cannot write: {0}")]
     Write(io::Error),
+    /// The file holds no picture of a known format.
     #[error("not a PNG, JPEG, WebP, BMP, TIFF, GIF, EXR or HDR picture")]
     UnknownContent,
+    /// The file ends before the picture does.
     #[error("the file is cut short: it ends before the picture does")]
     CutShort,
+    /// The name's ending is that of no format that is written.
     #[error("the name must end in .png, .jpg, .webp, .bmp, .tiff, .gif, .exr or .hdr")]
     UnknownExtension,
+    /// The format has no 16-bit form.
     #[error("only PNG and TIFF are written with 16 bits")]
     NoSixteenBits,
+    /// The picture is empty or too large.
     #[error(transparent)]
     Size(#[from] GeometryError),
+    /// The format's decoder or encoder failed.
     #[error(transparent)]
     Codec(#[from] image::ImageError),
+    /// The colour profile cannot be applied.
     #[error("cannot apply its colour profile: {0}")]
     Profile(#[from] moxcms::CmsError),
 }

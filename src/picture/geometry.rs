@@ -8,28 +8,39 @@ use serde::{Deserialize, Serialize};
 /// A width and a height in pixels, spelled `WxH`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Size {
+    /// In pixels.
     pub width: u32,
+    /// In pixels.
     pub height: u32,
 }
 
 /// A rectangle of pixels counted from the top left, spelled `WxH+X+Y`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Crop {
+    /// Its first column.
     pub left: u32,
+    /// Its first row.
     pub top: u32,
+    /// Its width and height.
     pub size: Size,
 }
 
+/// Why a size or a crop is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum GeometryError {
+    /// The text is not `WxH`.
     #[error("expected WIDTHxHEIGHT, such as 640x360")]
     SizeSpelling,
+    /// The text is not `WxH+X+Y`.
     #[error("expected WIDTHxHEIGHT+LEFT+TOP, such as 200x100+40+0")]
     CropSpelling,
+    /// A side is 0.
     #[error("{0} has no pixels")]
     Empty(Size),
+    /// It has more than [`Size::MAX_PIXELS`].
     #[error("{0} is past the limit of {max} pixels (8192x8192)", max = Size::MAX_PIXELS)]
     TooLarge(Size),
+    /// A side is longer than [`Size::MAX_SIDE`].
     #[error("{0} is past the limit of {max} pixels a side", max = Size::MAX_SIDE)]
     TooLong(Size),
 }
@@ -54,6 +65,7 @@ impl Size {
         }
     }
 
+    /// The number of pixels.
     pub fn area(self) -> usize {
         self.width as usize * self.height as usize
     }
@@ -85,6 +97,7 @@ impl fmt::Display for Size {
 }
 
 impl Crop {
+    /// Whether the pixel in column `x` and row `y` lies inside.
     pub fn contains(self, x: u32, y: u32) -> bool {
         let inside = |at: u32, start, length| at >= start && at - start < length;
         inside(x, self.left, self.size.width) && inside(y, self.top, self.size.height)

@@ -53,10 +53,12 @@ impl Picture {
         Self { size, pixels }
     }
 
+    /// Its width and height.
     pub fn size(&self) -> Size {
         self.size
     }
 
+    /// Row by row, from the top.
     pub fn pixels(&self) -> &[[f32; 4]] {
         &self.pixels
     }

@@ -21,6 +21,7 @@ impl<T> Default for Reel<T> {
 }
 
 impl<T> Reel<T> {
+    /// Adds the next moment.
     pub fn push(&mut self, moment: T) {
         let number = self.kept.last().map_or(0, |(last, _)| last + 1);
         if self.kept.len() > MOST_KEPT {
@@ -30,6 +31,7 @@ impl<T> Reel<T> {
         self.kept.push((number, moment));
     }
 
+    /// The moments that are kept, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &T> {
         self.kept.iter().map(|(_, moment)| moment)
     }

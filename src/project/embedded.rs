@@ -13,14 +13,17 @@ use crate::source::{Source, SourceError};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Script {
+    /// The name of its file, without the folder.
     pub name: String,
     /// Where its includes are.
     pub folder: Option<PathBuf>,
+    /// The text, as its file has it.
     #[serde(with = "base64_text")]
     pub bytes: Arc<[u8]>,
 }
 
 impl Script {
+    /// A script that lies in no folder.
     pub fn new(name: &str, bytes: &[u8]) -> Self {
         Self {
             name: name.to_owned(),
@@ -40,10 +43,12 @@ impl Script {
         }
     }
 
+    /// Whether it is only white space, in which case a starter draws the picture.
     pub fn is_blank(&self) -> bool {
         self.bytes.trim_ascii().is_empty()
     }
 
+    /// Reads the text, and finds its wires.
     pub fn source(&self) -> Result<Source, SourceError> {
         Source::in_folder(&self.name, self.bytes.to_vec(), self.folder.as_deref())
     }
@@ -53,6 +58,7 @@ impl Script {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "Undecoded")]
 pub struct PictureFile {
+    /// The name of its file, without the folder.
     pub name: String,
     #[serde(with = "base64_text")]
     bytes: Arc<[u8]>,
@@ -68,6 +74,7 @@ struct Undecoded {
 }
 
 impl PictureFile {
+    /// Decodes the bytes of a file.
     pub fn new(name: &str, bytes: &[u8]) -> Result<Self, PictureError> {
         Ok(Self {
             name: name.to_owned(),
@@ -76,6 +83,7 @@ impl PictureFile {
         })
     }
 
+    /// The decoded picture.
     pub fn picture(&self) -> &Arc<Picture> {
         &self.picture
     }

@@ -9,27 +9,48 @@ use crate::files::{self, WriteError};
 
 /// The newest format that this program reads, and the one that it writes.
 pub const VERSION: u32 = 1;
+/// The ending of a project's name, without the dot.
 pub const EXTENSION: &str = "shaderfit";
 
+/// Why a project could not be opened or saved.
 #[derive(Debug, thiserror::Error)]
 pub enum ProjectError {
+    /// The file cannot be read.
     #[error("{path}: {cause}")]
     Read {
+        /// The project's file.
         path: PathBuf,
+        /// What stood in the way.
         cause: std::io::Error,
     },
+    /// The file is not JSON of the right form.
     #[error("{path}: not a sound shaderfit project: {cause}")]
     Form {
+        /// The project's file.
         path: PathBuf,
+        /// What is wrong, and where.
         cause: serde_json::Error,
     },
+    /// A number in it is out of range.
     #[error("{path}: not a sound shaderfit project: `{key}` is out of range")]
-    Range { path: PathBuf, key: &'static str },
+    Range {
+        /// The project's file.
+        path: PathBuf,
+        /// The number's key.
+        key: &'static str,
+    },
+    /// A later shaderfit wrote it.
     #[error(
         "{path}: this project has format version {version}, and this shaderfit reads up to \
          version {VERSION}; a newer shaderfit will open it"
     )]
-    Newer { path: PathBuf, version: u32 },
+    Newer {
+        /// The project's file.
+        path: PathBuf,
+        /// Its format version.
+        version: u32,
+    },
+    /// The file cannot be written.
     #[error(transparent)]
     Write(#[from] WriteError),
 }
@@ -48,11 +69,13 @@ struct Versioned {
 }
 
 impl Project {
+    /// Whether a file's name is that of a project.
     pub fn is_named_by(path: &Path) -> bool {
         path.extension()
             .is_some_and(|ending| ending.eq_ignore_ascii_case(EXTENSION))
     }
 
+    /// Reads a project of this format version or an earlier one.
     pub fn open(path: &Path) -> Result<Self, ProjectError> {
         let bytes = files::read(path).map_err(|cause| ProjectError::Read {
             path: path.into(),

@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 use crate::Picture;
 use crate::picture::Crop;
 
+/// Which pixels of the picture count.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Mask {
     /// Fills transparent pixels, which otherwise do not count.
     pub background: Option<[f32; 3]>,
+    /// Only the pixels inside this count.
     pub crop: Option<Crop>,
     /// In the order of painting, on a ground that is the opposite of the first.
     pub strokes: Vec<Stroke>,
@@ -24,7 +26,9 @@ pub struct Mask {
 pub struct Stroke {
     /// Whether it paints what counts or what does not.
     pub counts: bool,
+    /// In pixels.
     pub radius: f32,
+    /// The brush's centre along the path.
     pub points: Vec<[f32; 2]>,
 }
 

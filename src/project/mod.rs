@@ -25,12 +25,17 @@ use crate::{Device, Devices, Error, FitJob, Inputs, Settings, Shader, Subject, T
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Project {
+    /// How the fit is run.
     pub settings: FitChoices,
     /// By name, the wires that a person has locked, freed or bounded.
     pub wires: BTreeMap<String, WireChoice>,
+    /// Which pixels count.
     pub mask: Mask,
+    /// The time, the mouse and the channels.
     pub inputs: InputChoices,
+    /// The shader, which is blank if a starter is to make one.
     pub shader: Script,
+    /// The picture to match.
     pub picture: Option<PictureFile>,
 }
 
@@ -38,13 +43,19 @@ pub struct Project {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FitChoices {
+    /// How jumps get a gradient.
     pub estimator: Estimator,
+    /// The temperatures that are held.
     pub temperatures: Temperatures,
+    /// How to go downhill.
     pub optimizer: Optimizer,
+    /// What is made small.
     pub loss: Loss,
     /// In seconds.
     pub budget: Option<f32>,
+    /// Seeds the search.
     pub seed: u64,
+    /// What does the work.
     pub device: Device,
     /// What draws the picture if there is no shader. Left out, short trials choose.
     pub starter: Option<Starter>,
@@ -56,7 +67,9 @@ pub struct FitChoices {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WireChoice {
+    /// Whether a fit may move the wire.
     pub free: Option<bool>,
+    /// Its least and its greatest value.
     pub range: Option<[f32; 2]>,
 }
 
@@ -64,22 +77,29 @@ pub struct WireChoice {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct InputChoices {
+    /// `iTime`, in seconds.
     pub time: f32,
     /// In pixels from the bottom left.
     pub mouse: [f32; 2],
     /// `iMouse.zw`: where the mouse was pressed. Left out, it is where the mouse is.
     pub press: Option<[f32; 2]>,
+    /// The picture of each `iChannel`.
     pub channels: [Option<ChannelFile>; CHANNELS],
 }
 
+/// A channel's picture, and how it is sampled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChannelFile {
+    /// What lies beyond its edges.
     pub wrap: Wrap,
+    /// What lies between its texels.
     pub filter: Filter,
+    /// The texels.
     pub picture: PictureFile,
 }
 
 impl Project {
+    #[doc(hidden)]
     pub fn of_example(example: &Example) -> Result<Self, PictureError> {
         let name = example.name;
         let mut project = Self {
@@ -98,6 +118,7 @@ impl Project {
         Shader::new(self.shader.source()?.with_ranges(|wire| self.range(wire)))
     }
 
+    /// The picture with its mask applied, and the inputs.
     pub fn target(&self) -> Result<Target, Error> {
         let file = self.picture.as_ref().ok_or(Error::NoPicture)?;
         Ok(Target {
@@ -106,10 +127,12 @@ impl Project {
         })
     }
 
+    /// What a person has chosen for a wire.
     pub fn choice(&self, wire: &Wire) -> WireChoice {
         self.wires.get(&wire.name).copied().unwrap_or_default()
     }
 
+    /// Locks, frees or bounds a wire.
     pub fn choose(&mut self, wire: &Wire, choice: WireChoice) {
         if choice == WireChoice::default() {
             self.wires.remove(&wire.name);
@@ -118,6 +141,7 @@ impl Project {
         }
     }
 
+    /// The range chosen here, or else the one that the text gives.
     pub fn range(&self, wire: &Wire) -> Option<RangeInclusive<f32>> {
         let chosen = self.choice(wire).range.filter(|[low, high]| low < high);
         chosen.map(|[low, high]| low..=high).or(wire.range.clone())
@@ -161,6 +185,7 @@ impl Project {
 }
 
 impl InputChoices {
+    /// The inputs for a render.
     pub fn inputs(&self) -> Inputs {
         let ([x, y], [z, w]) = (self.mouse, self.press.unwrap_or(self.mouse));
         let channel = |file: &ChannelFile| Channel {

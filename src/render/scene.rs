@@ -36,7 +36,9 @@ impl Shader {
 
 /// A shader with its inputs and its size, as a program whose free wires can take any values.
 pub struct Scene {
+    /// The size of its picture.
     pub size: Size,
+    /// What runs it.
     pub runtime: Runtime,
     /// Its outputs are red, green and blue, and alpha if that was asked for, all unclamped.
     pub program: Program,

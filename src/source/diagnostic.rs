@@ -17,6 +17,7 @@ pub struct Diagnostic {
     pub file: String,
     /// `None` when the fault is the whole file's.
     pub place: Option<Box<Place>>,
+    /// What is wrong.
     pub cause: String,
 }
 

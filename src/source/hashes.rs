@@ -33,6 +33,7 @@ pub struct SineHashes {
 }
 
 impl Source {
+    /// Where the shader hashes with a sine, which no two GPUs compute alike.
     pub fn sine_hashes(&self) -> Option<SineHashes> {
         let code = &self.syntax.code;
         let is_hash = |&at: &usize| {

@@ -7,8 +7,10 @@ use logos::{Lexer, Logos};
 /// The shading language a text is written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Language {
+    /// The OpenGL Shading Language.
     #[default]
     Glsl,
+    /// The WebGPU Shading Language.
     Wgsl,
 }
 
@@ -18,20 +20,27 @@ pub enum Language {
 #[logos(skip r"[ \t\x0B\x0C\u{FEFF}]+")]
 #[logos(skip r"\\(\r\n|\n|\r)")]
 pub enum TokenKind {
+    /// A line comment or a block comment.
     #[token("//", line_comment)]
     #[token("/*", block_comment)]
     Comment,
+    /// A line break.
     #[regex(r"\r\n|\n|\r")]
     Newline,
+    /// A keyword or a name.
     #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")]
     Word,
+    /// A floating-point literal.
     #[regex(r"([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?[fF]?")]
     #[regex(r"[0-9]+([eE][-+]?[0-9]+[fF]?|f)")]
     Float,
+    /// An integer literal.
     #[regex(r"([0-9]+|0[xX][0-9a-fA-F]+)[uUi]?")]
     Int,
+    /// Text in double quotes.
     #[regex(r#""[^"\r\n]*""#)]
     Quoted,
+    /// An operator, a bracket or a separator.
     #[regex(r"[-+*/%<>=!&|^]=?|<<=?|>>=?|\+\+|--|->|&&|\|\||\^\^|##?|[\[\](){}.,;:?~@]")]
     Punctuation,
     /// A character that neither language uses.
@@ -41,12 +50,16 @@ pub enum TokenKind {
 /// A token and the bytes it covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
+    /// What it is.
     pub kind: TokenKind,
+    /// The offset of its first byte.
     pub start: usize,
+    /// The offset after its last byte.
     pub end: usize,
 }
 
 impl Token {
+    /// Its bytes in the text.
     pub fn span(self) -> Range<usize> {
         self.start..self.end
     }

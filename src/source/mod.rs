@@ -24,6 +24,7 @@ pub mod limits;
 pub(crate) mod outline;
 mod preprocess;
 pub mod vocabulary;
+#[allow(missing_docs)]
 mod wires;
 
 use std::borrow::Cow;
@@ -126,10 +127,12 @@ impl Source {
         })
     }
 
+    /// What messages call the shader.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// The file's contents, byte for byte.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -144,6 +147,7 @@ impl Source {
         self.syntax.code.files.included().map(Path::new)
     }
 
+    /// The host that the shader was written for.
     pub fn form(&self) -> Form {
         self.syntax.form
     }

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::hash::{BuildHasher, RandomState};
 
-use shaderfit::autodiff::PerFamily;
 use shaderfit::fit::Objective;
-use shaderfit::front::CompileError;
-use shaderfit::passes::{PassName, Passes, cull};
+use shaderfit::internals::autodiff::PerFamily;
+use shaderfit::internals::front::CompileError;
+use shaderfit::internals::passes::{PassName, Passes, cull};
 use shaderfit::picture::{Channel, Filter, Wrap};
 use shaderfit::{Error, Inputs, Picture, Runtime, Scene, Settings, Shader, Size};
 

@@ -1,7 +1,7 @@
 //! Gradients against differences, and the derivatives that the two estimators give jumps.
 
-use shaderfit::autodiff::{Family, PerFamily};
 use shaderfit::fit::{Estimator, Objective, Temperatures};
+use shaderfit::internals::autodiff::{Family, PerFamily};
 use shaderfit::{Inputs, Picture, Runtime, Scene, Settings, Shader, Target};
 
 use crate::shaders::{mean_error, shader, shaders_in, shadertoy, square};

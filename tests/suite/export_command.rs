@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use shaderfit::gallery::Example;
+use shaderfit::internals::gallery::Example;
 use tempfile::{TempDir, tempdir};
 
 fn folder_with(shader: &str) -> TempDir {

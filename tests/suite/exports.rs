@@ -6,8 +6,8 @@ use glslang::{
 };
 use serde_json::Value;
 use shaderfit::export::{ExportError, Format, Options, WiresError, export, read_wires};
-use shaderfit::front::Inputs;
-use shaderfit::gallery::{EXAMPLES, Example, PHOTOS};
+use shaderfit::internals::front::Inputs;
+use shaderfit::internals::gallery::{EXAMPLES, Example, PHOTOS};
 use shaderfit::picture::Picture;
 use shaderfit::source::Source;
 

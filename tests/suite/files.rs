@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use shaderfit::files::{check_writable, write};
+use shaderfit::internals::files::{check_writable, write};
 use tempfile::tempdir;
 
 #[test]

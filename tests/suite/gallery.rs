@@ -1,6 +1,6 @@
 //! The built-in examples and pictures.
 
-use shaderfit::gallery::{EXAMPLES, Example, ICON, PHOTOS};
+use shaderfit::internals::gallery::{EXAMPLES, Example, ICON, PHOTOS};
 use shaderfit::picture::Picture;
 
 #[test]

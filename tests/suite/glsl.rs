@@ -1,6 +1,6 @@
 //! GLSL as Shadertoy runs it, judged by the native render.
 
-use shaderfit::front;
+use shaderfit::internals::front;
 
 use crate::shaders::{assert_draws, assert_refused, refusal, shadertoy, source};
 

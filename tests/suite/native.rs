@@ -1,7 +1,7 @@
 //! The native render: its inputs, its pictures and its errors.
 
-use shaderfit::front::{self, Inputs};
-use shaderfit::gpu::{Gpu, GpuError, Native};
+use shaderfit::internals::front::{self, Inputs};
+use shaderfit::internals::gpu::{Gpu, GpuError, Native};
 use shaderfit::picture::{Channel, Filter, Picture, Size, Wrap};
 
 use crate::shaders::{GPU, assert_colour, assert_draws, draw, shadertoy, source};

@@ -104,7 +104,8 @@ fn a_file_past_the_limit_is_refused_unread() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("huge.shaderfit");
     let file = std::fs::File::create(&path).unwrap();
-    file.set_len(shaderfit::files::MOST_BYTES + 1).unwrap();
+    file.set_len(shaderfit::internals::files::MOST_BYTES + 1)
+        .unwrap();
     let message = Project::open(&path).unwrap_err().to_string();
     assert!(message.contains("limit of 1 GiB"), "{message}");
 }

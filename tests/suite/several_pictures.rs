@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 use image::AnimationDecoder;
 use image::codecs::gif::GifDecoder;
 use serde_json::Value;
-use shaderfit::gallery::{Example, PHOTOS};
+use shaderfit::internals::gallery::{Example, PHOTOS};
 use shaderfit::{Picture, Size};
 use tempfile::{TempDir, tempdir};
 

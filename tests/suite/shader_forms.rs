@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use shaderfit::front::Inputs;
+use shaderfit::internals::front::Inputs;
 use shaderfit::source::{ColourChannel, Form, Source};
 
 use crate::shaders::{

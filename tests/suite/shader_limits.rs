@@ -1,11 +1,12 @@
 //! Shaders that are huge, deep or mangled end in a module or a message.
 
 use fastrand::Rng;
-use shaderfit::front::LowerError;
-use shaderfit::gpu::Native;
-use shaderfit::ir::Entry;
+use shaderfit::internals::front;
+use shaderfit::internals::front::LowerError;
+use shaderfit::internals::gpu::Native;
+use shaderfit::internals::ir::Entry;
 use shaderfit::source::{Language, Source, lex, limits};
-use shaderfit::{Inputs, Picture, front};
+use shaderfit::{Inputs, Picture};
 
 use crate::shader_forms::{ISF, WGSL};
 use crate::shaders::{GPU, refusal, shader, shadertoy, source, square};

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use shaderfit::Shader;
-use shaderfit::front::{self, Inputs};
-use shaderfit::gpu::{Gpu, Native};
+use shaderfit::internals::front::{self, Inputs};
+use shaderfit::internals::gpu::{Gpu, Native};
 use shaderfit::picture::{Picture, Size};
 use shaderfit::source::{Diagnostic, Source};
 

@@ -1,6 +1,6 @@
 //! Writing values into a shader's bytes.
 
-use shaderfit::front;
+use shaderfit::internals::front;
 use shaderfit::source::Source;
 
 use crate::shaders::{shadertoy, source};

@@ -14,10 +14,11 @@ use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use shaderfit::export::too_large_to_paste;
 use shaderfit::fit::Optimizer;
+use shaderfit::internals::files;
 use shaderfit::project::{Project, Script};
 use shaderfit::source::Source;
 use shaderfit::starters::{self, Starter};
-use shaderfit::{Control, FitHandle, FitJob, Outcome, Settings, Shader, Subject, files};
+use shaderfit::{Control, FitHandle, FitJob, Outcome, Settings, Shader, Subject};
 
 use self::given::Given;
 use self::record::Recording;

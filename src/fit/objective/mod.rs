@@ -62,8 +62,10 @@ pub(crate) struct Verdict {
     pub every_pixel: bool,
 }
 
+/// A loss, and its derivatives.
 #[derive(Clone, Debug)]
 pub struct Gradient {
+    /// The mean over pixels and channels.
     pub loss: f64,
     /// One for each wire, 0 for the fixed.
     pub by_wire: Vec<f64>,

@@ -15,7 +15,9 @@ use crate::source::limits::CHANNELS;
 /// How a shader's file asks for a channel to be read. Only a Shadertoy export says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sampling {
+    /// What lies beyond the texture's edges.
     pub wrap: Wrap,
+    /// What lies between its texels.
     pub filter: Filter,
     /// The picture's top row is at `v` = 0. The compiled shader does this itself.
     pub upside_down: bool,

@@ -26,10 +26,12 @@ pub enum Form {
     Main,
     /// Interactive Shader Format: GLSL under a JSON header.
     Isf,
+    /// WGSL with a fragment entry point.
     Wgsl,
 }
 
 impl Form {
+    /// The language that this form is written in.
     pub fn language(self) -> Language {
         match self {
             Self::Wgsl => Language::Wgsl,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use shaderfit::fit::Temperatures;
-use shaderfit::gpu::Compute;
+use shaderfit::internals::gpu::Compute;
 use shaderfit::{Control, Inputs, Runtime, Settings, Size, fit};
 
 use super::{

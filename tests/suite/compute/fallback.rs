@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use shaderfit::engine::RunError;
-use shaderfit::gpu::Gpu;
-use shaderfit::passes::PassName;
+use shaderfit::internals::engine::RunError;
+use shaderfit::internals::gpu::Gpu;
+use shaderfit::internals::passes::PassName;
 use shaderfit::{Cancel, Device, Devices, Inputs, Picture, Runtime, Scene, Shader, Size};
 
 use super::{

@@ -1,6 +1,6 @@
 //! Noise that differs from one driver to the next.
 
-use shaderfit::gpu::Native;
+use shaderfit::internals::gpu::Native;
 use shaderfit::{Disagreement, Inputs, Shader, Size};
 
 use super::shader;

@@ -7,9 +7,9 @@ mod operations;
 
 use std::sync::{Arc, LazyLock};
 
-use shaderfit::autodiff::PerFamily;
 use shaderfit::fit::{Gradient, Objective, Temperatures};
-use shaderfit::gpu::{Compute, Gpu};
+use shaderfit::internals::autodiff::PerFamily;
+use shaderfit::internals::gpu::{Compute, Gpu};
 use shaderfit::picture::Channel;
 use shaderfit::{Inputs, Runtime, Settings, Shader, Size, Target};
 

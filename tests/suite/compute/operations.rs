@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use shaderfit::engine::{Batch, Job, Plan, SlotMode};
-use shaderfit::ir::{Builder, Def, FALSE, Folding, Op, TRUE};
+use shaderfit::internals::engine::{Batch, Job, Plan, SlotMode};
+use shaderfit::internals::ir::{Builder, Def, FALSE, Folding, Op, TRUE};
 use strum::VariantArray;
 
 use super::BEST;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use eframe::App as _;
 use egui::{Context, Event, Key, Modifiers, RawInput, Rect, vec2};
 use shaderfit::app::App;
-use shaderfit::gallery::{EXAMPLES, PHOTOS};
+use shaderfit::internals::gallery::{EXAMPLES, PHOTOS};
 
 use super::Window;
 

@@ -1,5 +1,5 @@
-use shaderfit::autodiff::Family;
 use shaderfit::fit::{Estimator, Loss};
+use shaderfit::internals::autodiff::Family;
 use shaderfit::starters::Starter;
 use shaderfit::{Control, Devices};
 

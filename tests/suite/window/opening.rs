@@ -96,7 +96,7 @@ fn files_can_be_dropped_and_text_and_pictures_pasted() {
 fn a_shader_is_reloaded_when_its_file_changes_and_undo_brings_edits_back() {
     let (mut window, folder) = Window::on_disc();
     window.set("Value of DISC.x", 0.75);
-    shaderfit::files::write(
+    shaderfit::internals::files::write(
         folder.path().join("disc.glsl"),
         DISC.replace("0.20", "0.375"),
     )
