@@ -3,11 +3,14 @@
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::App;
+use super::opening::Leaving;
 use super::state::fitting::Phase;
 use super::ui::Dialog;
+use super::work::tasks::Item;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
+    New,
     Open,
     SaveAs,
     Save,
@@ -23,7 +26,8 @@ pub enum Action {
 
 impl Action {
     /// A shortcut with Shift comes before the same one without, which would take it too.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
+        Self::New,
         Self::Open,
         Self::SaveAs,
         Self::Save,
@@ -40,6 +44,7 @@ impl Action {
     pub fn shortcut(self) -> KeyboardShortcut {
         let (command, shifted) = (Modifiers::COMMAND, Modifiers::COMMAND | Modifiers::SHIFT);
         let (modifiers, key) = match self {
+            Self::New => (command, Key::N),
             Self::Open => (command, Key::O),
             Self::SaveAs => (shifted, Key::S),
             Self::Save => (command, Key::S),
@@ -57,6 +62,7 @@ impl Action {
 
     pub fn meaning(self) -> &'static str {
         match self {
+            Self::New => "Start an empty project",
             Self::Open => "Open a picture, a shader, a project or an example",
             Self::SaveAs => "Save the project under another name",
             Self::Save => "Save shader, picture, locks and settings as a project",
@@ -100,14 +106,21 @@ impl App {
         }
         let (document, fitting) = (&mut self.document, &mut self.fitting);
         match action {
+            Action::New => self.leave(Leaving::Open(vec![(Item::Project(Box::default()), None)])),
             Action::Open => self.ask(Dialog::open()),
             Action::SaveAs => {
                 self.ask(Dialog::save(self.suggested_path(crate::project::EXTENSION)))
             }
-            Action::Save => match document.path.clone() {
-                Some(path) => self.save_project(path),
-                None => self.perform(Action::SaveAs),
-            },
+            Action::Save => {
+                match document.file.clone() {
+                    Some(file) if file.is_replaced() => {
+                        self.ask(Dialog::save(file.path));
+                        self.error = Some("Something else has written this file since it was opened or saved here.".into());
+                    }
+                    Some(file) => self.save_project(file.path),
+                    None => self.perform(Action::SaveAs),
+                }
+            }
             Action::Export => self.ask(Dialog::export(
                 self.suggested_path(&format!("fitted.{}", self.own_extension())),
             )),

@@ -54,6 +54,7 @@ pub fn run(files: Vec<PathBuf>) -> Result<(), WindowError> {
         });
     let options = eframe::NativeOptions {
         viewport,
+        wgpu_options: wgpu_options(),
         // Dithering would make the colours on screen differ from the exported ones.
         dithering: false,
         clipboard_shortcuts: false,
@@ -72,6 +73,19 @@ pub fn run(files: Vec<PathBuf>) -> Result<(), WindowError> {
     })
 }
 
+/// The window is one texture, and eframe would ask for those of at most 8,192 pixels a side.
+fn wgpu_options() -> eframe::egui_wgpu::WgpuConfiguration {
+    let mut setup = eframe::egui_wgpu::WgpuSetupCreateNew::without_display_handle();
+    setup.device_descriptor = std::sync::Arc::new(|adapter| wgpu::DeviceDescriptor {
+        required_limits: adapter.limits(),
+        ..Default::default()
+    });
+    eframe::egui_wgpu::WgpuConfiguration {
+        wgpu_setup: setup.into(),
+        ..Default::default()
+    }
+}
+
 /// The window's state, which eframe drives.
 pub struct App {
     ctx: Context,
@@ -88,6 +102,8 @@ pub struct App {
     recent: Vec<PathBuf>,
     /// What is to happen once unsaved work has been saved or given up.
     leaving: Option<Leaving>,
+    /// How many times the project has given way to another job, so that a slow save is not credited to the wrong one.
+    job: usize,
     panels: Panels,
     dialog: Option<Dialog>,
     /// The last thing that went wrong, until it is dismissed, and the last that went well.
@@ -106,6 +122,11 @@ impl App {
     ) -> Self {
         let ctx = &creation.egui_ctx;
         ui::theme::install(ctx);
+        if let Some(state) = &creation.wgpu_render_state {
+            let pixels = state.device.limits().max_texture_dimension_2d as f32;
+            let points = egui::Vec2::splat(pixels / ctx.pixels_per_point());
+            ctx.send_viewport_cmd(egui::ViewportCommand::MaxInnerSize(points));
+        }
         let recent = creation
             .storage
             .and_then(|storage| eframe::get_value(storage, RECENT));
@@ -121,6 +142,7 @@ impl App {
             clipboard: Clipboard::default(),
             recent: recent.unwrap_or_default(),
             leaving: None,
+            job: 0,
             panels: Panels::new(ctx),
             dialog: None,
             error: None,
@@ -210,7 +232,11 @@ impl App {
     }
 
     fn update_title(&mut self) {
-        let file = self.document.path.as_deref().and_then(Path::file_name);
+        let file = self
+            .document
+            .file
+            .as_ref()
+            .and_then(|file| file.path.file_name());
         let name = file.map_or(self.project().shader.name.as_str().into(), |name| {
             name.to_string_lossy()
         });

@@ -6,12 +6,13 @@ use egui::{ColorImage, ViewportCommand};
 
 use super::App;
 use super::state::document::Document;
+use super::state::file::ProjectFile;
 use super::state::fitting::Fitting;
 use super::ui::Dialog;
-use super::work::tasks::{Event, Item};
+use super::work::tasks::{self, Event, Item};
 use super::work::watch::Watch;
 use crate::gallery::Example;
-use crate::project::{ChannelFile, PictureFile, Project, Script};
+use crate::project::{ChannelFile, PictureFile, Project};
 use crate::source::Sampling;
 use crate::{Picture, Size};
 
@@ -44,9 +45,7 @@ impl App {
             match event {
                 egui::Event::PasteImage(image) => self.tasks.open(move || pasted_picture(&image)),
                 egui::Event::Paste(text) if !is_typing => {
-                    self.tasks.open(move || {
-                        Ok(Item::Shader(Script::new("pasted.glsl", text.as_bytes())))
-                    });
+                    self.tasks.open(move || tasks::pasted(&text));
                 }
                 _ => {}
             }
@@ -72,10 +71,12 @@ impl App {
                     picture,
                 });
             }
-            Event::Saved(project, path) => {
-                self.told = format!("Saved {}", path.display());
-                self.remember(&path);
-                (self.document.saved, self.document.path) = (*project, Some(path));
+            Event::Saved(project, file, job) => {
+                self.told = format!("Saved {}", file.path.display());
+                self.remember(&file.path);
+                if job == self.job {
+                    (self.document.saved, self.document.file) = (*project, Some(file));
+                }
                 if let Some(leaving) = self.leaving.take() {
                     self.leave(leaving);
                 }
@@ -100,8 +101,17 @@ impl App {
         self.told.clear();
         for (item, path) in items {
             // What is only as its files have it needs no saving.
-            let is_on_disk = !self.document.is_unsaved() && self.document.path.is_none();
+            let is_on_disk = !self.document.is_unsaved() && self.document.file.is_none();
             path.iter().for_each(|path| self.remember(path));
+            let is_another_job = match item {
+                Item::Picture(_) => self.project().picture.is_some(),
+                Item::Shader(_) => !self.project().shader.is_blank(),
+                _ => true,
+            };
+            if is_another_job {
+                // Save now asks for a name, so that the file of the job before stays as it is.
+                (self.job, self.document.file) = (self.job + 1, None);
+            }
             match item {
                 Item::Project(project) => self.replace_document(*project, path),
                 Item::Greeting(project) => {
@@ -146,7 +156,7 @@ impl App {
         }
         self.fitting.end(&mut self.document);
         self.document.history.record(&self.document.project, false);
-        let is_on_disk = !self.document.is_unsaved() && self.document.path.is_none();
+        let is_on_disk = !self.document.is_unsaved() && self.document.file.is_none();
         self.document.retype(bytes);
         self.fitting.forget();
         if is_on_disk {
@@ -165,10 +175,10 @@ impl App {
     }
 
     pub(super) fn save_project(&mut self, path: PathBuf) {
-        let project = self.fitting.best(&self.document);
-        self.tasks.start(|| {
+        let (project, job) = (self.fitting.best(&self.document), self.job);
+        self.tasks.start(move || {
             project.save(&path)?;
-            Ok(Event::Saved(project.into(), path))
+            Ok(Event::Saved(project.into(), ProjectFile::at(path), job))
         });
     }
 

@@ -54,7 +54,8 @@ pub fn write(shader: &Shader, inputs: &Inputs) -> Result<String, ExportError> {
         }
     }
 
-    let mut text = format!("TITLE \"shaderfit grade\"\nLUT_3D_SIZE {SIDE}\n");
+    let notice = super::notice(shader.source(), "#");
+    let mut text = format!("{notice}TITLE \"shaderfit grade\"\nLUT_3D_SIZE {SIDE}\n");
     for [red, green, blue, _] in table.pixels() {
         writeln!(text, "{red:.6} {green:.6} {blue:.6}").expect("a string grows");
     }

@@ -2,8 +2,8 @@
 
 use super::print::{Printer, float, names};
 use super::read::{MOST_UNIFORMS, read};
-use super::tree::{Dialect, Op, Role, Var};
-use super::{ExportError, Options, adapt, tidy};
+use super::tree::{Dialect, Op, Role, Stmt, Var};
+use super::{ExportError, Options, adapt, notice, switches, tidy};
 use crate::Shader;
 use crate::front::{self, bindings};
 use crate::picture::{Filter, Wrap};
@@ -39,8 +39,9 @@ pub fn translate(
         Engine::Godot => Dialect::Godot,
     };
     let work = || {
-        let mut program = read(module, wires, options.uniforms, dialect)?;
+        let mut program = read(shader, options.uniforms, dialect)?;
         tidy::tidy(&mut program, dialect);
+        switches::replace_unsupported(&mut program, dialect);
         if dialect != Dialect::Glsl {
             adapt::flip_rows(&mut program);
         }
@@ -68,7 +69,8 @@ pub fn translate(
         let channels = (0..bindings::CHANNELS)
             .filter(|&channel| module.channels()[channel])
             .collect();
-        Frame::new(Printer::new(&program, dialect), wires, channels, options).write(engine)
+        Frame::new(Printer::new(&program, dialect), wires, channels, options)
+            .write(engine, notice(shader.source(), "//"))
     };
     front::on_deep_stack(work).unwrap_or(Err(ExportError::Failed))
 }
@@ -115,7 +117,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    fn write(self, engine: Engine) -> Result<Translation, ExportError> {
+    fn write(self, engine: Engine, notice: String) -> Result<Translation, ExportError> {
         let (head, tail) = match engine {
             Engine::Shadertoy => (self.glsl_uniforms(), include_str!("entries/shadertoy.glsl")),
             Engine::OpenGl => (self.opengl_head(), include_str!("entries/opengl.frag")),
@@ -123,10 +125,21 @@ impl<'a> Frame<'a> {
             Engine::Direct3d => (self.direct3d_head(), include_str!("entries/direct3d.hlsl")),
             Engine::Godot => (self.godot_head(), include_str!("entries/godot.gdshader")),
         };
-        let mut paragraphs = vec![head, self.printer.code()?, tail.to_owned()];
+        // WebGL takes `#version` on the first line only.
+        let version = if engine == Engine::OpenGl {
+            "#version 300 es\n"
+        } else {
+            ""
+        };
+        let mut paragraphs = vec![
+            version.to_owned() + &notice,
+            head,
+            self.printer.code()?,
+            tail.to_owned(),
+        ];
         if self.uniforms.len() == MOST_UNIFORMS {
             paragraphs.insert(
-                1,
+                2,
                 format!("// Free wires beyond these {MOST_UNIFORMS} are written as numbers.\n"),
             );
         }
@@ -143,11 +156,31 @@ impl<'a> Frame<'a> {
         })
     }
 
-    fn each_input(&self, line: impl Fn(String) -> String) -> String {
+    fn each_input(&self, line: impl Fn(&str, String) -> String) -> String {
+        let name = |var: Var| self.printer.program[var].name.as_str();
         self.inputs
             .iter()
-            .map(|&var| line(self.printer.variable(var)) + "\n")
+            .map(|&var| line(name(var), self.printer.variable(var)) + "\n")
             .collect()
+    }
+
+    /// The value of an input that tells how fast the host runs. Few hosts other than Shadertoy have these.
+    fn rate(&self, name: &str) -> Option<String> {
+        let inputs = &self.options.inputs;
+        Some(float(match name {
+            "iTimeDelta" => inputs.time_delta,
+            "iFrameRate" => inputs.frame_rate,
+            "iSampleRate" => inputs.sample_rate,
+            _ => return None,
+        }))
+    }
+
+    /// A member of a uniform block has no initial value, so a comment gives the one that it needs.
+    fn input_members(&self, end: char) -> String {
+        self.each_input(|name, input| match self.rate(name) {
+            Some(value) => format!("    {input}{end} // = {value}"),
+            None => format!("    {input}{end}"),
+        })
     }
 
     fn each_uniform(&self, line: impl Fn(&str, &Wire) -> String) -> String {
@@ -187,15 +220,16 @@ impl<'a> Frame<'a> {
 
     /// The names with `u_` are those that glslViewer and glslCanvas fill in.
     fn opengl_head(&self) -> String {
-        let inputs = self.each_input(|input| match input.as_str() {
-            "float iTime" => "uniform float u_time;\n#define iTime u_time".to_owned(),
+        let inputs = self.each_input(|name, input| match name {
+            "iTime" => "uniform float u_time;\n#define iTime u_time".to_owned(),
+            _ if let Some(value) = self.rate(name) => format!("const {input} = {value};"),
             _ => format!("uniform {input};"),
         });
         let channels = self.each_channel(|n| {
             format!("uniform highp sampler2D u_tex{n};\n#define iChannel{n} u_tex{n}")
         });
         format!(
-            "#version 300 es\nprecision highp float;\nprecision highp int;\n\n\
+            "precision highp float;\nprecision highp int;\n\n\
              uniform vec2 u_resolution;\n#define iResolution vec3(u_resolution, 1.0)\n\
              {inputs}{channels}{}out vec4 outColor;\n",
             self.glsl_uniforms()
@@ -209,7 +243,7 @@ impl<'a> Frame<'a> {
         } else {
             ""
         };
-        let inputs = self.each_input(|input| format!("    {input},"));
+        let inputs = self.input_members(',');
         let close = format!(
             "}}\n@group(0) @binding({}) var<uniform> wires: Wires;",
             bindings::WIRES
@@ -231,7 +265,7 @@ impl<'a> Frame<'a> {
     }
 
     fn direct3d_head(&self) -> String {
-        let inputs = self.each_input(|input| format!("    {input};"));
+        let inputs = self.input_members(';');
         let wires = self.uniform_block(
             "cbuffer Wires : register(b1) {",
             |name| format!("float {name};"),
@@ -251,10 +285,26 @@ impl<'a> Frame<'a> {
 
     fn godot_head(&self) -> String {
         let Options { size, inputs, .. } = self.options;
-        let declared = self.each_input(|input| match input.as_str() {
-            "float iTime" => format!("uniform {input} = {};", float(inputs.time)),
-            _ => format!("uniform {input};"),
+        let vector = |values: [f32; 4]| format!("vec4({})", values.map(float).join(", "));
+        let declared = self.each_input(|name, input| {
+            let value = match name {
+                "iTime" => Some(float(inputs.time)),
+                "iFrame" => Some(inputs.frame.to_string()),
+                "iMouse" => Some(vector(inputs.mouse)),
+                "iDate" => Some(vector(inputs.date)),
+                _ => self.rate(name),
+            };
+            let preset = value.map(|value| format!(" = {value}"));
+            format!("uniform {input}{};", preset.unwrap_or_default())
         });
+        let mut needs = "";
+        for function in &self.printer.program.functions {
+            Stmt::walk(&function.body, &mut |statement| {
+                if *statement == Stmt::Discard {
+                    needs = " // Godot 4.4 or later, for `discard` outside `fragment`.";
+                }
+            });
+        }
         let channels = self.each_channel(|n| {
             let (wrap, filter) = inputs.channels[n]
                 .as_ref()
@@ -287,7 +337,7 @@ impl<'a> Frame<'a> {
             )
         });
         format!(
-            "shader_type canvas_item;\n\nuniform vec3 iResolution = vec3({}.0, {}.0, 1.0);\n{declared}{channels}{wires}",
+            "shader_type canvas_item;{needs}\n\nuniform vec3 iResolution = vec3({}.0, {}.0, 1.0);\n{declared}{channels}{wires}",
             size.width, size.height
         )
     }

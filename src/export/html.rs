@@ -44,9 +44,6 @@ pub fn write(shader: &Shader, options: &Options) -> Result<String, ExportError> 
         "time": inputs.time,
         "frame": inputs.frame,
         "floats": {
-            "iTimeDelta": [inputs.time_delta],
-            "iFrameRate": [inputs.frame_rate],
-            "iSampleRate": [inputs.sample_rate],
             "iMouse": inputs.mouse,
             "iDate": inputs.date,
         },

@@ -24,6 +24,7 @@ mod html;
 mod json;
 mod print;
 mod read;
+mod switches;
 mod tidy;
 mod tree;
 
@@ -103,7 +104,7 @@ pub struct Options {
     pub linear: bool,
     /// The size of a page's canvas, and Godot's first `iResolution`.
     pub size: Size,
-    /// What a page and a look-up table are drawn with, and Godot's first `iTime`.
+    /// What a page and a look-up table are drawn with, and the first values of Godot's inputs.
     pub inputs: Inputs,
 }
 
@@ -171,6 +172,16 @@ pub fn export(source: &Source, format: Format, options: &Options) -> Result<Vec<
         Format::Cube => cube::write(&shader, &options.inputs)?,
     };
     Ok(text.into_bytes())
+}
+
+/// The comment at the top of `source`, as lines that start with `mark`.
+fn notice(source: &Source, mark: &str) -> String {
+    let comment = |line: &String| {
+        // A backslash at the end would carry the comment over to the line after it.
+        let end = if line.ends_with('\\') { mark } else { "" };
+        format!("{mark}{line}{end}\n")
+    };
+    source.syntax().notice.iter().map(comment).collect()
 }
 
 /// WGSL refuses constants that have no value, such as `normalize(vec3(0))`, where GLSL lets them be.

@@ -10,7 +10,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 use moxcms::{ColorProfile, DataColorSpace};
 use rayon::prelude::*;
 
-use super::{Cause, Picture, PictureError, Size, colour, inks, jpeg};
+use super::{Cause, Picture, PictureError, Size, colour, inks, jpeg, png, svg, tiff};
 
 /// What a decoder may allocate beyond two copies of the pixels that its header announces.
 const SPARE_BYTES: u64 = 64 << 20;
@@ -30,18 +30,25 @@ impl Picture {
     }
 }
 
-fn read(file: impl BufRead + Seek) -> Result<Picture, Cause> {
+fn read(mut file: impl BufRead + Seek) -> Result<Picture, Cause> {
+    let start = file.fill_buf()?;
+    let start = &start[..start.len().min(1024)];
+    if svg::is_markup(start) {
+        return svg::read(file);
+    }
+    if let Some(name) = unsupported_format(start) {
+        return Err(Cause::Unsupported(name));
+    }
     let Stored {
         image,
-        format,
+        is_premultiplied,
         profile,
     } = Stored::read(file)?;
     let mut pixels = widened(&image);
     let is_float = image.as_flat_samples_f32().is_some();
-    if is_float {
-        let premultiplied = format == ImageFormat::OpenExr;
+    if is_float || is_premultiplied {
         let pixels = pixels.par_iter_mut();
-        pixels.for_each(|pixel| *pixel = in_range(*pixel, premultiplied));
+        pixels.for_each(|pixel| *pixel = in_range(*pixel, is_premultiplied));
     }
     match profile {
         Some(profile) => colour::to_srgb(&mut pixels, &profile)?,
@@ -56,20 +63,51 @@ fn read(file: impl BufRead + Seek) -> Result<Picture, Cause> {
     Ok(Picture::new(size, pixels))
 }
 
+/// The name of a format that people bring, and that no light and well-kept Rust library reads.
+fn unsupported_format(start: &[u8]) -> Option<&'static str> {
+    // An ISO media file starts with a list of the brands that it conforms to.
+    let brands = match start {
+        [0, 0, 0, length, b'f', b't', b'y', b'p', ..] => start.get(8..usize::from(*length))?,
+        _ => &[],
+    };
+    let has = |names: &[&[u8; 4]]| {
+        brands
+            .as_chunks()
+            .0
+            .iter()
+            .any(|brand| names.contains(&brand))
+    };
+    Some(match start {
+        _ if has(&[b"avif", b"avis"]) => "an AVIF picture",
+        _ if has(&[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]) => "a HEIC (HEIF) picture",
+        [0xFF, 0x0A, ..] | [0, 0, 0, 12, b'J', b'X', b'L', b' ', ..] => "a JPEG XL picture",
+        [0, 0, 0, 12, b'j', b'P', b' ', b' ', ..] => "a JPEG 2000 picture",
+        [b'8', b'B', b'P', b'S', ..] => "a Photoshop file",
+        [b'%', b'P', b'D', b'F', ..] => "a PDF file",
+        [0x1F, 0x8B, ..] => "a gzip file, such as an SVGZ",
+        _ => return None,
+    })
+}
+
 /// A file's values, turned upright but still in its own colour space.
 struct Stored {
     image: DynamicImage,
-    format: ImageFormat,
+    is_premultiplied: bool,
     profile: Option<ColorProfile>,
 }
 
 impl Stored {
     fn read(mut file: impl BufRead + Seek) -> Result<Self, Cause> {
-        let reader = ImageReader::new(&mut file).with_guessed_format()?;
-        let format = reader.format().filter(ImageFormat::reading_enabled);
+        let format = ImageReader::new(&mut file).with_guessed_format()?.format();
+        let format = format.filter(ImageFormat::reading_enabled);
         let format = format.ok_or(Cause::UnknownContent)?;
+        let is_premultiplied = match format {
+            ImageFormat::Tiff => tiff::is_premultiplied(&mut file)?,
+            _ => format == ImageFormat::OpenExr,
+        };
 
-        let mut decoder = reader.into_decoder()?;
+        file.rewind()?;
+        let mut decoder = ImageReader::with_format(&mut file, format).into_decoder()?;
         let (width, height) = decoder.dimensions();
         let size = Size::new(width, height)?;
         let mut limits = Limits::default();
@@ -95,16 +133,19 @@ impl Stored {
         match profile.as_ref().map(|profile| profile.color_space) {
             Some(DataColorSpace::Rgb) => {}
             Some(DataColorSpace::Gray) if !image.color().has_color() => {}
-            Some(DataColorSpace::Cmyk) => match inks::read(file, format, size)? {
+            Some(DataColorSpace::Cmyk) => match inks::read(&mut file, format, size)? {
                 Some(inks) => image = inks,
                 None => profile = None,
             },
             _ => profile = None,
         }
+        if format == ImageFormat::Png {
+            profile = png::profile(file, profile)?;
+        }
         image.apply_orientation(orientation);
         Ok(Self {
             image,
-            format,
+            is_premultiplied,
             profile,
         })
     }
@@ -139,7 +180,7 @@ fn rgba<T: Copy + Sync>(
         .collect()
 }
 
-/// A floating-point pixel with straight alpha and every value in 0..1.
+/// The pixel with straight alpha and every value in 0..1.
 fn in_range([red, green, blue, alpha]: [f32; 4], premultiplied: bool) -> [f32; 4] {
     let coverage = if premultiplied && alpha > 0.0 {
         alpha.min(1.0)

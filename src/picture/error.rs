@@ -24,8 +24,14 @@ pub enum Cause {
     #[error("cannot write: {0}")]
     Write(io::Error),
     /// The file holds no picture of a known format.
-    #[error("not a PNG, JPEG, WebP, BMP, TIFF, GIF, EXR or HDR picture")]
+    #[error("not a PNG, JPEG, WebP, BMP, TIFF, GIF, EXR, HDR or SVG picture")]
     UnknownContent,
+    /// A kind of file that is recognised and not read, such as "a HEIC picture".
+    #[error("this is {0}, which shaderfit does not read: save it as an ordinary PNG or JPEG first")]
+    Unsupported(&'static str),
+    /// Why an SVG cannot be drawn as a browser would show it.
+    #[error("cannot draw this SVG: {0}")]
+    Svg(String),
     /// The file ends before the picture does.
     #[error("the file is cut short: it ends before the picture does")]
     CutShort,

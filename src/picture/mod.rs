@@ -13,8 +13,11 @@ mod error;
 mod geometry;
 mod inks;
 mod jpeg;
+mod png;
 mod reel;
 mod resize;
+mod svg;
+mod tiff;
 
 use rayon::prelude::*;
 

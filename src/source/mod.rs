@@ -21,6 +21,7 @@ mod forms;
 mod hashes;
 mod lexer;
 pub mod limits;
+mod notice;
 pub(crate) mod outline;
 mod preprocess;
 pub mod vocabulary;
@@ -64,6 +65,8 @@ pub(crate) struct Syntax {
     /// In the order of the code.
     pub sites: Vec<Site>,
     pub sampling: [Sampling; limits::CHANNELS],
+    /// The lines of the comments at the top of the file.
+    pub notice: Vec<String>,
     has_marks: bool,
 }
 
@@ -106,6 +109,7 @@ impl Source {
         } = forms::read(name, &bytes, folder)?;
         let language = form.language();
         let marks = Marks::read(&files, &own, language)?;
+        let notice = notice::read(&files, &own, language);
         let code = Code::new(files, tokens)?;
         let outline = Outline::new(&code, language)?;
         let (wires, sites) = wires::find(&code, &outline, &notes, &marks, language);
@@ -116,6 +120,7 @@ impl Source {
             outline,
             sites,
             sampling,
+            notice,
             has_marks: marks.any_fit(),
         };
         Ok(Self {

@@ -14,7 +14,7 @@ use shaderfit::source::Source;
 use crate::pictures::{difference, size};
 use crate::shaders::{assert_colour, draw, shadertoy, source};
 
-const AWKWARD: [(&str, &str); 4] = [
+const AWKWARD: [(&str, &str); 5] = [
     (
         "aggregates",
         include_str!("../shaders/exports/aggregates.glsl"),
@@ -25,6 +25,7 @@ const AWKWARD: [(&str, &str); 4] = [
     ),
     ("order", include_str!("../shaders/exports/order.glsl")),
     ("pointers", include_str!("../shaders/exports/pointers.wgsl")),
+    ("integers", include_str!("../shaders/exports/integers.wgsl")),
 ];
 
 fn samples() -> impl Iterator<Item = Source> {
@@ -55,7 +56,7 @@ fn options(uniforms: bool) -> Options {
 }
 
 #[track_caller]
-fn exported(source: &Source, format: Format, options: &Options) -> String {
+pub fn exported(source: &Source, format: Format, options: &Options) -> String {
     let bytes = export(source, format, options)
         .unwrap_or_else(|error| panic!("{}: {error}", source.name()));
     String::from_utf8(bytes).unwrap()

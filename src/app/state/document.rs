@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use egui::Context;
 
+use super::file::ProjectFile;
 use super::history::History;
 use crate::app::work::same::Same;
 use crate::app::work::worker::Worker;
@@ -17,7 +18,7 @@ pub struct Document {
     pub history: History<Project>,
     /// The project as it was opened or last saved, and its file if it has one.
     pub saved: Project,
-    pub path: Option<PathBuf>,
+    pub file: Option<ProjectFile>,
     /// The last text that compiled.
     pub shader: Option<Same<Shader>>,
     /// Why the present text does not.
@@ -45,7 +46,7 @@ impl Document {
             saved: project.clone(),
             project,
             history,
-            path,
+            file: path.map(ProjectFile::at),
             shader: None,
             fault: None,
             start: None,

@@ -2,6 +2,7 @@
 
 pub mod document;
 pub mod draft;
+pub mod file;
 pub mod fitting;
 pub mod history;
 pub mod previews;

@@ -18,6 +18,7 @@ impl App {
         ui.spacing_mut().interact_size.y = BUTTON_HEIGHT;
         ui.horizontal(|ui| {
             let middle = ui.max_rect().center().x;
+            self.action(ui, Action::New, quiet("New"));
             self.action(ui, Action::Open, Button::new("Open…"));
             self.action(ui, Action::Save, quiet("Save"));
             self.action(ui, Action::SaveAs, quiet("Save as…"));

@@ -161,7 +161,14 @@ pub fn banner(ui: &mut Ui, colour: egui::Color32, message: &str, buttons: impl F
                     buttons(ui);
                     ui.with_layout(Layout::top_down(Align::Min), |ui| {
                         ui.add_space(3.0);
-                        ui.add(Label::new(message).wrap().selectable(true));
+                        // The lines under a shader's error quote it, and point at a column with
+                        // line-drawing characters, which only the monospace font has.
+                        let (cause, excerpt) = message.split_once('\n').unwrap_or((message, ""));
+                        ui.add(Label::new(cause).wrap().selectable(true));
+                        if !excerpt.is_empty() {
+                            let excerpt = egui::RichText::new(excerpt).monospace();
+                            ui.add(Label::new(excerpt).wrap().selectable(true));
+                        }
                     });
                 });
             });

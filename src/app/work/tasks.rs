@@ -9,6 +9,7 @@ use std::thread::JoinHandle;
 use anyhow::{Result, anyhow, bail};
 use egui::Context;
 
+use crate::app::state::file::ProjectFile;
 use crate::picture::{Cause, PictureError};
 use crate::project::{PictureFile, Project, Script};
 use crate::{Notify, files};
@@ -18,7 +19,8 @@ pub enum Event {
     /// Each with the file that it came from, if any.
     Opened(Vec<(Item, Option<PathBuf>)>),
     Channel(usize, PictureFile),
-    Saved(Box<Project>, PathBuf),
+    /// With the number of the job that it was.
+    Saved(Box<Project>, ProjectFile, usize),
     /// What was chosen in the desktop's file dialog.
     Browsed(Option<PathBuf>),
     Copied(egui::OutputCommand),
@@ -110,13 +112,27 @@ pub fn read(path: &Path) -> Result<Item> {
         return Ok(Item::Project(Project::open(path)?.into()));
     }
     let bytes = files::read(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
-    let script = Script::at(path, &bytes);
-    match PictureFile::new(&script.name, &bytes) {
-        Ok(picture) => Ok(Item::Picture(picture)),
+    picture_or_shader(Script::at(path, &bytes))
+        .map_err(|error| anyhow!("{}: {error}", path.display()))
+}
+
+/// Pasted text is a shader, unless it is an SVG.
+pub fn pasted(text: &str) -> Result<Item> {
+    let is_markup = text.trim_start().starts_with('<');
+    let name = if is_markup {
+        "pasted.svg"
+    } else {
+        "pasted.glsl"
+    };
+    Ok(picture_or_shader(Script::new(name, text.as_bytes()))?)
+}
+
+fn picture_or_shader(file: Script) -> Result<Item, PictureError> {
+    match PictureFile::new(&file.name, &file.bytes) {
         Err(PictureError {
             cause: Cause::UnknownContent,
             ..
-        }) if !bytes.contains(&0) => Ok(Item::Shader(script)),
-        Err(error) => bail!("{}: {error}", path.display()),
+        }) if !file.bytes.contains(&0) => Ok(Item::Shader(file)),
+        picture => picture.map(Item::Picture),
     }
 }

@@ -108,10 +108,16 @@ impl Printer<'_> {
     }
 
     fn loop_head(self, looped: &Loop) -> Result<String> {
-        let condition = looped
-            .condition
-            .as_ref()
-            .map_or(Ok("true".to_owned()), |condition| self.expr(condition))?;
+        let is_godot_for = self.dialect == Dialect::Godot && !looped.step.is_empty();
+        // The condition of a `for` in Godot must be an operation, or nothing.
+        let condition = match &looped.condition {
+            None if is_godot_for => String::new(),
+            None => "true".to_owned(),
+            Some(flag) if is_godot_for && (flag.is_trivial() || flag.root().is_some()) => {
+                format!("{} == true", self.expr(flag)?)
+            }
+            Some(condition) => self.expr(condition)?,
+        };
         let [start, step] = [&looped.start, &looped.step].map(|part| {
             part.iter()
                 .map(|only| self.statement(only, ""))

@@ -9,6 +9,7 @@ use super::statements::FunctionReader;
 use crate::export::ExportError;
 use crate::export::tree::{Dialect, Expr, Op, Type};
 use crate::front::bindings;
+use crate::source::Language;
 
 impl FunctionReader<'_, '_> {
     pub fn values<'h>(
@@ -181,6 +182,7 @@ impl FunctionReader<'_, '_> {
             And, Divide, InclusiveOr, LogicalAnd, LogicalOr, Modulo, Multiply, ShiftLeft,
             ShiftRight, Subtract,
         };
+        let right = self.within_wgsl_rules(operator, right);
         match (operator, left.ty.kind()) {
             (And | LogicalAnd, Some(ScalarKind::Bool)) => {
                 self.by_component(ty, [left, right], |[a, b]| a.binary(LogicalAnd, b))
@@ -196,11 +198,42 @@ impl FunctionReader<'_, '_> {
                 );
                 left.binary(Subtract, right.binary(Multiply, whole))
             }
+            // Only WGSL says that the remainder of a negative number takes the dividend's sign.
+            (Modulo, Some(ScalarKind::Sint)) if self.reader.dialect != Dialect::Wgsl => {
+                let [left, right] = [self.shared(left), self.shared(right)];
+                let whole = left.clone().binary(Divide, right.clone());
+                left.binary(Subtract, right.binary(Multiply, whole))
+            }
             // WGSL shifts by an unsigned count, and Godot by one of the same kind.
             (ShiftLeft | ShiftRight, Some(kind)) if self.reader.dialect != Dialect::Wgsl => {
                 left.binary(operator, right.converted(kind))
             }
             _ => Expr::new(ty, Op::Binary(operator), [left, right]),
+        }
+    }
+
+    /// The right operand of an integer operation. A WGSL shader may rely on a divisor of 0 acting
+    /// as 1 and on shift counts wrapping at 32, which the other languages leave undefined.
+    fn within_wgsl_rules(&mut self, operator: BinaryOperator, right: Expr) -> Expr {
+        use BinaryOperator::{Add, And, Divide, Equal, Modulo, ShiftLeft, ShiftRight};
+        let leaves_wgsl =
+            self.reader.language == Language::Wgsl && self.reader.dialect != Dialect::Wgsl;
+        let varies = || right.any(&|part| !matches!(part.op, Op::Literal(_) | Op::Construct));
+        let kind = match right.ty.kind() {
+            Some(kind @ (ScalarKind::Sint | ScalarKind::Uint)) if leaves_wgsl && varies() => kind,
+            _ => return right,
+        };
+        let width = right.ty.width();
+        let number = |value| Expr::number(kind, value).splat(width);
+        match operator {
+            Divide | Modulo => {
+                let right = self.shared(right);
+                let truth = right.ty.with_kind(ScalarKind::Bool);
+                let is_zero = Expr::new(truth, Op::Binary(Equal), [right.clone(), number(0)]);
+                right.binary(Add, is_zero.converted(kind))
+            }
+            ShiftLeft | ShiftRight => right.binary(And, number(31)),
+            _ => right,
         }
     }
 

@@ -17,17 +17,20 @@ use super::ExportError;
 use super::tree::{
     Block, Dialect, Expr, Function, Op, Parameter, Program, Role, Stmt, Struct, Type, Var,
 };
+use crate::Shader;
 use crate::front::{Module, bindings};
-use crate::source::Wire;
+use crate::source::Language;
 
 pub use self::wires::MOST_UNIFORMS;
 
 type Result<T> = std::result::Result<T, ExportError>;
 
 /// With `uniforms`, free wires become variables. All others become literals.
-pub fn read(module: &Module, wires: &[Wire], uniforms: bool, dialect: Dialect) -> Result<Program> {
+pub fn read(shader: &Shader, uniforms: bool, dialect: Dialect) -> Result<Program> {
+    let (module, wires) = (shader.module(), shader.wires());
     let mut reader = Reader {
         module,
+        language: shader.source().form().language(),
         dialect,
         wires: wires::Wires::new(wires, uniforms),
         program: Program::default(),
@@ -55,6 +58,8 @@ pub fn read(module: &Module, wires: &[Wire], uniforms: bool, dialect: Dialect) -
 
 struct Reader<'a> {
     module: &'a Module,
+    /// The language that the shader was written in.
+    language: Language,
     dialect: Dialect,
     wires: wires::Wires<'a>,
     program: Program,

@@ -11,6 +11,7 @@ mod polish;
 use super::tree::{Dialect, Program};
 
 pub use self::declare::declare_locals;
+pub use self::flow::continues;
 pub use self::globals::pass_as_parameters;
 pub use self::polish::polish;
 

@@ -1,4 +1,6 @@
-use egui::{OutputCommand, ViewportCommand, ViewportEvent, ViewportId, vec2};
+use egui::{
+    Event, Key, Modifiers, OutputCommand, ViewportCommand, ViewportEvent, ViewportId, vec2,
+};
 use shaderfit::Picture;
 use shaderfit::export::{Format, Options, export};
 
@@ -138,4 +140,63 @@ fn unsaved_work_survives_a_crash() {
     window.click("Restore");
     assert_eq!(window.value("DISC.x"), 0.75);
     assert!(!window.shows("Restore"));
+}
+
+/// A window whose project has been saved as `disc.shaderfit`, and the bytes of that file.
+fn with_saved_job() -> (Window, tempfile::TempDir, Vec<u8>) {
+    let (mut window, folder) = Window::on_disc();
+    window.click("Save");
+    window.click("Save project");
+    let saved = std::fs::read(folder.path().join("disc.shaderfit")).unwrap();
+    (window, folder, saved)
+}
+
+#[test]
+fn another_job_is_not_saved_over_the_first_unasked() {
+    let svg = r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 1"><circle r="1"/></svg>"#;
+    for other in [svg, "void mainImage(out vec4 c, vec2 p) { c = vec4(0.5); }"] {
+        let (mut window, folder, first) = with_saved_job();
+        let path = folder.path().join("disc.shaderfit");
+        window.set("Value of DISC.x", 0.75);
+        window.press(Modifiers::COMMAND, Key::S);
+        let edited = std::fs::read(&path).unwrap();
+        assert_ne!(edited, first, "an edit is the same job");
+
+        window.send(Event::Paste(other.into()));
+        let picture = window.project().picture.as_ref().unwrap();
+        assert_eq!(picture.name == "pasted.svg", other == svg);
+        window.press(Modifiers::COMMAND, Key::S);
+        assert!(window.shows("Save the project"));
+        assert_eq!(std::fs::read(&path).unwrap(), edited);
+    }
+}
+
+#[test]
+fn saving_asks_if_something_else_has_written_the_file() {
+    let (mut window, folder, _) = with_saved_job();
+    let path = folder.path().join("disc.shaderfit");
+    std::fs::write(&path, "other work").unwrap();
+    let file = std::fs::File::options().write(true).open(&path).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    window.click("Save");
+    assert!(window.shows("Something else has written"));
+    assert_eq!(std::fs::read(&path).unwrap(), b"other work");
+    window.click("Replace");
+    assert!(shaderfit::project::Project::open(&path).is_ok());
+}
+
+#[test]
+fn new_asks_about_unsaved_work_and_forgets_the_file() {
+    let (mut window, folder, first) = with_saved_job();
+    window.set("Value of DISC.x", 0.75);
+    window.click("New");
+    assert_eq!(window.value("DISC.x"), 0.75);
+    window.click("Don't save");
+    assert_eq!(*window.project(), Default::default());
+    window.press(Modifiers::COMMAND, Key::S);
+    assert!(window.shows("Save the project"));
+    assert_eq!(
+        std::fs::read(folder.path().join("disc.shaderfit")).unwrap(),
+        first
+    );
 }
