@@ -1,7 +1,7 @@
 //! Deals the tiles of a batch out to the pool.
 //!
-//! Each worker has a stretch of the batch, and helps the others with theirs once that is done. So
-//! threads finish together, yet hardly touch each other's memory, which is what small jobs pay for.
+//! Each worker starts on its own range of the batch, and then steals chunks from the others' ranges.
+//! Threads therefore finish together, yet seldom touch the same memory, which is costly in a small job.
 
 use std::ops::Range;
 use std::sync::Mutex;

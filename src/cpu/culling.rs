@@ -40,17 +40,17 @@ struct Judged {
 }
 
 impl Culler {
-    pub fn new(cpu: Cpu, culling: &Culling, passes: Passes) -> Result<Culler, RunError> {
+    pub fn new(cpu: Cpu, culling: &Culling, passes: Passes) -> Culler {
         let form = Form {
             mode: SlotMode::PerSample,
             lanes: FAN_OUT,
             in_rows: false,
         };
-        let test = Executable::new(cpu, schedule(&culling.test, passes).into(), form)?;
-        Ok(Culler {
+        let test = Executable::new(cpu, schedule(&culling.test, passes).into(), form);
+        Culler {
             test,
             layout: culling.lists.clone(),
-        })
+        }
     }
 
     pub fn start<'a>(&'a self, job: &Job<'a>) -> Culled<'a> {

@@ -91,7 +91,7 @@ pub struct Machine {
     pub live_iterations: Vec<u32>,
     /// Kept between runs for the caller.
     pub scratch: Vec<Column>,
-    /// The run whose set-up the state holds.
+    /// The id of the run whose set-up code this machine has already executed.
     ready_for: Option<u64>,
     /// Whether the sums have been taken since the last tile.
     is_drained: bool,
@@ -110,7 +110,7 @@ pub struct Run<'a> {
 }
 
 impl Executable {
-    pub fn new(cpu: Cpu, code: Arc<Code>, form: Form) -> Result<Executable, RunError> {
+    pub fn new(cpu: Cpu, code: Arc<Code>, form: Form) -> Executable {
         let mode = form.mode;
         let mut always_touched = vec![
             false;
@@ -131,20 +131,20 @@ impl Executable {
                 always_touched[slots.first as usize] = true;
             }
         });
+        // A hardened system may refuse executable memory, and then the interpreter runs the code.
         let jit = cpu
             .instructions
-            .map(|set| Jit::compile(set, &code, form))
-            .transpose()?;
+            .and_then(|set| Jit::compile(set, &code, form).ok());
         let machines = (0..=rayon::current_num_threads())
             .map(|_| Mutex::default())
             .collect();
-        Ok(Executable {
+        Executable {
             code,
             form,
             jit,
             always_touched,
             machines,
-        })
+        }
     }
 
     pub fn start<'a>(&'a self, job: &Job<'a>) -> Run<'a> {
@@ -172,7 +172,7 @@ impl Run<'_> {
             machine.live_iterations.resize(live_iterations, 0);
             machine.sums.resize(always_touched.len(), Line::zeroed());
             machine.touched.resize(always_touched.len(), true);
-            // A run that failed may have left some.
+            // A run that failed may have left sums behind.
             if !machine.is_drained {
                 self.take_sums(&mut machine, &mut vec![]);
             }

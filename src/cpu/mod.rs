@@ -1,5 +1,5 @@
 //! Runs programs on the processor: tile by tile on the rayon pool, in machine code where the JIT
-//! knows the instruction set, and in the interpreter elsewhere.
+//! knows the instruction set, and in the interpreter elsewhere or where the system refuses executable memory.
 
 mod chunks;
 mod culling;
@@ -19,7 +19,7 @@ pub use jit::InstructionSet;
 use jit::Jit;
 use machine::{Executable, Form};
 
-/// The steps, over all its tiles, that make a chunk worth its sums, in code with no loop.
+/// Collecting a chunk's sums has a cost, so in code with no loop a chunk runs at least this many steps.
 const STEPS_IN_A_CHUNK: usize = 3000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,9 +29,10 @@ pub struct Cpu {
 }
 
 impl Default for Cpu {
+    /// With the [chosen](InstructionSet::chosen) instructions. If that choice is an error, `load` reports it.
     fn default() -> Self {
         Cpu {
-            instructions: InstructionSet::available().next(),
+            instructions: InstructionSet::chosen().ok().flatten(),
         }
     }
 }
@@ -40,9 +41,12 @@ impl Engine for Cpu {
     fn load(&self, plan: &Plan) -> Result<Arc<dyn Kernel>, RunError> {
         static KERNELS: KernelCache<CpuKernel> = KernelCache::new();
         static CULLERS: KernelCache<Culler> = KernelCache::new();
+        InstructionSet::chosen().map_err(RunError::Device)?;
         let load = || {
             let culler = plan.culling.as_ref().map(|culling| {
-                CULLERS.get_or_load((self, culling), || Culler::new(*self, culling, plan.passes))
+                CULLERS.get_or_load((self, culling), || {
+                    Ok::<_, RunError>(Culler::new(*self, culling, plan.passes))
+                })
             });
             let code = Arc::new(schedule(&plan.program, plan.passes));
             Ok(CpuKernel {
@@ -72,22 +76,19 @@ struct CpuKernel {
     gains_from_rows: bool,
     fewest_tiles: usize,
     /// For any samples, and for those in rows and columns. Each is compiled when it is first run.
-    executables: [OnceLock<Result<Executable, RunError>>; 2],
+    executables: [OnceLock<Executable>; 2],
     culler: Option<Arc<Culler>>,
 }
 
 impl CpuKernel {
-    fn executable(&self, batch: &Batch) -> Result<&Executable, RunError> {
+    fn executable(&self, batch: &Batch) -> &Executable {
         let form = Form {
             mode: self.mode,
             lanes: TILE,
             in_rows: self.gains_from_rows && batch.is_in_rows(),
         };
         let compile = || Executable::new(self.cpu, self.code.clone(), form);
-        self.executables[usize::from(form.in_rows)]
-            .get_or_init(compile)
-            .as_ref()
-            .map_err(RunError::clone)
+        self.executables[usize::from(form.in_rows)].get_or_init(compile)
     }
 }
 
@@ -96,7 +97,7 @@ impl Kernel for CpuKernel {
         let (code, tiles) = (&self.code, job.batch.tiles());
         let widths = [job.batch.width(), self.mode.output_width(code)];
         let mut samples = Batch::zeroed(tiles, widths[1]);
-        let run = self.executable(job.batch)?.start(job);
+        let run = self.executable(job.batch).start(job);
         let culled = self.culler.as_ref().map(|culler| culler.start(job));
 
         let work = |chunks: &mut dyn Iterator<Item = Chunk>| {

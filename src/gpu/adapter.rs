@@ -8,8 +8,8 @@ use wgpu::{Adapter, AdapterInfo, Device, DeviceDescriptor, DeviceType, ErrorFilt
 
 use super::lock;
 
-/// Waking a thread takes as long as a short submission, so one that waits stays awake for this long.
-const WAKEFUL: Duration = Duration::from_millis(2);
+/// Waking a thread takes as long as a short submission, so a waiting thread spins for this long.
+const SPIN: Duration = Duration::from_millis(2);
 
 /// Drivers can hang or crash when threads open them at once, so a process has one instance, and
 /// opens its devices in turn.
@@ -35,6 +35,11 @@ pub enum GpuError {
     NoAdapter,
     #[error("no GPU adapter is called \"{wanted}\": the adapters are {}", .found.join("; "))]
     UnknownAdapter { wanted: String, found: Vec<String> },
+    #[error(
+        "{0} lacks the storage buffers that shaderfit needs: install a Vulkan driver \
+         (on Debian and Ubuntu, the packages libvulkan1 and mesa-vulkan-drivers)"
+    )]
+    NoStorageBuffers(String),
     #[error("cannot open the GPU: {0}")]
     Open(#[from] wgpu::RequestDeviceError),
     #[error("the GPU failed: {0}")]
@@ -110,6 +115,14 @@ impl Gpu {
         self.info.device_type == DeviceType::Cpu
     }
 
+    /// OpenGL has storage buffers only from version 4.3, or ES 3.1, and then sometimes too few.
+    pub(super) fn require_storage_buffers(&self, count: u32) -> Result<(), GpuError> {
+        if self.device.limits().max_storage_buffers_per_shader_stage < count {
+            return Err(GpuError::NoStorageBuffers(self.name()));
+        }
+        Ok(())
+    }
+
     /// Runs `work`, and returns the first error that it causes on the device. wgpu reports some
     /// to the scopes of the calling thread, and panics at others, such as a loss during a wait.
     pub fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T, GpuError> {
@@ -130,10 +143,10 @@ impl Gpu {
             .map_or(result, |error| Err(GpuError::failed(error)))
     }
 
-    /// Tries again and again for a moment, unless the device needs this core.
-    pub(super) fn wakefully<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+    /// Spins on `attempt` for a moment, unless the adapter is software, which needs this core.
+    pub(super) fn spin_wait<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
         let began = Instant::now();
-        while !self.is_software() && began.elapsed() < WAKEFUL {
+        while !self.is_software() && began.elapsed() < SPIN {
             match attempt() {
                 None => std::thread::yield_now(),
                 success => return success,
@@ -154,7 +167,7 @@ impl Gpu {
             _ = sender.send(outcome)
         });
         let poll = |kind| self.device.poll(kind).map_err(GpuError::failed);
-        let prompt = self.wakefully(|| poll(wgpu::PollType::Poll).ok().and(mapped.try_recv().ok()));
+        let prompt = self.spin_wait(|| poll(wgpu::PollType::Poll).ok().and(mapped.try_recv().ok()));
         let outcome = match prompt {
             Some(outcome) => outcome,
             // With no timeout: wgpu can panic at one when another thread polls the device too.

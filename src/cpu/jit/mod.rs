@@ -1,8 +1,8 @@
 //! Turns scheduled code into machine code.
 //!
 //! `flatten` writes each step as instructions on single vectors, several side by side to hide their
-//! latency, and fewer for a value that `shape` finds to be the same along rows or columns. `allocate` gives them registers, and drives an `Emitter`, which is all that differs
-//! between instruction sets.
+//! latency, and fewer for a value that `shape` finds to be the same along rows or columns. `allocate`
+//! gives them registers, and drives an `Emitter`, which is all that differs between instruction sets.
 //!
 //! The code keeps its state in a [`Frame`]. For anything rare, such as an integer division or a
 //! longer tape, it returns with a [`Request`], and is entered again once safe Rust has answered.
@@ -13,10 +13,13 @@ mod emitter;
 mod flat;
 mod flatten;
 mod frame;
+mod instruction_set;
 mod neon;
 mod placement;
 mod shape;
 mod x86;
+
+use std::io;
 
 use super::machine::{Form, Line, Ports};
 use crate::engine::{RunError, SlotMode, TILE};
@@ -25,47 +28,15 @@ use emitter::Emitter;
 use flat::Request;
 use frame::Field;
 pub use frame::Frame;
+pub use instruction_set::InstructionSet;
+#[cfg(test)]
+pub use placement::IS_REFUSED;
 use placement::Placement;
 use shape::{Rate, Shape};
 
-/// Code for rows and columns pays if they share more than one value for so many of each sample's own.
+/// Separate code for rows and columns is worth compiling if there is at least one value that a row or
+/// column shares for every so many values that each sample computes.
 const SAMPLE_VALUES_PER_SHARED: usize = 25;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum InstructionSet {
-    Avx512,
-    Avx2,
-    Neon,
-}
-
-impl InstructionSet {
-    /// The sets that this processor has, best first.
-    pub fn available() -> impl Iterator<Item = InstructionSet> {
-        [
-            InstructionSet::Avx512,
-            InstructionSet::Avx2,
-            InstructionSet::Neon,
-        ]
-        .into_iter()
-        .filter(|set| set.is_available())
-    }
-
-    fn is_available(self) -> bool {
-        match self {
-            #[cfg(target_arch = "x86_64")]
-            InstructionSet::Avx512 => {
-                is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512dq")
-            }
-            #[cfg(target_arch = "x86_64")]
-            InstructionSet::Avx2 => {
-                is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
-            }
-            InstructionSet::Neon => cfg!(all(target_arch = "aarch64", target_feature = "neon")),
-            #[cfg(not(target_arch = "x86_64"))]
-            _ => false,
-        }
-    }
-}
 
 /// Takes the frame, the columns, the outputs and the slots, and gives the number of a request.
 #[cfg(target_arch = "x86_64")]
@@ -84,7 +55,8 @@ pub struct Jit {
 }
 
 impl Jit {
-    pub fn compile(set: InstructionSet, code: &Code, form: Form) -> Result<Jit, RunError> {
+    /// Fails if the system refuses executable memory.
+    pub fn compile(set: InstructionSet, code: &Code, form: Form) -> io::Result<Jit> {
         assert!(set.is_available(), "this processor has no {set:?}");
         match set {
             InstructionSet::Avx512 => Jit::assemble(x86::X86::<16>::new(), code, form),
@@ -101,21 +73,16 @@ impl Jit {
             lanes,
             in_rows,
         }: Form,
-    ) -> Result<Jit, RunError> {
+    ) -> io::Result<Jit> {
         let shape = Shape::choose(code, mode, E::LANES, lanes);
         let allocated = allocate::allocate(
             &flatten::flatten(code, shape, &shape::rates(code, shape, in_rows)),
             &mut emitter,
         );
         let bytes = emitter.assembler().take().expect("every label is placed");
-        let refused = |error| {
-            RunError::Device(format!(
-                "the system gives no memory for machine code: {error}"
-            ))
-        };
         let frame_lines = allocated.frame_bytes.div_ceil(size_of::<Line>());
         Ok(Jit {
-            placement: Placement::new(&bytes).map_err(refused)?,
+            placement: Placement::new(&bytes)?,
             shape,
             lanes,
             requests: allocated.requests,

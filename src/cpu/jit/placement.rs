@@ -17,6 +17,12 @@ const LONGEST: usize = 128 << 10;
 const TRIALS: usize = 256 * COPIES;
 const STINT: usize = 8;
 
+#[cfg(test)]
+thread_local! {
+    /// Makes this thread act as one on a system that gives no executable memory.
+    pub static IS_REFUSED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 pub struct Placement {
     /// Each with the sum of the logarithms of its trials' times, which one interruption hardly moves.
     copies: Vec<(ExecutableBuffer, AtomicU64)>,
@@ -25,11 +31,15 @@ pub struct Placement {
 
 impl Placement {
     pub fn new(code: &[u8]) -> io::Result<Placement> {
+        #[cfg(test)]
+        if IS_REFUSED.get() {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
         let copy = |_| {
             let mut buffer = MutableBuffer::new(code.len())?;
             buffer.set_len(code.len());
             buffer.copy_from_slice(code);
-            cache_control::synchronize_icache(&buffer);
+            flush_instruction_cache(&buffer)?;
             Ok((buffer.make_exec()?, AtomicU64::new(0)))
         };
         let copies = (0..if code.len() > LONGEST { 1 } else { COPIES }).map(copy);
@@ -68,5 +78,27 @@ impl Placement {
             );
         }
         result
+    }
+}
+
+#[cfg(not(windows))]
+fn flush_instruction_cache(code: &[u8]) -> io::Result<()> {
+    cache_control::synchronize_icache(code);
+    Ok(())
+}
+
+/// On Arm, dynasmrt would use the processor's cache instructions directly. Windows asks for this call instead.
+#[cfg(windows)]
+fn flush_instruction_cache(code: &[u8]) -> io::Result<()> {
+    use std::ffi::c_void;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn GetCurrentProcess() -> *mut c_void;
+        fn FlushInstructionCache(process: *mut c_void, start: *const c_void, bytes: usize) -> i32;
+    }
+    // SAFETY: the handle stands for this process, and the range is memory that it has mapped.
+    match unsafe { FlushInstructionCache(GetCurrentProcess(), code.as_ptr().cast(), code.len()) } {
+        0 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{INTERPRETER, bits, differentiated, engines, pixels, try_run, with_derivatives};
 use crate::autodiff::RuleOptions;
+use crate::cpu::Cpu;
 use crate::cpu::Jit;
 use crate::engine::{Grid, RunError, SlotMode};
 use crate::ir::{Builder, Def, Folding, Func, X, Y, random};
@@ -160,4 +161,14 @@ fn a_loop_of_megabytes_of_code_and_far_spills_runs_right() {
             "{cpu:?}"
         )
     });
+}
+
+#[test]
+fn the_interpreter_takes_over_when_executable_memory_is_refused() {
+    // No other test has this seed, so no kernel for it is in the cache.
+    let program = with_derivatives(0xE7EC);
+    crate::cpu::jit::IS_REFUSED.set(true);
+    let refused = bits(Cpu::default(), &program, Passes::default());
+    crate::cpu::jit::IS_REFUSED.set(false);
+    assert_eq!(refused, bits(INTERPRETER, &program, Passes::default()));
 }

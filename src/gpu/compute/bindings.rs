@@ -1,6 +1,6 @@
 //! How kernels see their buffers: in three groups, each of which lasts as long as its buffers do.
 //!
-//! A run that finds its memory on the device so makes no object for the driver.
+//! A run whose buffers are already on the device therefore creates no new object in the driver.
 
 use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferBindingType, PipelineLayout};
 
@@ -10,6 +10,9 @@ use crate::gpu::Gpu;
 const UNIFORM: BufferBindingType = BufferBindingType::Uniform;
 const READ: BufferBindingType = BufferBindingType::Storage { read_only: true };
 const WRITTEN: BufferBindingType = BufferBindingType::Storage { read_only: false };
+
+/// How many of the bindings are storage buffers.
+pub const STORAGE_BUFFERS: u32 = 8;
 
 /// `common.wgsl` names each binding.
 pub struct Layouts {

@@ -3,27 +3,26 @@
 //! Each workgroup has its own tiles and partial sums, so where the cuts fall changes no result.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use wgpu::ComputePipeline;
 
 use super::bindings::Bindings;
 use super::kernel::GpuKernel;
-use super::memory::{HEADER_WORDS, Header, Parts, STATUS_WORDS, Workspace};
+use super::memory::{
+    HEADER_WORDS, Header, LOOPS_CUT_SHORT, OUT_OF_WORK, Parts, STATUS_WORDS, Workspace,
+};
+use super::pace::Pace;
 use super::submitter::Dispatch;
 use crate::engine::{FAN_OUT, Job, Outcome, RunError, SlotMode, TILE};
 use crate::gpu::{GpuError, lock};
 
-/// Fewer would take no less time, since they run side by side.
-pub const FEWEST_WORKGROUPS: usize = 256;
-/// What a submission should take.
-const SHORT: Duration = Duration::from_millis(25);
 /// Within every device's limit on the workgroups along one axis.
 const WIDEST_DISPATCH: usize = 1 << 15;
 
 pub enum Ending {
     Done,
+    /// A thread used up its allowance of work, and the pace now gives it more.
+    PaceTooQuick,
     /// With the status words.
     TapesTooShort(Vec<u32>),
 }
@@ -48,7 +47,7 @@ impl<'a> Chunk<'a> {
         let bundles = workgroups * program.bundle.most_in_a_tile();
         let (rows, slots) = (bundles.next_multiple_of(4), program.summed_slots());
         // Tiles from all over the picture give every workgroup about the same work, so that none
-        // runs on alone. But neighbours share their culling, and the slots that they add to.
+        // finishes late. With culling, neighbouring tiles are better: they add to the same slots.
         let (spacing, step) = match program.lists {
             None => (1, workgroups),
             Some(_) => (tiles_per_group, 1),
@@ -83,7 +82,8 @@ impl<'a> Chunk<'a> {
                 width: job.batch.width() as u32,
                 rows: rows as u32,
                 slots: slots as u32,
-                padding: [0; 2],
+                allowance: 0,
+                padding: 0,
                 first_texels: texels.first_words,
             },
             tiles,
@@ -100,24 +100,26 @@ impl<'a> Chunk<'a> {
         let context = &self.kernel.context;
         let mut first = 0;
         while first < self.workgroups {
-            let pace = self.kernel.pace.load(Relaxed);
-            let slice = first..self.workgroups.min(first + pace);
+            let pace = *lock(&self.kernel.pace);
+            let slice = first..self.workgroups.min(first + pace.workgroups);
             first = slice.end;
             let dispatch = self.dispatch(sample, &slice, pace)?;
             let response = context.submitter.run(dispatch, self.job.interrupted)?;
             let (status, results) = response.words().split_at(STATUS_WORDS);
             match status {
-                [1, ..] => return Err(GpuError::LoopsCutShort.into()),
+                [OUT_OF_WORK, ..] if lock(&self.kernel.pace).slow_down(pace) => {
+                    return Ok(Ending::PaceTooQuick);
+                }
+                [OUT_OF_WORK | LOOPS_CUT_SHORT, ..] => return Err(GpuError::LoopsCutShort.into()),
                 _ if status != [0; STATUS_WORDS] => {
                     return Ok(Ending::TapesTooShort(status.to_vec()));
                 }
                 _ if first == self.workgroups => self.collect_results(results, outcome),
                 _ => {}
             }
-            let pace = next_pace(pace, slice.len(), response.time);
-            self.kernel.pace.store(pace, Relaxed);
+            lock(&self.kernel.pace).measured(slice.len(), response.time);
         }
-        // Only now is it clean enough to be used again.
+        // Only a run that finishes leaves the workspace zeroed, as the next run needs it.
         lock(&context.workspaces).push(self.workspace);
         Ok(Ending::Done)
     }
@@ -127,11 +129,12 @@ impl<'a> Chunk<'a> {
         &self,
         sample: &ComputePipeline,
         slice: &Range<usize>,
-        pace: usize,
+        pace: Pace,
     ) -> Result<Dispatch, RunError> {
         let (kernel, needs) = (self.kernel, &self.needs);
         let header = Header {
             first_group: slice.start as u32,
+            allowance: pace.allowance(),
             ..self.header
         };
         let workgroups = slice.len();
@@ -165,7 +168,7 @@ impl<'a> Chunk<'a> {
             stages,
             summary,
             outputs,
-            load: memory.max(workgroups as f32 / pace as f32),
+            load: memory.max(workgroups as f32 / pace.workgroups as f32),
         })
     }
 
@@ -178,23 +181,4 @@ impl<'a> Chunk<'a> {
         let columns = &mut outcome.samples.columns_mut()[self.tiles.start * width..];
         bytemuck::cast_slice_mut(columns)[..outputs.len()].copy_from_slice(outputs);
     }
-}
-
-/// The workgroups for a dispatch, now that a submission with so many of them has taken this long.
-fn next_pace(pace: usize, workgroups: usize, time: Duration) -> usize {
-    if time > 2 * SHORT {
-        (pace / 2).max(FEWEST_WORKGROUPS)
-    } else if time.mul_f64(2.0 * pace as f64 / workgroups as f64) < SHORT {
-        2 * pace
-    } else {
-        pace
-    }
-}
-
-#[test]
-fn the_pace_grows_only_as_far_as_the_work_so_far_vouches_for() {
-    let after = |workgroups, millis| next_pace(512, workgroups, Duration::from_millis(millis));
-    assert_eq!([after(512, 10), after(64, 1)], [1024; 2]);
-    assert_eq!([after(512, 30), after(64, 10)], [512; 2]);
-    assert_eq!(after(512, 60), 256);
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use wgpu::{ComputePipeline, PipelineLayout};
 
-use super::GLANCE;
+use super::POLL_INTERVAL;
 use crate::engine::RunError;
 use crate::front::on_deep_stack;
 use crate::gpu::{Background, Gpu, GpuError, lock};
@@ -62,7 +62,7 @@ impl<const N: usize> Pipelines<N> {
             match self.0.get() {
                 Some(pipelines) => return Ok(pipelines.clone()?),
                 None if interrupted() => return Err(RunError::Interrupted),
-                None => std::thread::sleep(GLANCE),
+                None => std::thread::sleep(POLL_INTERVAL),
             }
         }
     }

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use wgpu::{BindGroup, Buffer};
 
-use super::bindings::Layouts;
+use super::bindings::{Layouts, STORAGE_BUFFERS};
 use super::compiler::{Compiler, Pipelines};
 use super::memory::{Workspace, upload};
-use super::program::{Bundle, SEATS};
+use super::pace::submission_work;
+use super::program::Bundle;
 use super::submitter::Submitter;
 use super::textures::Textures;
 use super::wgsl;
@@ -22,6 +23,8 @@ const LARGEST_BUFFER_BYTES: u64 = 128 << 20;
 pub struct Context {
     pub gpu: Gpu,
     pub bundle: Bundle,
+    /// The operations that the loops of one submission may run.
+    pub submission_work: u64,
     /// The most words in one buffer: a power of two.
     pub buffer_words: usize,
     pub layouts: Layouts,
@@ -29,17 +32,18 @@ pub struct Context {
     pub textures: Textures,
     pub compiler: Compiler,
     pub submitter: Submitter,
-    /// Those that no run is using.
+    /// The workspaces that no run is using.
     pub workspaces: Mutex<Vec<Workspace>>,
     /// Tells this engine's copies of a batch from another's.
     id: u64,
-    /// Stands for what a kernel does not read.
+    /// A dummy buffer, bound where a kernel reads nothing.
     nothing: Buffer,
 }
 
 impl Context {
     pub fn new(gpu: &Gpu) -> Result<Context, GpuError> {
         static ENGINES: AtomicU64 = AtomicU64::new(0);
+        gpu.require_storage_buffers(STORAGE_BUFFERS)?;
         let limits = gpu.device.limits();
         let buffer_bytes = LARGEST_BUFFER_BYTES
             .min(limits.max_storage_buffer_binding_size)
@@ -47,14 +51,10 @@ impl Context {
         let (layouts, nothing) = gpu.checked(|| (Layouts::new(gpu), upload(gpu, &[0; 16])))?;
         let compiler = Compiler::new(gpu, &layouts.pipeline);
         let has_subgroups = gpu.device.features().contains(wgpu::Features::SUBGROUP);
-        let fewest_lanes = gpu.info.subgroup_min_size as usize;
         Ok(Context {
             gpu: gpu.clone(),
-            bundle: if has_subgroups && fewest_lanes >= SEATS {
-                Bundle::Subgroup { fewest_lanes }
-            } else {
-                Bundle::Thread
-            },
+            bundle: Bundle::of(&gpu.info, has_subgroups),
+            submission_work: submission_work(gpu.info.device_type),
             buffer_words: 1 << (buffer_bytes / 4).ilog2(),
             layouts,
             total: compiler.start(wgsl::total(), ["total"])?,

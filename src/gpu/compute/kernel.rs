@@ -1,13 +1,13 @@
 //! A program's pipelines, and how a job is cut up for them.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
-use super::chunk::{Chunk, Ending, FEWEST_WORKGROUPS};
+use super::chunk::{Chunk, Ending};
 use super::compiler::Pipelines;
 use super::context::Context;
 use super::memory::tape_status;
+use super::pace::Pace;
 use super::program::{Arithmetic, Program};
 use super::wgsl;
 use crate::engine::{Batch, FAN_OUT, Job, Kernel, Outcome, Plan, RunError, TILE};
@@ -24,8 +24,7 @@ pub struct GpuKernel {
     pub(super) program: Program,
     /// `judge` and `gather`, if loops are culled.
     pub(super) cull: Option<Pipelines<2>>,
-    /// How many workgroups were last found to take a short enough time.
-    pub(super) pace: AtomicUsize,
+    pub(super) pace: Mutex<Pace>,
     sample: Mutex<Taped>,
     /// Dropped last, so that it does not wait for pipelines that nobody wants.
     pub(super) context: Arc<Context>,
@@ -66,7 +65,7 @@ impl GpuKernel {
         Ok(GpuKernel {
             context: context.clone(),
             cull: cull.transpose()?,
-            pace: AtomicUsize::new(FEWEST_WORKGROUPS),
+            pace: Mutex::new(Pace::new(context.submission_work)),
             sample: Mutex::new(Taped::new(context, &program, program.likely_iterations())?),
             program,
         })
@@ -142,6 +141,7 @@ impl Kernel for GpuKernel {
                 let chunk = gpu.checked(|| Chunk::new(self, job, tiles.clone()))?;
                 match chunk.run(&sample, &mut outcome)? {
                     Ending::Done => break,
+                    Ending::PaceTooQuick => {}
                     Ending::TapesTooShort(status) => self.lengthen_tapes(&status)?,
                 }
             }

@@ -21,7 +21,8 @@ pub struct Header {
     pub width: u32,
     pub rows: u32,
     pub slots: u32,
-    pub padding: [u32; 2],
+    pub allowance: u32,
+    pub padding: u32,
     pub first_texels: [u32; CHANNELS],
 }
 
@@ -33,6 +34,10 @@ pub const NEAR_BYTES: u64 = bytes(HEADER_WORDS + NEAR_WORDS);
 /// The summary starts with these words, all zero after a good run, and the sums follow. The first
 /// says that loops were cut short. The others hold the iterations of loops whose tapes were too short.
 pub const STATUS_WORDS: usize = 64;
+/// The first status word when a thread has used up its allowance of work.
+pub const OUT_OF_WORK: u32 = 1;
+/// The first status word when the driver has stopped a thread's loops.
+pub const LOOPS_CUT_SHORT: u32 = 2;
 
 pub const fn bytes(words: usize) -> u64 {
     4 * words as u64
@@ -49,7 +54,7 @@ pub fn upload(gpu: &Gpu, contents: &[u8]) -> Buffer {
     buffer
 }
 
-/// `old` if it holds so many words, and otherwise a new buffer with room to spare.
+/// `old` if it has room for `words`, and otherwise a new buffer with room to spare.
 pub fn enlarged(gpu: &Gpu, old: Option<&Buffer>, words: usize, usage: BufferUsages) -> Buffer {
     let size = bytes(words).next_power_of_two().max(NEAR_BYTES);
     let kept = old.filter(|old| old.size() >= size);

@@ -1,9 +1,10 @@
 //! Runs programs in compute shaders, written from the same scheduled code that the CPU runs.
 //!
-//! A thread is a sample, and a workgroup takes tiles. `setup` keeps what all samples share on the
-//! host, `wgsl` writes the shaders and `compiler` compiles them. `kernel` cuts a batch to fit the
-//! device, `chunk` cuts that into short dispatches, and `submitter` submits the dispatches of all threads
-//! together. Only the compiler and the submitter wait for the driver, so a job can always be interrupted.
+//! A thread is a sample, and a workgroup takes tiles. `setup` computes on the host what is the same
+//! for all samples, `wgsl` writes the shaders and `compiler` compiles them. `kernel` cuts a batch into
+//! chunks that fit the device's buffers. `chunk` runs one in dispatches, whose size `pace` chooses, and
+//! `submitter` submits the dispatches of all CPU threads together. Only the compiler and the submitter
+//! wait for the driver, so a job can always be interrupted.
 
 mod bindings;
 mod chunk;
@@ -11,6 +12,7 @@ mod compiler;
 mod context;
 mod kernel;
 mod memory;
+mod pace;
 mod program;
 mod setup;
 mod submitter;
@@ -29,7 +31,7 @@ pub use kernel::GpuKernel;
 pub use submitter::Traffic;
 
 /// How often a job that waits for the driver asks whether it is interrupted.
-const GLANCE: Duration = Duration::from_millis(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// The engine of one GPU. What it cannot do ends as [`RunError::Device`]. [`crate::Devices`] hands
 /// that work to the CPU, and also checks the results there. Alone, it approximates sums unchecked,

@@ -13,13 +13,27 @@ use crate::passes::{
 pub const SEATS: usize = 8;
 
 /// The lanes that branch and loop together, and share a row of partial sums.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bundle {
     Subgroup { fewest_lanes: usize },
     Thread,
 }
 
 impl Bundle {
+    pub fn of(adapter: &wgpu::AdapterInfo, has_subgroups: bool) -> Bundle {
+        let fewest_lanes = match adapter.backend {
+            // wgpu cannot ask Metal, and reports 4 for every GPU. Those that have subgroup
+            // operations run 32 lanes (Apple), 32 or 64 (AMD), or 8 to 32 (Intel).
+            wgpu::Backend::Metal => SEATS,
+            _ => adapter.subgroup_min_size as usize,
+        };
+        if has_subgroups && fewest_lanes >= SEATS {
+            Bundle::Subgroup { fewest_lanes }
+        } else {
+            Bundle::Thread
+        }
+    }
+
     pub fn most_in_a_tile(self) -> usize {
         match self {
             Bundle::Subgroup { fewest_lanes } => TILE.div_ceil(fewest_lanes),
@@ -135,7 +149,8 @@ impl Program {
     }
 
     /// For each loop, a guess at the iterations that its tape needs: the constant that its test compares
-    /// with. Every thread clears its tapes, so a generous guess is slow, and a mean one recompiles.
+    /// with. Every thread clears its tapes, so too high a guess is slow. Too low a guess
+    /// makes the kernel compile again.
     pub fn likely_iterations(&self) -> Vec<u32> {
         const UNKNOWN: u32 = 16;
         const WORDS: usize = 1024;

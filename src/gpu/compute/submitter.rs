@@ -1,7 +1,8 @@
 //! The one thread that submits work and reads it back.
 //!
-//! Dispatches that arrive during a submission all go in the next. So the hops of a search share their
-//! trips to the device without knowing of each other, and a lone job waits for nobody.
+//! Dispatches that arrive during a submission all go in the next. Jobs that run side by side, such
+//! as the hops of a search, therefore share submissions without knowing of each other. A job that
+//! runs alone is submitted at once.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -11,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use wgpu::{Buffer, BufferUsages, BufferView, CommandEncoder, ComputePipeline};
 
-use super::GLANCE;
+use super::POLL_INTERVAL;
 use super::bindings::Bindings;
 use super::memory::{Parts, bytes, enlarged};
 use crate::engine::RunError;
@@ -19,10 +20,10 @@ use crate::gpu::{Background, Gpu, GpuError, lock};
 
 /// Submissions are paced to take far less, but some drivers only compile a shader when it first runs.
 const STALLED: Duration = Duration::from_millis(200);
-/// Judging, gathering, sampling and totalling.
+/// The entry points that a dispatch can run, in order: `judge`, `gather`, `sample` and `total`.
 const STAGES: usize = 4;
 
-/// Dispatches that follow each other in a workspace, and the words to read back from it.
+/// The stages to run over one range of workgroups, their buffers, and the words to read back.
 pub struct Dispatch {
     pub workspace: Parts<Buffer>,
     pub bindings: Bindings,
@@ -33,7 +34,7 @@ pub struct Dispatch {
     pub stages: [Option<(ComputePipeline, [usize; 2])>; STAGES],
     pub summary: usize,
     pub outputs: usize,
-    /// The share of a submission's time or memory that it takes.
+    /// The fraction of a submission's time or memory that it takes.
     pub load: f32,
 }
 
@@ -119,8 +120,8 @@ impl Submitter {
         let (reply, replies) = channel();
         _ = self.dispatches.send((dispatch, reply));
         loop {
-            let prompt = self.gpu.wakefully(|| replies.try_recv().ok());
-            match prompt.map_or_else(|| replies.recv_timeout(GLANCE), Ok) {
+            let prompt = self.gpu.spin_wait(|| replies.try_recv().ok());
+            match prompt.map_or_else(|| replies.recv_timeout(POLL_INTERVAL), Ok) {
                 Ok(response) => return Ok(response?),
                 Err(RecvTimeoutError::Disconnected) => return Err(GpuError::Lost.into()),
                 Err(_) if interrupted() => return Err(RunError::Interrupted),
@@ -142,7 +143,7 @@ impl Worker {
         let mut waiting = VecDeque::new();
         loop {
             if waiting.is_empty() {
-                let prompt = self.gpu.wakefully(|| arriving.try_recv().ok());
+                let prompt = self.gpu.spin_wait(|| arriving.try_recv().ok());
                 match prompt.or_else(|| arriving.recv().ok()) {
                     Some(dispatch) => waiting.push_back(dispatch),
                     None => return,
@@ -210,7 +211,7 @@ impl Worker {
         Ok(Arc::new(ReadBack { view, buffer }))
     }
 
-    /// One whose responses have all been read.
+    /// A read-back buffer that can be used again, as all the responses in it have been read.
     fn spare_buffer(&mut self) -> Option<Buffer> {
         let is_read = |read_back: &mut Arc<ReadBack>| Arc::strong_count(read_back) == 1;
         let spare = self.read_backs.extract_if(.., is_read).next()?;
@@ -240,7 +241,7 @@ fn places(dispatches: &[Dispatch]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Stage by stage, since dispatches that share no workspace can run side by side.
+/// Records the work stage by stage, since dispatches that share no workspace can run side by side.
 fn encode(encoder: &mut CommandEncoder, dispatches: &[Dispatch]) {
     let mut pass = encoder.begin_compute_pass(&Default::default());
     for stage in 0..STAGES {

@@ -10,10 +10,14 @@ use super::{Gpu, GpuError};
 use crate::front::{self, Inputs, Module};
 use crate::picture::{Picture, Size, shown};
 
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
+/// Holds the bits of floats, since not every OpenGL driver can draw to a texture of floats.
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 const PIXEL_BYTES: u32 = size_of::<[f32; 4]>() as u32;
-/// Within every device's limits, and small enough that one draw does not trip a driver's watchdog.
+/// The side of what is read back at once. It is within every device's limits.
 const TILE: u32 = 512;
+/// The side of what one submission draws. A watchdog times each submission, and a slow GPU can run
+/// millions of operations for each of these pixels within its 2 s.
+const PATCH: u32 = 128;
 /// Holds a triangle that covers the tile, unclipped. Clipping would cut it in two, and along a cut
 /// lavapipe's helper pixels read zeros for wires, which spoils `dFdx` and `dFdy`.
 const VIEWPORT: f32 = 4.0 * TILE as f32;
@@ -36,6 +40,7 @@ pub struct Native {
 
 impl Native {
     pub fn new(gpu: &Gpu, module: &Module) -> Result<Self, GpuError> {
+        gpu.require_storage_buffers(1)?;
         if module.inlined_size() > LARGEST_SHADER {
             return Err(GpuError::failed(format!(
                 "the shader has more than {LARGEST_SHADER} operations and numbers once its calls are written out"
@@ -113,24 +118,15 @@ impl Native {
             bytemuck::bytes_of(&origin.map(|offset| offset as f32)),
         );
 
+        let view = target.create_view(&Default::default());
+        for bottom in (0..tile.height).step_by(PATCH as usize) {
+            for left in (0..tile.width).step_by(PATCH as usize) {
+                let [width, height] =
+                    [tile.width - left, tile.height - bottom].map(|rest| rest.min(PATCH));
+                queue.submit([self.draw_patch(bound, &view, [left, bottom, width, height])]);
+            }
+        }
         let mut encoder = device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: &target.create_view(&Default::default()),
-                depth_slice: None,
-                resolve_target: None,
-                ops: wgpu::Operations {
-                    load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
-                    store: wgpu::StoreOp::Store,
-                },
-            })],
-            ..Default::default()
-        });
-        pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &bound.group, &[]);
-        pass.set_viewport(0.0, 0.0, VIEWPORT, VIEWPORT, 0.0, 1.0);
-        pass.draw(0..3, 0..1);
-        drop(pass);
         let layout = wgpu::TexelCopyBufferLayout {
             bytes_per_row: Some(row_bytes(tile)),
             ..Default::default()
@@ -145,6 +141,35 @@ impl Native {
         );
         queue.submit([encoder.finish()]);
         buffer
+    }
+
+    /// A new texture is zero, so what the shader discards stays black.
+    fn draw_patch(
+        &self,
+        bound: &resources::Bound,
+        view: &wgpu::TextureView,
+        [left, bottom, width, height]: [u32; 4],
+    ) -> wgpu::CommandBuffer {
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view,
+                depth_slice: None,
+                resolve_target: None,
+                ops: wgpu::Operations {
+                    load: wgpu::LoadOp::Load,
+                    store: wgpu::StoreOp::Store,
+                },
+            })],
+            ..Default::default()
+        });
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &bound.group, &[]);
+        pass.set_viewport(0.0, 0.0, VIEWPORT, VIEWPORT, 0.0, 1.0);
+        pass.set_scissor_rect(left, bottom, width, height);
+        pass.draw(0..3, 0..1);
+        drop(pass);
+        encoder.finish()
     }
 }
 

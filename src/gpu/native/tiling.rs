@@ -10,7 +10,8 @@ use crate::front::bindings;
 /// The binding of a uniform `vec4<f32>` that is added to the position.
 pub(super) const ORIGIN: u32 = bindings::SAMPLERS + bindings::CHANNELS as u32;
 
-/// The module with a new entry point, which calls the old one at its position plus the tile's origin.
+/// The module with a new entry point, which calls the old one at its position plus the tile's origin,
+/// and gives the bits of the colour.
 pub(super) fn with_origin(module: &Module) -> Module {
     const NOWHERE: Span = Span::UNDEFINED;
     let mut module = module.clone();
@@ -20,6 +21,16 @@ pub(super) fn with_origin(module: &Module) -> Module {
         result: shade.result.clone(),
         ..Function::default()
     };
+    let four_words = naga::Type {
+        name: None,
+        inner: naga::TypeInner::Vector {
+            size: naga::VectorSize::Quad,
+            scalar: naga::Scalar::U32,
+        },
+    };
+    if let Some(result) = &mut entry.result {
+        result.ty = module.types.insert(four_words, NOWHERE);
+    }
     shade.arguments[0].binding = None;
     if let Some(result) = &mut shade.result {
         result.binding = None;
@@ -48,6 +59,11 @@ pub(super) fn with_origin(module: &Module) -> Module {
         right: origin,
     });
     let colour = add(Expression::CallResult(shade));
+    let bits = add(Expression::As {
+        expr: colour,
+        kind: naga::ScalarKind::Uint,
+        convert: None,
+    });
     entry.body = naga::Block::from_vec(vec![
         Statement::Emit(naga::Range::new_from_bounds(origin, position)),
         Statement::Call {
@@ -55,9 +71,8 @@ pub(super) fn with_origin(module: &Module) -> Module {
             arguments: vec![position],
             result: Some(colour),
         },
-        Statement::Return {
-            value: Some(colour),
-        },
+        Statement::Emit(naga::Range::new_from_bounds(bits, bits)),
+        Statement::Return { value: Some(bits) },
     ]);
     module.entry_points[0].function = entry;
     module

@@ -1,7 +1,7 @@
 //! Blocks and loops.
 //!
 //! Where paths join, a value is in its spill slot unless both have it in the same register. A loop keeps
-//! its carried values in registers, since a trip through memory would lengthen every iteration.
+//! its carried values in registers, since a store and a load would lengthen every iteration.
 
 use dynasmrt::DynamicLabel;
 
@@ -128,7 +128,7 @@ impl<E: Emitter> Allocator<'_, E> {
         let mut unsaved = vec![];
         for (register, before) in (0..).zip(on_entry) {
             let before = before.filter(|before| self.life(before.0).end > self.now);
-            // What is born within is rubbish where the block is skipped, so any register will do.
+            // A value defined inside is undefined where the block is skipped, so any register will do.
             let after = self.registers[usize::from(register)]
                 .filter(|&value| self.life(value).born < Some(opener));
             if let Some((value, dirty)) = before.filter(|before| Some(before.0) == after) {

@@ -1,4 +1,4 @@
-//! Where each value is born, read and last needed.
+//! Where each value is defined, read and last needed.
 
 use smallvec::SmallVec;
 

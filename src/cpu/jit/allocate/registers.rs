@@ -1,6 +1,6 @@
 //! Where each value is: in a register, in its spill slot in the frame, or both.
 //!
-//! When registers run out, the value that is next needed last is dropped.
+//! When registers run out, the value whose next use is furthest away is spilled.
 
 use super::{Allocator, Life};
 use crate::cpu::jit::emitter::{Address, Base, Emitter, Operand, Register};
@@ -119,7 +119,7 @@ impl<E: Emitter> Allocator<'_, E> {
         self.release(value);
     }
 
-    /// Leaves every live value in its spill slot alone.
+    /// Spills every live value, and frees all the registers.
     pub(super) fn vacate(&mut self) {
         self.vacate_all_but(&[]);
     }

@@ -16,6 +16,8 @@ struct Header {
     // The partial sums of each slot.
     rows: u32,
     slots: u32,
+    // The operations that one thread's loops may run.
+    allowance: u32,
     // The word of `texels` at which each channel starts.
     first_texels: vec4u,
 }
@@ -36,7 +38,7 @@ struct Constants {
 @group(1) @binding(1) var<storage> boxes: array<vec4u>;
 @group(2) @binding(0) var<storage> texels: array<u32>;
 
-var<private> iterations_taken: u32;
+var<private> work_done: u32;
 
 // Some drivers give a thread only so many iterations, and then silently leave every loop after one.
 fn report_loops() {
@@ -44,7 +46,9 @@ fn report_loops() {
     for (var iteration = 0.0; iteration < 3.0; iteration += near.header.one) {
         proof = 3 * proof + 1;
     }
-    if proof != 13 || iterations_taken > MOST_ITERATIONS {
-        atomicStore(&summary[0], 1u);
+    if proof != 13 {
+        atomicMax(&summary[0], LOOPS_CUT_SHORT);
+    } else if work_done > near.header.allowance {
+        atomicMax(&summary[0], OUT_OF_WORK);
     }
 }

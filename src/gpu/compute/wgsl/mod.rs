@@ -6,7 +6,7 @@ mod samples;
 mod steps;
 mod variables;
 
-use super::memory::{NEAR_WORDS, STATUS_WORDS};
+use super::memory::{LOOPS_CUT_SHORT, NEAR_WORDS, OUT_OF_WORK, STATUS_WORDS};
 use super::program::{Arithmetic, Bundle, Lists, Program};
 use crate::engine::{FAN_OUT, TILE};
 use crate::gpu::Gpu;
@@ -15,16 +15,14 @@ use crate::passes::IterationList;
 use samples::Samples;
 use steps::{Index, Ports, Statements};
 
-/// The most loop iterations that one thread takes. Many more could outlast a driver's watchdog.
-const MOST_ITERATIONS: usize = 1 << 18;
-
 fn module(constants: &[(&str, usize)], parts: &[&str]) -> String {
     let shared = [
         ("TILE", TILE),
         ("FAN_OUT", FAN_OUT),
         ("NEAR_WORDS", NEAR_WORDS),
         ("STATUS_WORDS", STATUS_WORDS),
-        ("MOST_ITERATIONS", MOST_ITERATIONS),
+        ("OUT_OF_WORK", OUT_OF_WORK as usize),
+        ("LOOPS_CUT_SHORT", LOOPS_CUT_SHORT as usize),
     ];
     let declare = |(name, value): &(&str, usize)| format!("const {name} = {value}u;\n");
     let constants: String = shared.iter().chain(constants).map(declare).collect();

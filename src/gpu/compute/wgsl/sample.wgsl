@@ -6,7 +6,7 @@ var<private> place: Place;
 var<private> row: u32;
 
 fn add_to_row(slot: u32, value: f32) {
-    // By its bits, since a NaN must reach the sum.
+    // The bits are compared, since a NaN must reach the sum.
     if bitcast<u32>(value) != 0 {
         partial_sums[slot * near.header.rows + row] += value;
     }

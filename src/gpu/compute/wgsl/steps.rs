@@ -10,7 +10,7 @@ use crate::passes::{Code, Memory, Source, Step, Uniform, Var};
 
 /// What a program's steps are connected to.
 pub trait Ports {
-    /// The condition that one which differs between lanes holds in any.
+    /// An expression that is true if `holds`, which can differ between lanes, is true in any of them.
     fn any(&self, holds: String) -> String;
     fn column(&self, column: u32) -> String;
     /// The word at `first + offset` of the lists of live iterations, with no offset for a list's length.
@@ -104,7 +104,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Whether lanes may part at the branch around these steps. That saves the vote, and the masks
+    /// Whether lanes may diverge at the branch around these steps. That saves the vote, and the masks
     /// within. They must stay together for whatever has to be the same in all of them afterwards.
     fn needs_no_bundle(&self, body: &[Step]) -> bool {
         let mut is_alone = true;
@@ -191,9 +191,9 @@ impl Writer<'_> {
         self.line(format!("for ({iteration} = 0u; ; {iteration}++) {{"));
         self.declare();
         self.steps(test);
-        self.line("iterations_taken++;");
+        self.line(format!("work_done += {}u;", 1 + work(test) + work(body)));
         self.line(format!(
-            "if !({}) | (iterations_taken > MOST_ITERATIONS) {{ break; }}",
+            "if !({}) | (work_done > near.header.allowance) {{ break; }}",
             self.any(again)
         ));
         self.steps(body);
@@ -260,6 +260,15 @@ impl Writer<'_> {
             (Memory::Uniforms, offset) => format!("far[{}]", address(HEADER_WORDS + word, offset)),
         }
     }
+}
+
+/// The operations in `steps` if every branch is taken. An inner loop counts its own as it runs.
+fn work(steps: &[Step]) -> usize {
+    let of_step = |step: &Step| match step {
+        Step::If { body, .. } => 1 + work(body),
+        _ => 1,
+    };
+    steps.iter().map(of_step).sum()
 }
 
 pub fn address(first: usize, offset: Option<String>) -> String {

@@ -24,7 +24,7 @@ impl Variables {
             constants: constants(code),
             truths: vec![true; code.varying.len()],
         };
-        // A later iteration of a loop can refute what the first suggested.
+        // A later iteration of a loop can give a variable a value that is not a truth value.
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             code.walk_all(&mut |step| {
