@@ -1,8 +1,8 @@
-//! The partials between the nodes of one region, shortened before they are swept.
+//! The partial derivatives between the nodes of one region, reduced by vertex elimination before the sweep.
 //!
 //! A node can be bypassed: each partial into it is multiplied by each partial out of it. Where that
-//! costs less than sweeping through the node, for all rows together, it is done. A noise function
-//! so shrinks to two partials, which need no adjoint and can be computed on the way forward.
+//! costs less than sweeping through the node, for all rows together, it is done. A noise function, for
+//! example, shrinks to two partials, which need no adjoint and can be computed on the way forward.
 
 use smallvec::SmallVec;
 
@@ -85,7 +85,7 @@ impl<'b> Links<'b> {
         self.0[node].links.push(link);
     }
 
-    /// The links of a node, which is then done with.
+    /// Takes the links of a node out of the graph.
     pub fn take(&mut self, node: Node) -> SmallVec<[Link<'b>; 3]> {
         (0..self.0[node].links.len())
             .map(|_| self.remove(node, 0))

@@ -4,7 +4,7 @@
 //! sweep, for a gradient or for Jacobian rows. `blame` runs them forward, for the screen-space
 //! derivatives that locate a hard edge. `jumps` says where operations jump.
 //!
-//! The sweep is made short by `links`, which bypasses nodes, and `product`, which puts off
+//! The sweep is made short by `links`, which bypasses nodes, and `product`, which defers
 //! multiplications. `guards` confines it to the paths taken, and `tape` takes it through loops.
 
 mod blame;

@@ -1,4 +1,4 @@
-//! Partials and adjoints, with their multiplications put off.
+//! Partial derivatives and adjoints, with their multiplications deferred.
 //!
 //! A derivative need not keep the bits of any formula. So a factor that is the same for every sample
 //! is carried beside the rest until a slot takes it, and a product waits to be fused into a sum.
@@ -13,7 +13,7 @@ pub struct Product<'b> {
     constant: f32,
     /// A factor that samples computed together share.
     uniform: Option<Value<'b>>,
-    /// The factors that differ between them, first ones first.
+    /// The factors that differ between samples, in the order in which they were multiplied in.
     varying: [Option<Value<'b>>; 2],
 }
 

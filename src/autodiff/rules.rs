@@ -29,7 +29,7 @@ pub struct Rules<'p> {
     outline: &'p Outline<'p>,
     pub options: RuleOptions,
     pub varying: NodeMap<bool>,
-    /// Only for the `sigmoid` estimator: what is no mask, and what feeds a hash.
+    /// Only for the `sigmoid` estimator: the nodes that are not masks, and those that feed a hash.
     shape: Option<[NodeMap<bool>; 2]>,
 }
 

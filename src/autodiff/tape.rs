@@ -1,6 +1,6 @@
-//! What a loop keeps for the way back.
+//! What a loop keeps for the backward sweep.
 //!
-//! Its carried values are enough to compute an iteration again. The dearest results are kept too, so that
+//! Its carried values are enough to compute an iteration again. The most costly results are kept too, so that
 //! a device which has the memory for it need not compute them twice.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +10,7 @@ use crate::ir::{Copier, Def, Func, Node, NodeMap, Op, Outline, Pass, Region, Val
 /// The most results that one loop keeps beside its carried values.
 const MOST_KEPT: usize = 16;
 
-/// Copies loops so that their iterations can be gone through again.
+/// Copies loops so that their iterations can be replayed in reverse.
 #[derive(Default)]
 pub struct Taping<'b> {
     iterations: FxHashMap<Region, Value<'b>>,
@@ -77,7 +77,7 @@ impl<'b> Taping<'b> {
         }
     }
 
-    /// Dear results that every iteration computes anyway. Keeping any other would undo a branch.
+    /// Costly results that every iteration computes anyway. Keeping any other would undo a branch.
     fn worth_keeping(outline: &Outline, varying: &NodeMap<bool>, region: Region) -> Vec<Node> {
         let (graph, contents) = (outline.graph, outline.of(region));
         let mut always: FxHashSet<Node> = contents

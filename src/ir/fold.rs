@@ -58,7 +58,7 @@ impl Builder {
         if let [Some(a), Some(b), Some(c)] = known {
             return Some(self.bits(op.eval([a, b, c])));
         }
-        // One order for equal expressions, with a constant second.
+        // Operands go in a canonical order, with a constant second, so that equal expressions share a node.
         if op.commutes() && (known[0].is_some(), a.node) > (known[1].is_some(), b.node) {
             return Some(b.ternary(op, a, if op.arity() == 3 { c } else { b }));
         }

@@ -8,7 +8,7 @@ use super::{Func, Op};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(pub(super) u32);
 
-/// A stretch of the program that runs at one rate: once, once per sample, or once per loop iteration.
+/// A part of the program that runs at one rate: once, once per sample, or once per loop iteration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Region(pub(super) u32);
 
@@ -30,9 +30,9 @@ pub struct TableId(pub(super) u32);
 pub enum Table {
     /// A constant array of the shader, which no pixel copies.
     Values(Arc<[Entry]>),
-    /// A stretch of the texture memory.
+    /// A range of the words of one channel's picture.
     Texels { channel: u8, first: u32, len: u32 },
-    /// A stretch of the lists of loop iterations that matter in the sample's tile.
+    /// A range within the lists of loop iterations that matter in the sample's tile.
     LiveIterations { first: u32, len: u32 },
 }
 
@@ -51,7 +51,7 @@ impl Entry {
     }
 }
 
-/// A run of accumulators.
+/// A range of slots: the accumulators that derivatives are added to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slots {
     pub first: u32,
@@ -87,7 +87,7 @@ pub enum Def {
         of: Node,
     },
     /// What `value` was on a past iteration, from the loop's tape. `iteration` is the same for all samples.
-    /// Unless the value is carried, that iteration must have gone on to another.
+    /// Unless the value is carried, that iteration must not be the one that left the loop.
     Recall {
         of: Node,
         value: Node,
@@ -166,7 +166,7 @@ impl Def {
     }
 }
 
-/// A sample for which `enter` holds takes iterations until one on which `again` does not hold.
+/// A sample for which `enter` holds runs iterations until `again` is false in one.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Loop {
     pub node: Node,
@@ -180,7 +180,7 @@ pub struct Loop {
 pub struct Graph {
     pub(super) defs: Vec<Def>,
     pub(super) owners: Vec<Region>,
-    /// By region; the first two stand for the regions that are no loops.
+    /// By region; the first two stand for the regions that are not loops.
     pub(super) loops: Vec<Loop>,
     pub(super) tables: Vec<Table>,
 }

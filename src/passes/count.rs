@@ -8,7 +8,7 @@ use crate::ir::{Builder, Def, FALSE, Folding, Graph, Node, Region};
 const LONGEST_TEST: usize = 48;
 
 pub struct Count {
-    /// The iterations that go on to another. One more follows, which only leaves.
+    /// The full iterations. One more follows, which only runs the exit test.
     pub iterations: usize,
     /// The carried values that decide the exit, each with its value on every iteration.
     pub counters: Vec<(Node, Vec<u32>)>,

@@ -28,7 +28,7 @@ pub enum PassName {
     Branch,
     /// Skips the iterations of a loop that change nothing in a tile. It rests on `absorb`.
     Cull,
-    /// Reads a loop's dearest results from its tape on the way back, in place of computing them again.
+    /// Reads a loop's most costly results from its tape in the backward sweep, in place of computing them again.
     Tape,
     /// Interleaves independent work, and ends values early.
     Order,

@@ -1,4 +1,4 @@
-//! The way back through a loop: a second loop, which computes each iteration again and sweeps it.
+//! The backward sweep of a loop: a second loop, which computes each iteration again and sweeps it.
 
 use super::{Adjoints, Reverse};
 use crate::autodiff::guards::{Guard, Guarded};
@@ -96,7 +96,7 @@ impl<'b> Reverse<'b> {
         seeds: &[Seed<Value<'b>>],
     ) -> Vec<Seed<Value<'b>>> {
         let (outline, graph, builder) = (self.copier.from, self.copier.from.graph, self.copier.to);
-        // The adjoint of a result that is a carried value simply starts the way back.
+        // The adjoint of a result that is a carried value is simply that value's first adjoint in the backward loop.
         let (starts, exits): (Vec<&Seed<_>>, Vec<_>) = seeds
             .iter()
             .partition(|seed| matches!(graph[seed.node], Def::Carried(..)));

@@ -1,8 +1,8 @@
 //! The scheduled form of a program, which every back end runs.
 //!
 //! A back end runs the steps for a bundle of samples at once: one lane each. It skips an `If` and
-//! leaves a `Loop` only when no lane wants it, so other lanes compute rubbish meanwhile. The steps
-//! never let that rubbish reach an output or a slot.
+//! leaves a `Loop` only when no lane wants it, so other lanes compute garbage meanwhile. The steps
+//! never let that garbage reach an output or a slot.
 
 use std::fmt::{self, Display, Formatter};
 

@@ -2,7 +2,7 @@
 //!
 //! A processor looks only so far ahead for work to do while it waits for a result, so independent
 //! chains are interleaved here. And a step that is the last to read a value goes as early as it
-//! can, which moves local derivatives next to the values that they come from and keeps the tape short.
+//! can, which moves partial derivatives next to the values that they come from and keeps the tape short.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

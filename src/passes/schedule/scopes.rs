@@ -101,7 +101,7 @@ impl<'p> Scopes<'p> {
         self.scopes[scope.0]
     }
 
-    /// The longest start that two paths share.
+    /// The longest common prefix of two paths.
     pub fn ancestor(&self, mut a: ScopeId, mut b: ScopeId) -> ScopeId {
         while a != b {
             let deeper = if self.get(a).depth > self.get(b).depth {

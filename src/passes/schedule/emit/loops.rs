@@ -5,7 +5,7 @@ use crate::ir::{Def, Node, Op, Region, TRUE};
 use crate::passes::{Source, Step, Var};
 
 impl Emitter<'_> {
-    /// Lanes that have left a loop go on turning, so each result is kept as its lane leaves.
+    /// Lanes that have left a loop go on iterating with the others, so each result is kept as its lane leaves.
     pub(super) fn repeat(&mut self, region: Region, mask: &mut Mask) {
         let (outline, graph) = (self.outline, self.outline.graph);
         let (enter, again) = (graph[region].enter, graph[region].again);
