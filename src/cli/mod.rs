@@ -14,6 +14,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use shaderfit::internals::cpu::InstructionSet;
 use shaderfit::internals::files::{self, WriteError};
 
 const EXAMPLES: &str = "\
@@ -81,6 +82,7 @@ fn conclude(result: Result<()>) -> u8 {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
+    InstructionSet::chosen().map_err(anyhow::Error::msg)?;
     match arguments.command {
         Some(Command::Fit(command)) => command.run(),
         Some(Command::Render(command)) => command.run(),

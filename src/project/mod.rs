@@ -82,6 +82,7 @@ pub struct InputChoices {
     /// In pixels from the bottom left.
     pub mouse: [f32; 2],
     /// `iMouse.zw`: where the mouse was pressed. Left out, it is where the mouse is.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub press: Option<[f32; 2]>,
     /// The picture of each `iChannel`.
     pub channels: [Option<ChannelFile>; CHANNELS],

@@ -35,7 +35,7 @@ pub enum Estimator {
     #[default]
     Edges,
     /// Gives each jump the derivative of a soft one. Temperatures are in its argument's units.
-    #[serde(alias = "kernel")]
+    #[serde(rename = "kernel", alias = "sigmoid")] // As project files have always spelt it.
     #[strum(serialize = "sigmoid", serialize = "kernel")]
     Sigmoid,
 }

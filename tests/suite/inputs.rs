@@ -80,7 +80,7 @@ fn kernels_read_a_channel_from_the_pictures_own_memory() {
         channels: [None, Some(channel.clone()), None, Some(channel)],
         ..Inputs::default()
     };
-    let texels = shaderfit::front::texels(&inputs);
+    let texels = shaderfit::internals::front::texels(&inputs);
     let own = picture.pixels().as_ptr().cast();
     let places = texels
         .words()
