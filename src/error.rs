@@ -67,6 +67,9 @@ pub enum Error {
     /// A project with no picture was fitted.
     #[error("the project has no picture to fit to")]
     NoPicture,
+    /// A project has locks or ranges under these names, which match no wire.
+    #[error("the project locks or bounds `{}`, and its shader has no such wire", .0.join("`, `"))]
+    UnmatchedChoices(Vec<String>),
     /// A fit's thread panicked.
     #[error("the fit failed on a fault in shaderfit")]
     Panicked,

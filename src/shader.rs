@@ -86,6 +86,21 @@ impl Shader {
     /// The program before any pass, with RGBA as its outputs. Wires that are not `free` are constants.
     #[doc(hidden)]
     pub fn lower(&self, free: &[bool], inputs: &Inputs) -> Result<Program, Error> {
+        front::lower(&self.module, &self.entries(free)?, inputs)
+            .map_err(|cause| self.refusal(cause))
+    }
+
+    /// The program that counts undefined operations and iterations, and what each of its slots counts.
+    pub(crate) fn lower_checks(
+        &self,
+        free: &[bool],
+        inputs: &Inputs,
+    ) -> Result<(Program, Vec<front::Check>), Error> {
+        front::lower_checks(&self.module, &self.entries(free)?, inputs)
+            .map_err(|cause| self.refusal(cause))
+    }
+
+    fn entries(&self, free: &[bool]) -> Result<Vec<Entry>, Error> {
         Error::check_length("flags, one for each wire", free.len(), self.wires().len())?;
         let entry = |((index, wire), &free): ((u32, &Wire), &bool)| {
             if free {
@@ -94,8 +109,7 @@ impl Shader {
                 Entry::Const(wire.value.to_bits())
             }
         };
-        let entries: Vec<Entry> = (0..).zip(self.wires()).zip(free).map(entry).collect();
-        front::lower(&self.module, &entries, inputs).map_err(|cause| self.refusal(cause))
+        Ok((0..).zip(self.wires()).zip(free).map(entry).collect())
     }
 
     /// Refuses inputs that leave a channel which the shader reads without a picture.

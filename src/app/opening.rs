@@ -113,7 +113,13 @@ impl App {
                 (self.job, self.document.file) = (self.job + 1, None);
             }
             match item {
-                Item::Project(project) => self.replace_document(*project, path),
+                Item::Project(mut project) => {
+                    let unmatched = std::mem::take(&mut project.unmatched);
+                    self.replace_document(*project, path);
+                    if !unmatched.is_empty() {
+                        self.error = Some(crate::Error::UnmatchedChoices(unmatched).to_string());
+                    }
+                }
                 Item::Greeting(project) => {
                     self.replace_document(*project, None);
                     self.document.is_tied_to_picture = true;

@@ -40,8 +40,7 @@ impl Grad {
             },
         );
         let (shader, targets, settings) = (shader?, targets?, self.objective.settings()?);
-        let target = &targets[0];
-        let free: Vec<bool> = choose_wires(&shader, target, &settings.runtime)?
+        let free: Vec<bool> = choose_wires(&shader, &targets, &settings)?
             .iter()
             .map(Option::is_none)
             .collect();

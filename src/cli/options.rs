@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use shaderfit::export::read_wires;
-use shaderfit::fit::{Estimator, Loss, Temperatures};
+use shaderfit::fit::{Estimator, Freedom, Loss, Temperatures};
 use shaderfit::internals::autodiff::Family;
 use shaderfit::internals::cpu::Cpu;
 use shaderfit::internals::files;
@@ -24,6 +24,8 @@ use super::{check_outputs, misuse};
 /// All that defines a loss, but for the shader and the pictures.
 #[derive(Args)]
 pub struct ObjectiveOptions {
+    #[command(flatten)]
+    pub wires: WireOptions,
     #[command(flatten)]
     pub gradient: GradientOptions,
     #[command(flatten)]
@@ -49,6 +51,7 @@ impl ObjectiveOptions {
 
     pub fn settings(&self) -> Result<Settings> {
         Ok(Settings {
+            freedom: self.wires.free,
             loss: self.gradient.loss,
             estimator: self.gradient.estimator,
             temperatures: self.gradient.temperatures(),
@@ -351,4 +354,11 @@ fn channel(text: &str) -> Result<ChannelOption, String> {
         filter,
         picture: OnceLock::new(),
     })
+}
+
+#[derive(Args)]
+pub struct WireOptions {
+    /// Which numbers may move
+    #[arg(long, value_name = "WHICH", default_value = "auto", value_parser = choice::<Freedom>())]
+    pub free: Freedom,
 }

@@ -2,14 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use shaderfit::fit::choose_wires;
+use shaderfit::fit::{Freedom, choose_wires};
 use shaderfit::source::{Reason, Wire};
-use shaderfit::{Picture, Runtime, Size, Target};
+use shaderfit::{Picture, Settings, Size, Target};
 
-use super::options::InputOptions;
+use super::options::{InputOptions, WireOptions};
 use super::print;
 
-/// Lists the wires: name, line, value, range, and whether a fit moves each, or why not
+/// Lists the wires: name, line, value, range, role, and whether a fit moves each, or why not
 #[derive(Args)]
 #[command(after_help = "Example:\n  shaderfit wires logo.glsl")]
 pub struct Wires {
@@ -22,6 +22,8 @@ pub struct Wires {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    wires: WireOptions,
+    #[command(flatten)]
     inputs: InputOptions,
 }
 
@@ -32,20 +34,28 @@ impl Wires {
             inputs: self.inputs.inputs(shader.source())?,
             ..Picture::from_fn(self.size, |_, _| [1.0; 4]).into()
         };
+        let settings = Settings {
+            freedom: self.wires.free,
+            ..Settings::default()
+        };
+        let doubt = |wire: &Wire| wire.doubt.filter(|_| settings.freedom != Freedom::All);
         let wires = shader
             .wires()
             .iter()
-            .zip(choose_wires(&shader, &target, &Runtime::default())?);
+            .zip(choose_wires(&shader, &[target], &settings)?);
         if self.json {
             let entry = |(wire, reason): (&Wire, Option<Reason>)| {
                 serde_json::json!({
                     "name": wire.name,
+                    "label": wire.label(),
+                    "role": wire.role.to_string(),
                     "line": wire.line,
                     "value": super::number(wire.value),
                     "range": wire.range.as_ref().map(|range| [*range.start(), *range.end()].map(super::number)),
                     "colour": wire.colour.is_some(),
                     "free": reason.is_none(),
                     "reason": reason.map(|reason| reason.to_string()),
+                    "doubt": doubt(wire).filter(|_| reason.is_none()).map(|doubt| doubt.to_string()),
                 })
             };
             return print(serde_json::json!({ "wires": wires.map(entry).collect::<Vec<_>>() }));
@@ -57,10 +67,10 @@ impl Wires {
             .max()
             .unwrap_or(0)
             .max(4);
-        let row = |cells: [&dyn std::fmt::Display; 5]| {
+        let row = |cells: [&dyn std::fmt::Display; 6]| {
             format!(
-                "{:names$}  {:>5}  {:>12}  {:12}  {}\n",
-                cells[0], cells[1], cells[2], cells[3], cells[4]
+                "{:names$}  {:>5}  {:>12}  {:12}  {:9}  {}\n",
+                cells[0], cells[1], cells[2], cells[3], cells[4], cells[5]
             )
         };
         let line = |(wire, reason): (&Wire, Option<Reason>)| {
@@ -72,11 +82,16 @@ impl Wires {
                 &wire.line,
                 &format!("{:?}", wire.value),
                 &range,
-                &reason.map_or("free".into(), |reason| format!("fixed: {reason}")),
+                &wire.role,
+                &match (reason, doubt(wire)) {
+                    (Some(reason), _) => format!("fixed: {reason}"),
+                    (None, Some(doubt)) => format!("doubtful: {doubt}"),
+                    (None, None) => "free".into(),
+                },
             ])
         };
         print(
-            row([&"name", &"line", &"value", &"range", &"fit"])
+            row([&"name", &"line", &"value", &"range", &"role", &"fit"])
                 + &wires.map(line).collect::<String>(),
         )
     }

@@ -20,7 +20,7 @@ pub fn write(shader: &Shader, options: &Options) -> Result<String, ExportError> 
     let sliders = translation.uniforms.iter().map(|(uniform, index)| {
         let wire = &source.wires()[*index];
         let [low, high] = slider_range(wire);
-        json!({ "name": wire.name, "uniform": uniform, "value": wire.value, "low": low, "high": high })
+        json!({ "name": wire.name, "anchor": wire.anchor(), "uniform": uniform, "value": wire.value, "low": low, "high": high })
     });
     let inputs = &options.inputs;
     let mut channels = Vec::new();

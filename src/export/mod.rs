@@ -20,7 +20,6 @@ mod adapt;
 mod cube;
 mod frames;
 mod html;
-#[allow(missing_docs)]
 mod json;
 mod print;
 mod read;

@@ -1,8 +1,10 @@
 //! Adam: steps on the summed gradient alone, so its cost is linear in the wires.
 
-use super::objective::{Detail, Objective};
-use super::parameters::Parameters;
-use super::{Session, Stage};
+use super::Stage;
+use super::guard::Rigour;
+use super::objective::Detail;
+use super::parameters::{Parameter, within};
+use super::problem::Problem;
 use crate::engine::RunError;
 
 const MOMENTUM: f32 = 0.9;
@@ -11,31 +13,31 @@ const MEMORY: f32 = 0.99;
 const USUAL_STEPS: usize = 2000;
 /// The first step's length, in the wires' scales.
 const FIRST_RATE: f32 = 0.02;
-/// With many wires, the share of the loss by which a first step of them all may disturb the picture.
+/// With many wires, the fraction of the loss by which a first step of them all may disturb the picture.
 const UPSET: f64 = 0.3;
 /// Steps between looks at the loss.
 const ROUND: usize = 25;
 
-/// Running means of one number's slope and of its square.
+/// Running means of one number's derivative and of its square.
 #[derive(Clone, Copy, Default)]
 pub struct Moments {
     mean: f32,
     square: f32,
-    /// How much of each mean is made of slopes rather than of its start at zero.
+    /// How much of each mean is made of derivatives rather than of its start at zero.
     filled: [f32; 2],
 }
 
 impl Moments {
-    /// Takes in a slope, and gives the way uphill, at most about 1 long.
-    pub fn direction(&mut self, slope: f32) -> f32 {
+    /// Takes in a derivative, and gives the way uphill, at most about 1 long.
+    pub fn direction(&mut self, derivative: f32) -> f32 {
         let Moments {
             mean,
             square,
             filled,
         } = self;
-        let slope = slope.clamp(-1e9, 1e9);
-        *mean += (1.0 - MOMENTUM) * (slope - *mean);
-        *square += (1.0 - MEMORY) * (slope * slope - *square);
+        let derivative = derivative.clamp(-1e9, 1e9);
+        *mean += (1.0 - MOMENTUM) * (derivative - *mean);
+        *square += (1.0 - MEMORY) * (derivative * derivative - *square);
         filled[0] += (1.0 - MOMENTUM) * (1.0 - filled[0]);
         filled[1] += (1.0 - MEMORY) * (1.0 - filled[1]);
         *mean / filled[0] / ((*square / filled[1]).sqrt() + 1e-12)
@@ -43,12 +45,11 @@ impl Moments {
 }
 
 /// Leaves the best values found in `best`, also when it is interrupted.
-pub fn run(
-    objective: &Objective,
-    parameters: &Parameters,
-    session: &Session,
-    best: &mut Vec<f32>,
-) -> Result<(), RunError> {
+pub fn run(problem: &Problem, best: &mut Vec<f32>) -> Result<(), RunError> {
+    let (objective, session) = (&problem.objective, problem.session);
+    // It has no model to say whether a doubtful wire pays, and it does not hop.
+    let is_knob = |parameter: &&Parameter| !parameter.is_doubtful() && !parameter.is_whole();
+    let parameters: Vec<&Parameter> = problem.parameters.iter().filter(is_knob).collect();
     // Enough samples for each wire to have its own.
     let samples = (32 * parameters.len()).max(128 * 128);
     let judge = objective.level(Detail::sharp(4 * samples), session.settings.seed);
@@ -100,10 +101,11 @@ pub fn run(
             {
                 let (wire, scale) = (parameter.wire, parameter.scale);
                 let direction = moments.direction(gradient.by_wire[wire] as f32 * scale);
-                values[wire] = parameter.clamp(values[wire] - rate * longest * direction);
+                values[wire] = within(&parameter.usual, values[wire] - rate * longest * direction);
             }
             session.count_steps(1);
         }
+        problem.guard.mend(&mut values, best, Rigour::Thorough)?;
         let score = objective.score(&judge, &values)?;
         if score.loss < best_score.loss {
             (*best, best_score) = (values.clone(), score);

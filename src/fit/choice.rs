@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::Settings;
 use super::objective::{Detail, Level, Objective, Target};
+use super::{Freedom, Settings};
 use crate::engine::{Cancel, RunError};
 use crate::source::Reason;
 use crate::{Error, Runtime, Shader};
@@ -15,53 +15,74 @@ const MOST_TRIED: usize = 1500;
 const TINY: f32 = 1e-4;
 const SMALL: f32 = 0.05;
 
-/// For each wire, why a fit to this target leaves it alone, or None if it is free. Only the
-/// target's size, weights and inputs matter.
+/// For each wire, why a fit with these settings leaves it alone, or None if it is free. Only the
+/// targets' sizes, weights and inputs matter.
 pub fn choose_wires(
     shader: &Shader,
-    target: &Target,
-    runtime: &Runtime,
-) -> Result<Vec<Option<Reason>>, Error> {
-    choose_wires_until(shader, target, runtime, &Cancel::default())
-}
-
-/// For each wire, whether it is free in a fit to all the targets.
-pub(super) fn free_wires(
-    shader: &Shader,
     targets: &[Target],
-    runtime: &Runtime,
-    out_of_time: &Cancel,
-) -> Result<Vec<bool>, Error> {
-    // The first target on which a wire shows decides: a speed has no effect at time 0.
-    let mut known = vec![Some(Reason::NoEffect); shader.wires().len()];
-    for target in targets {
-        if known.contains(&Some(Reason::NoEffect)) {
-            let found =
-                known
-                    .iter_mut()
-                    .zip(choose_wires_until(shader, target, runtime, out_of_time)?);
-            found
-                .filter(|(known, _)| **known == Some(Reason::NoEffect))
-                .for_each(|(known, reason)| *known = reason);
-        }
-    }
-    Ok(known.iter().map(Option::is_none).collect())
+    settings: &Settings,
+) -> Result<Vec<Option<Reason>>, Error> {
+    choose_wires_until(shader, targets, settings, &Cancel::default())
 }
 
 /// Wires that are not yet tried when time is up stay free.
 pub(crate) fn choose_wires_until(
     shader: &Shader,
-    target: &Target,
-    runtime: &Runtime,
-    out_of_time: &Cancel,
+    targets: &[Target],
+    settings: &Settings,
+    cancel: &Cancel,
 ) -> Result<Vec<Option<Reason>>, Error> {
-    let mut reasons: Vec<_> = shader.wires().iter().map(|wire| wire.fixed).collect();
-    let mut unseen: Vec<usize> = (0..reasons.len())
-        .filter(|&wire| reasons[wire].is_none())
+    let (wires, given) = (shader.wires(), &settings.free);
+    if !given.is_empty() {
+        Error::check_length(
+            "entries in `free`, one for each wire",
+            given.len(),
+            wires.len(),
+        )?;
+    }
+    let given = |wire: usize| given.get(wire).copied().flatten();
+    let mut reasons: Vec<_> = (0..wires.len())
+        .map(|wire| settings.freedom.reason(&wires[wire], given(wire)))
         .collect();
-    if shader.source().has_marks() || !(1..=MOST_TRIED).contains(&unseen.len()) {
+    let is_guess = !shader.source().has_marks() || settings.freedom == Freedom::All;
+    let mut unseen: Vec<usize> = (0..wires.len())
+        .filter(|&wire| is_guess && reasons[wire].is_none() && given(wire).is_none())
+        .collect();
+    if unseen.len() > MOST_TRIED {
         return Ok(reasons);
     }
+    // The first target on which a wire shows decides: a speed has no effect at time 0.
+    let free: Vec<bool> = reasons.iter().map(Option::is_none).collect();
+    for target in targets {
+        if !unseen.is_empty() {
+            let chaotic = try_out(
+                shader,
+                &free,
+                target,
+                &settings.runtime,
+                cancel,
+                &mut unseen,
+            )?;
+            chaotic
+                .into_iter()
+                .for_each(|wire| reasons[wire] = Some(Reason::Chaotic));
+        }
+    }
+    unseen
+        .into_iter()
+        .for_each(|wire| reasons[wire] = Some(Reason::NoEffect));
+    Ok(reasons)
+}
+
+/// Keeps in `unseen` the wires that have no effect on this target, and gives those that are chaotic.
+fn try_out(
+    shader: &Shader,
+    free: &[bool],
+    target: &Target,
+    runtime: &Runtime,
+    cancel: &Cancel,
+    unseen: &mut Vec<usize>,
+) -> Result<Vec<usize>, Error> {
     let settings = Settings {
         // The trials are many and small, and their verdict must not depend on the device.
         runtime: Runtime {
@@ -72,38 +93,37 @@ pub(crate) fn choose_wires_until(
     };
     let objective = Objective::new(
         shader,
-        &shader.unfixed(),
+        free,
         std::slice::from_ref(target),
         &settings,
-        out_of_time,
+        cancel,
     )?;
-    let start = shader.values();
+    let (start, mut chaotic) = (shader.values(), vec![]);
     // Most wires show in a few samples, and only the others are tried on more.
     for samples in SAMPLES {
         let level = objective.level(Detail::sharp(samples), 0);
-        let trial = match objective.colours(&level, &start) {
-            Err(RunError::Interrupted) => return Ok(reasons),
-            base => Trial {
-                objective: &objective,
-                level,
-                start: &start,
-                base: base?,
-            },
+        let base = match objective.colours(&level, &start) {
+            Err(RunError::Interrupted) => {
+                unseen.clear();
+                break;
+            }
+            base => base?,
         };
-        let idle = trial.idle(&unseen, samples == SAMPLES[0]);
+        let trial = Trial {
+            objective: &objective,
+            level,
+            start: &start,
+            base,
+        };
+        let idle = trial.idle(unseen, samples == SAMPLES[0]);
         let seen = unseen.par_iter().filter(|wire| !idle.contains(wire));
-        for wire in seen
-            .filter(|&&wire| samples < SAMPLES[2] && trial.is_chaotic(wire))
-            .collect::<Vec<_>>()
-        {
-            reasons[*wire] = Some(Reason::Chaotic);
-        }
-        unseen = idle;
+        chaotic.par_extend(
+            seen.filter(|&&wire| samples < SAMPLES[2] && trial.is_chaotic(wire))
+                .copied(),
+        );
+        *unseen = idle;
     }
-    unseen
-        .into_iter()
-        .for_each(|wire| reasons[wire] = Some(Reason::NoEffect));
-    Ok(reasons)
+    Ok(chaotic)
 }
 
 struct Trial<'a> {
@@ -114,12 +134,12 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// How much each sample changes when wires move by about a share of their size.
-    fn changes(&self, wires: &[usize], share: f32) -> Option<Vec<f32>> {
+    /// How much each sample changes when wires move by about a fraction of their size.
+    fn changes(&self, wires: &[usize], fraction: f32) -> Option<Vec<f32>> {
         let mut values = self.start.to_vec();
         // Unevenly, or two might cancel.
         for (index, &wire) in wires.iter().enumerate() {
-            values[wire] += share
+            values[wire] += fraction
                 * (1.0 - 0.3 * (index as f32 * 0.618).fract())
                 * if values[wire] == 0.0 {
                     0.1
@@ -143,8 +163,8 @@ impl Trial<'_> {
 
     /// The wires that change no sample. Unless they are tried `singly`, many are ruled out at once.
     fn idle(&self, wires: &[usize], singly: bool) -> Vec<usize> {
-        let is_idle = |share| {
-            self.changes(wires, share)
+        let is_idle = |fraction| {
+            self.changes(wires, fraction)
                 .is_some_and(|changes| changes.iter().all(|&change| change == 0.0))
         };
         let is_one = wires.len() == 1;

@@ -1,10 +1,14 @@
 //! Levenberg-Marquardt, on one level at a time.
 
+use std::ops::RangeInclusive;
+
 use nalgebra::{DMatrix, DVector};
 
-use super::Session;
-use super::objective::{Level, Normal, Objective};
-use super::parameters::Parameter;
+use super::guard::Rigour;
+use super::model::{Gains, hold, undo_moves};
+use super::objective::{Level, Normal};
+use super::parameters::{Parameter, within};
+use super::problem::Problem;
 use crate::engine::RunError;
 
 /// The most that a step may move a wire, in its scale.
@@ -12,39 +16,81 @@ const LONGEST_STEP: f64 = 0.25;
 const LEAST_DAMPING: f64 = 0.01;
 /// Tries at one step, each more damped than the last.
 const TRIES: i32 = 4;
-/// The most wires that a sparse step moves for the first time, and the share that each must add to its gain.
+/// The most wires that a sparse step moves for the first time, and the fraction that each must add to its gain.
 const RECRUITS: usize = 3;
 const WORTH_RECRUITING: f64 = 0.1;
 
+/// Which parameters a step moves, and how boldly.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gait {
+    /// All of them, by a damped step.
+    Dense,
+    /// Those that have moved already, and a few more.
+    Sparse,
+    /// Those in which the picture is linear, straight to their best values.
+    Linear,
+}
+
 pub struct Descent<'a> {
-    pub objective: &'a Objective,
-    pub session: &'a Session<'a>,
-    pub parameters: &'a [Parameter],
+    problem: &'a Problem<'a>,
+    /// The parameters that move, each with its bounds.
+    moving: Vec<&'a Parameter>,
+    bounds: Vec<&'a RangeInclusive<f32>>,
+    gait: Gait,
     /// One for each wire.
     pub values: Vec<f32>,
     pub steps_left: usize,
-    /// Whether a step moves only a few wires beside those that have moved already.
-    pub sparse: bool,
+    /// Whether its steps are among the fit's own, which may be limited.
+    is_counted: bool,
 }
 
 impl<'a> Descent<'a> {
+    /// A parameter keeps to its usual range, unless it has left that already or `may_leave` says so.
     pub fn new(
-        objective: &'a Objective,
-        session: &'a Session<'a>,
-        parameters: &'a [Parameter],
+        problem: &'a Problem<'a>,
         values: Vec<f32>,
+        gait: Gait,
+        may_leave: impl Fn(&Parameter) -> bool,
     ) -> Self {
+        let bounded = |parameter: &'a Parameter| match may_leave(parameter) {
+            true => (parameter, &parameter.range),
+            false => (parameter, parameter.bounds(&values)),
+        };
+        let (moving, bounds) = (problem.parameters.iter())
+            .filter(|parameter| {
+                !parameter.is_whole() && (parameter.is_linear || gait != Gait::Linear)
+            })
+            .map(bounded)
+            .filter(|(_, bounds)| bounds.start() < bounds.end())
+            .unzip();
         Descent {
-            objective,
-            session,
-            parameters,
+            problem,
+            moving,
+            bounds,
+            gait,
             values,
-            steps_left: session.steps_left(),
-            sparse: false,
+            steps_left: problem.session.steps_left(),
+            is_counted: true,
         }
     }
 
-    /// Takes up to `steps` steps, and ends early after two that gain less than the share `enough`.
+    /// For a descent that checks the result, and so must run even when the fit's steps are used up.
+    pub fn uncounted(self) -> Self {
+        Descent {
+            steps_left: usize::MAX,
+            is_counted: false,
+            ..self
+        }
+    }
+
+    /// Leaves the parameters alone for which `moves` does not hold.
+    pub fn only(mut self, moves: impl Fn(&Parameter) -> bool) -> Self {
+        let all = self.moving.into_iter().zip(self.bounds);
+        (self.moving, self.bounds) = all.filter(|(parameter, _)| moves(parameter)).unzip();
+        self
+    }
+
+    /// Takes up to `steps` steps, and ends early after two that gain less than the fraction `enough`.
     pub fn run(&mut self, level: &Level, steps: usize, enough: f64) -> Result<(), RunError> {
         self.run_and_tell(level, steps, enough, |_| Ok(()))
     }
@@ -56,16 +102,19 @@ impl<'a> Descent<'a> {
         enough: f64,
         mut tell: impl FnMut(&[f32]) -> Result<(), RunError>,
     ) -> Result<(), RunError> {
-        let (mut damping, mut slow) = (1.0, 0);
+        let (mut damping, mut slow) = (if self.gait == Gait::Linear { 0.0 } else { 1.0 }, 0);
+        let steps = if self.moving.is_empty() { 0 } else { steps };
         for _ in 0..steps.min(self.steps_left) {
             self.steps_left -= 1;
-            self.session.count_steps(1);
-            let normal = self.normal(level)?;
-            let Some(loss) = self.step(level, &normal, &mut damping)? else {
+            self.problem
+                .session
+                .count_steps(usize::from(self.is_counted));
+            let model = self.problem.model(level, &self.values, &self.moving)?;
+            let Some(ratio) = self.step(level, &model, &mut damping)? else {
                 break;
             };
             tell(&self.values)?;
-            slow += usize::from(loss > (1.0 - enough) * normal.loss);
+            slow += usize::from(ratio > 1.0 - enough);
             if slow == 2 {
                 break;
             }
@@ -73,165 +122,198 @@ impl<'a> Descent<'a> {
         Ok(())
     }
 
-    /// For each parameter, the root mean square change of the picture for a step of one scale.
-    pub fn effects(&self, level: &Level) -> Result<Vec<f64>, RunError> {
-        Ok(self
-            .normal(level)?
-            .curvature
-            .diagonal()
-            .iter()
-            .map(|squared| squared.sqrt())
-            .collect())
-    }
-
-    pub fn normal(&self, level: &Level) -> Result<Normal, RunError> {
-        let column = |parameter: &Parameter| {
-            (
-                parameter.wire,
-                parameter.scale_at(self.values[parameter.wire]),
-            )
-        };
-        self.objective.normal(
-            level,
-            &self.values,
-            &self.parameters.iter().map(column).collect::<Vec<_>>(),
-            self.objective
-                .temperatures(level, self.session.temperatures()),
-        )
-    }
-
-    /// The new loss, if some damping gives a lower one.
+    /// The new cost over the old, if some damping gives a lower one.
     fn step(
         &mut self,
         level: &Level,
-        normal: &Normal,
+        model: &Normal,
         damping: &mut f64,
     ) -> Result<Option<f64>, RunError> {
+        let problem = self.problem;
+        let (before, mut held) = (model.loss * problem.drift(&self.values), vec![]);
         for tried in 0..TRIES {
-            let Some(step) = self.solve(normal, damping) else {
+            let Some(step) = self.solve(model, &held, damping) else {
                 break;
             };
             // Damping alone does not shorten a step along a steep direction.
             let (step, mut values) = (step * 0.5f64.powi(tried), self.values.clone());
-            for (parameter, step) in self.parameters.iter().zip(&step) {
+            for ((parameter, bounds), step) in self.moving.iter().zip(&self.bounds).zip(&step) {
                 let value = &mut values[parameter.wire];
-                *value = parameter.clamp(*value + *step as f32 * parameter.scale_at(*value));
+                *value = within(bounds, *value + *step as f32 * parameter.scale_at(*value));
             }
-            let loss = loss_or_infinity(self.objective, level, &values)?;
-            if loss < normal.loss {
+            let cost = |values: &[f32]| {
+                problem
+                    .loss(level, values)
+                    .map(|loss| loss * problem.drift(values))
+            };
+            let mut after = cost(&values)?;
+            if after < before {
+                let culprits = problem
+                    .guard
+                    .mend(&mut values, &self.values, Rigour::Quick)?;
+                if !culprits.is_empty() {
+                    held.extend(culprits);
+                    after = cost(&values)?;
+                }
+            }
+            if after < before && values != self.values {
                 self.values = values;
-                *damping = (*damping / 4.0).max(LEAST_DAMPING);
-                return Ok(Some(loss));
+                *damping = (*damping / 4.0).max(LEAST_DAMPING.min(*damping));
+                return Ok(Some(after / before));
             }
             *damping *= 8.0;
         }
         Ok(None)
     }
 
-    /// Damping is in units of the loss, so that steps grow bolder as the fit closes in.
-    fn solve(&self, normal: &Normal, damping: &mut f64) -> Option<DVector<f64>> {
-        let (mut curvature, mut downhill) = (normal.curvature.clone(), -&normal.gradient);
-        for (place, parameter) in self.parameters.iter().enumerate() {
+    /// Damping is in units of the loss, so that steps grow bolder as the fit closes in. The wires
+    /// that are `held` stay, as do those that press on a bound.
+    fn solve(&self, model: &Normal, held: &[usize], damping: &mut f64) -> Option<DVector<f64>> {
+        let (mut curvature, mut downhill) = (model.curvature.clone(), -&model.gradient);
+        for (place, (parameter, bounds)) in self.moving.iter().zip(&self.bounds).enumerate() {
             let limit = if downhill[place] < 0.0 {
-                parameter.range.start()
+                bounds.start()
             } else {
-                parameter.range.end()
+                bounds.end()
             };
-            if self.values[parameter.wire] == *limit {
+            if self.values[parameter.wire] == *limit || held.contains(&parameter.wire) {
                 hold(&mut curvature, &mut downhill, place);
             }
         }
+        // The products were made in f32, and their rounding must not look like a direction.
+        let mut rounding = if self.gait == Gait::Linear {
+            1e-9
+        } else {
+            1e-6
+        };
         for _ in 0..30 {
-            let mut damped = curvature.clone();
-            // The products were made in f32, and their rounding must not look like a direction.
+            let (mut damped, mut downhill) = (curvature.clone(), downhill.clone());
+            let ridge = (*damping + 1e-9) * model.loss.max(1e-12);
             damped.set_diagonal(
                 &curvature
                     .diagonal()
-                    .map(|entry| entry * (1.0 + 1e-6) + *damping * normal.loss.max(1e-12)),
+                    .map(|entry| entry * (1.0 + rounding) + ridge),
             );
-            let mut downhill = downhill.clone();
-            if self.sparse {
-                let moved: Vec<bool> = self
-                    .parameters
-                    .iter()
-                    .map(|parameter| self.values[parameter.wire] != parameter.start)
-                    .collect();
-                for (place, _) in recruit(&damped, &downhill, moved)
-                    .into_iter()
-                    .enumerate()
-                    .filter(|(_, chosen)| !chosen)
-                {
+            if self.gait == Gait::Sparse {
+                for place in self.left_out(&damped, &downhill) {
                     hold(&mut damped, &mut downhill, place);
                 }
             }
-            let step = damped.cholesky().map(|factors| factors.solve(&downhill));
-            let longest = step.as_ref().map_or(1.0, |step| step.amax()) / LONGEST_STEP;
-            if longest <= 1.0 {
-                return step;
+            let Some(step) = damped.cholesky().map(|factors| factors.solve(&downhill)) else {
+                rounding *= 4.0;
+                continue;
+            };
+            let longest = step.amax() / LONGEST_STEP;
+            if longest <= 1.0 || self.gait == Gait::Linear {
+                return Some(step);
             }
             *damping *= longest.clamp(2.0, 8.0);
         }
         None
     }
-}
 
-/// Takes a parameter out of the equations, so that its step is 0.
-fn hold(curvature: &mut DMatrix<f64>, downhill: &mut DVector<f64>, place: usize) {
-    curvature.row_mut(place).fill(0.0);
-    curvature.column_mut(place).fill(0.0);
-    (curvature[(place, place)], downhill[place]) = (1.0, 0.0);
-}
-
-/// Adds to the chosen parameters the few that would gain most on top of them.
-fn recruit(curvature: &DMatrix<f64>, downhill: &DVector<f64>, mut chosen: Vec<bool>) -> Vec<bool> {
-    // Each that is chosen is eliminated, which leaves what the others can add.
-    let (mut downhill, mut stiffness, mut columns) = (
-        downhill.clone(),
-        curvature.diagonal(),
-        Vec::<DVector<f64>>::new(),
-    );
-    let mut first = (0..chosen.len())
-        .filter(|&place| chosen[place])
-        .collect::<Vec<_>>()
-        .into_iter();
-    let (mut gained, mut recruits) = (0.0, 0);
-    while recruits < RECRUITS {
-        let gain = |place: usize| downhill[place].powi(2) / stiffness[place].abs();
-        let best = || {
-            (0..chosen.len())
-                .filter(|&place| !chosen[place])
-                .max_by(|&a, &b| gain(a).total_cmp(&gain(b)))
-        };
-        let Some(place) = first
-            .next()
-            .or_else(|| best().filter(|&place| gain(place) > WORTH_RECRUITING * gained))
-        else {
-            break;
-        };
-        gained += gain(place);
-        recruits += usize::from(!std::mem::replace(&mut chosen[place], true));
-        let root = stiffness[place].abs().sqrt();
-        let column = columns
-            .iter()
-            .fold(curvature.column(place).into_owned(), |column, earlier| {
-                column - earlier * earlier[place]
-            })
-            / root;
-        downhill -= &column * (downhill[place] / root);
-        stiffness -= column.component_mul(&column);
-        columns.push(column);
+    /// The parameters that have not moved yet, but for the few that would gain most.
+    fn left_out(&self, curvature: &DMatrix<f64>, downhill: &DVector<f64>) -> Vec<usize> {
+        let has_moved =
+            |&place: &usize| self.values[self.moving[place].wire] != self.moving[place].start;
+        let (moved, mut left): (Vec<usize>, Vec<usize>) =
+            (0..self.moving.len()).partition(has_moved);
+        let mut gains = Gains::new(curvature, downhill);
+        let mut gained: f64 = moved.into_iter().map(|place| gains.take(place)).sum();
+        for _ in 0..RECRUITS {
+            let offers = left.iter().map(|&place| gains.of(place)).enumerate();
+            let best = offers.max_by(|a, b| a.1.total_cmp(&b.1));
+            let Some((index, _)) = best.filter(|&(_, gain)| gain > WORTH_RECRUITING * gained)
+            else {
+                break;
+            };
+            gained += gains.take(left.swap_remove(index));
+        }
+        left
     }
-    chosen
-}
 
-/// Values under which a loop never ends are simply bad ones.
-pub fn loss_or_infinity(
-    objective: &Objective,
-    level: &Level,
-    values: &[f32],
-) -> Result<f64, RunError> {
-    match objective.score(level, values) {
-        Err(RunError::Endless(_)) => Ok(f64::INFINITY),
-        score => Ok(score?.loss),
+    /// Brings back into their usual ranges the parameters that, by the model, do not earn their
+    /// price, and lets the others make up for them. Keeps the outcome if it costs less.
+    pub fn economise(&mut self, level: &Level) -> Result<(), RunError> {
+        let (problem, moving) = (self.problem, &self.moving);
+        if !moving
+            .iter()
+            .any(|parameter| parameter.is_unusual(&self.values))
+        {
+            return Ok(());
+        }
+        let model = problem.model(level, &self.values, moving)?;
+        let home = |place: usize| within(&moving[place].usual, self.values[moving[place].wire]);
+        let scale = |place: usize| moving[place].scale_at(self.values[moving[place].wire]);
+        let excess = DVector::from_fn(moving.len(), |place, _| {
+            f64::from((self.values[moving[place].wire] - home(place)) / scale(place))
+        });
+        let worth = |place: usize| problem.worth(moving[place], model.loss);
+        let weight = |place: usize| {
+            if excess[place] == 0.0 {
+                f64::INFINITY
+            } else {
+                1.0 / worth(place)
+            }
+        };
+        let ridge = LEAST_DAMPING * model.loss;
+        let left = undo_moves(
+            &model.curvature,
+            ridge,
+            excess.clone(),
+            weight,
+            |place, rise| rise < worth(place),
+        );
+        if left.iter().all(Option::is_some) {
+            return Ok(());
+        }
+        let mut values = self.values.clone();
+        for (place, (parameter, left)) in moving.iter().zip(left).enumerate() {
+            values[parameter.wire] = within(
+                parameter.bounds(&self.values),
+                home(place) + left.unwrap_or(0.0) as f32 * scale(place),
+            );
+        }
+        self.try_from(level, values)
+    }
+
+    /// Descends from other values, and goes on from there if that ends at a lower cost.
+    pub fn try_from(&mut self, level: &Level, mut values: Vec<f32>) -> Result<(), RunError> {
+        (self.problem.guard).mend(&mut values, &self.values, Rigour::Quick)?;
+        let mut other = self.fork(values, self.gait, |_| false);
+        other.run(level, 6, 0.01)?;
+        self.adopt_if_cheaper(level, other)
+    }
+
+    /// Descends with more parameters free to leave their usual ranges, and keeps that if it pays.
+    pub fn venture(
+        &mut self,
+        level: &Level,
+        gait: Gait,
+        may_leave: impl Fn(&Parameter) -> bool,
+    ) -> Result<(), RunError> {
+        let mut other = self.fork(self.values.clone(), gait, may_leave);
+        if gait != self.gait || other.bounds != self.bounds {
+            other.run(level, 10, 0.01)?;
+            other.economise(level)?;
+        }
+        self.adopt_if_cheaper(level, other)
+    }
+
+    fn fork(&self, values: Vec<f32>, gait: Gait, may_leave: impl Fn(&Parameter) -> bool) -> Self {
+        Descent {
+            steps_left: self.steps_left,
+            is_counted: self.is_counted,
+            ..Descent::new(self.problem, values, gait, may_leave)
+        }
+    }
+
+    fn adopt_if_cheaper(&mut self, level: &Level, other: Self) -> Result<(), RunError> {
+        self.steps_left = other.steps_left;
+        let cost = |values| self.problem.cost(level, values);
+        if other.values != self.values && cost(&other.values)? < cost(&self.values)? {
+            *self = self.fork(other.values, self.gait, |_| false);
+        }
+        Ok(())
     }
 }

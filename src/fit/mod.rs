@@ -1,42 +1,54 @@
 //! Moves a shader's wires until its render matches a picture.
 //!
-//! `objective` measures the error and its derivatives. `descent` (Levenberg-Marquardt) and `adam`
-//! go downhill, and `search` restarts descents to get out of local minima. `choice` decides which
-//! wires are free, and `tidy` writes no more of them, and no more digits, than the fit needs.
+//! `choice` decides which wires are free, and `parameters` gives each its bounds and its price. With
+//! the `objective`, which measures the error, and the `guard`, which keeps the program's meaning, they
+//! make a `problem`. On that, `descent` (Levenberg-Marquardt) and `adam` go downhill, and `search` makes
+//! `hops` out of local minima. `tidy` then undoes needless moves and digits, and `findings` explains.
 
 mod adam;
 mod choice;
 mod control;
 mod descent;
+mod findings;
+mod guard;
 mod hops;
+mod model;
 mod objective;
 mod parameters;
+mod problem;
 mod search;
 mod session;
 mod settings;
-mod texture;
 mod tidy;
 
 use std::time::Duration;
 
 pub use choice::choose_wires;
 pub use control::{Control, Progress, Stage};
+pub use findings::{Findings, Move, Region};
 pub use objective::{Gradient, Loss, Objective, Target, psnr};
-pub use settings::{Optimizer, Settings};
+pub use settings::{Freedom, Optimizer, Settings};
 
 pub use crate::autodiff::{Family, PerFamily};
 pub use crate::render::{Edge, Estimator, Temperatures};
 
 use crate::engine::RunError;
-use crate::{Error, Shader};
+use crate::source::Doubt;
+use crate::{Error, Runtime, Shader};
 pub(crate) use adam::Moments;
 pub(crate) use choice::choose_wires_until;
 pub(crate) use objective::{Detail, Level, Score};
-use parameters::Parameters;
+use parameters::Origin;
+use problem::Problem;
+use search::Best;
 pub(crate) use session::Session;
 
 /// Dense normal equations cost the square of the wires for each sample, so past this Adam is quicker.
 const MOST_DENSE_WIRES: usize = 500;
+/// The same for the texture loss, whose normal equations take two renders for each wire.
+const MOST_TEXTURE_WIRES: usize = 100;
+/// An error of 22 dB, at which the differences are plain to see.
+const STUCK: f64 = 6.3e-3;
 
 /// The result of a fit.
 pub struct Fitted {
@@ -60,6 +72,8 @@ pub struct Fitted {
     pub elapsed: Duration,
     /// Why it ended.
     pub ending: Ending,
+    /// What moved, and what stands in the way of a better fit. Empty for a starter.
+    pub findings: Findings,
 }
 
 impl Fitted {
@@ -83,6 +97,7 @@ impl Fitted {
             steps: session.steps(),
             elapsed: session.elapsed(),
             ending,
+            findings: Findings::default(),
         }
     }
 }
@@ -93,13 +108,16 @@ impl Fitted {
 pub enum Ending {
     /// It found nothing more to gain.
     Converged,
+    /// It found nothing better, though the render is plainly not the picture. See [`Fitted::findings`].
+    Stuck,
     /// The time or the steps ran out.
     Budget,
     /// [`Control::stop`] was called.
     Stopped,
 }
 
-/// Fits the shader to all the targets at once. The result is never worse than the start.
+/// Fits the shader to all the targets at once. The result is never worse than the start, unless
+/// that lies outside a range.
 pub fn fit(
     shader: &Shader,
     targets: &[Target],
@@ -117,70 +135,133 @@ fn fit_within_pool(
     control: &Control,
 ) -> Result<Fitted, Error> {
     let session = Session::new(settings, control);
-    let (given, wires) = (&settings.free, shader.wires());
-    if !given.is_empty() {
-        Error::check_length(
-            "entries in `free`, one for each wire",
-            given.len(),
-            wires.len(),
-        )?;
-    }
-    let mut free = choice::free_wires(shader, targets, &settings.runtime, &session.until(0.3))?;
-    for ((free, given), wire) in free.iter_mut().zip(given).zip(wires) {
-        *free = wire.lifted && given.unwrap_or(*free);
-    }
-    let objective = Objective::new(shader, &free, targets, settings, session.cancel())?;
-    let start = shader.values();
-    let mut best = start.clone();
-    let mut parameters = Parameters::new(shader, &free);
-
-    let is_texture = settings.loss == Loss::Texture;
-    let most_for_lm = if is_texture {
-        texture::MOST_WIRES
-    } else {
-        MOST_DENSE_WIRES
+    let origins = origins(shader, targets, &session)?;
+    let mut problem = Problem::new(shader, &origins, targets, &session)?;
+    let mut best = Best {
+        values: problem.start.clone(),
+        has_settled: true,
     };
-    let (sparse, mut judging) = (!shader.source().has_marks(), Duration::ZERO);
-    let mut optimise = || {
-        // Scattered samples are slower than neighbours, so the estimate is high.
-        judging = objective.time_to_judge(&start)? / 2;
-        session.reserve(judging + settings.budget.filter(|_| sparse).unwrap_or_default() / 16);
-        match settings.optimizer {
-            _ if parameters.is_empty() => Ok(()),
-            Optimizer::Adam => adam::run(&objective, &parameters, &session, &mut best),
-            Optimizer::Auto if parameters.len() > most_for_lm => {
-                adam::run(&objective, &parameters, &session, &mut best)
-            }
-            _ if is_texture => texture::run(&objective, &parameters, &session, &mut best),
-            Optimizer::Auto | Optimizer::Lm => {
-                search::run(&objective, &mut parameters, &session, sparse, &mut best)
-            }
-        }
-    };
-    let ending = match optimise() {
+    let mut judging = Duration::ZERO;
+    let ending = match optimise(&mut problem, &mut best, &mut judging) {
         Ok(()) | Err(RunError::Interrupted) => session.ending(),
         // The way on leads to a loop that runs too long, which is no reason to lose the way so far.
-        Err(RunError::Endless(_) | RunError::TapeFull) if best != start => session.ending(),
+        Err(RunError::Endless(_) | RunError::TapeFull) if best.values != problem.start => {
+            session.ending()
+        }
         Err(error) => return Err(error.into()),
     };
 
     session.begin_tidying(judging);
-    let values = tidy::tidy(&objective, &parameters, &session, &best, sparse)?;
+    let mut written = shader.with_values(&tidy::tidy(&problem, &best.values)?)?;
+    let mut findings = Findings::new(&problem, shader, &written, targets, control.is_stopped());
     session.finish();
-    let verdict = objective.judge([&start, &values], session.time_left())?;
-    let before = objective.with_texture(verdict.scores[0], &start)?;
-    let after = objective.with_texture(verdict.scores[1], &values)?;
-    let (shader, after) = if after.loss < before.loss {
-        (shader.with_values(&values)?, after)
-    } else {
-        (shader.clone(), before)
+    let ([before, mut after], every_pixel) = judge(&problem, [shader, &written], targets)?;
+    if after.loss >= before.loss && problem.start == shader.values() {
+        (written, after) = (shader.clone(), before);
+        findings.moves.clear();
+    }
+    let ending = match ending {
+        Ending::Converged if !best.has_settled && session.used().is_some() => Ending::Budget,
+        Ending::Converged if after.error > STUCK && settings.loss != Loss::Texture => Ending::Stuck,
+        ending => ending,
     };
-    Ok(Fitted::new(
-        shader,
-        free,
-        [before, after],
-        verdict.every_pixel,
-        &session,
-        ending,
-    ))
+    let free = origins.iter().map(Option::is_some).collect();
+    Ok(Fitted {
+        findings,
+        ..Fitted::new(
+            written,
+            free,
+            [before, after],
+            every_pixel,
+            &session,
+            ending,
+        )
+    })
+}
+
+/// For each wire, whether it is free and why.
+fn origins(
+    shader: &Shader,
+    targets: &[Target],
+    session: &Session,
+) -> Result<Vec<Option<Origin>>, Error> {
+    let (settings, wires) = (session.settings, shader.wires());
+    let reasons = choose_wires_until(shader, targets, settings, &session.until(0.3))?;
+    let is_crowded =
+        reasons.iter().filter(|reason| reason.is_none()).count() > most_for_lm(settings);
+    let are_asked = shader.source().has_marks() || settings.freedom == Freedom::All;
+    let origin = |wire: usize| match settings.free.get(wire) {
+        _ if reasons[wire].is_some() => None,
+        Some(Some(true)) => Some(Origin::Asked),
+        _ if are_asked => Some(Origin::Asked),
+        // These hardly ever move, and would rule out the better optimiser.
+        _ if is_crowded && wires[wire].doubt == Some(Doubt::Strong) => None,
+        _ => Some(Origin::Guessed),
+    };
+    Ok((0..wires.len()).map(origin).collect())
+}
+
+fn most_for_lm(settings: &Settings) -> usize {
+    match settings.loss {
+        Loss::Texture => MOST_TEXTURE_WIRES,
+        _ => MOST_DENSE_WIRES,
+    }
+}
+
+/// Leaves the best values in `best`, and the time that measuring them will take in `judging`, also
+/// when it is interrupted.
+fn optimise(
+    problem: &mut Problem,
+    best: &mut Best,
+    judging: &mut Duration,
+) -> Result<(), RunError> {
+    let (session, settings) = (problem.session, problem.session.settings);
+    // Scattered samples are slower than neighbours, so the estimate is high.
+    *judging = problem.objective.time_to_judge(&problem.start)? / 2 + problem.preparation;
+    let tidying = settings
+        .budget
+        .filter(|_| problem.is_mostly_right)
+        .unwrap_or_default()
+        / 16;
+    session.reserve(*judging + tidying);
+    problem.guard.calibrate(&problem.start)?;
+    match settings.optimizer {
+        _ if problem.parameters.is_empty() => Ok(()),
+        Optimizer::Auto if problem.parameters.len() <= most_for_lm(settings) => {
+            search::run(problem, best)
+        }
+        Optimizer::Lm => search::run(problem, best),
+        Optimizer::Auto | Optimizer::Adam => adam::run(problem, &mut best.values),
+    }
+}
+
+/// Scores two texts as anybody would draw them, with every number compiled in, and says whether that
+/// was on every pixel. A compiler treats some constants specially, such as a whole exponent.
+fn judge(
+    problem: &Problem,
+    texts: [&Shader; 2],
+    targets: &[Target],
+) -> Result<([Score; 2], bool), Error> {
+    let (session, fixed) = (problem.session, vec![false; problem.start.len()]);
+    let settings = Settings {
+        runtime: Runtime {
+            passes: session.settings.runtime.passes,
+            ..Runtime::default()
+        },
+        ..session.settings.clone()
+    };
+    let compile =
+        |text: &Shader| Objective::new(text, &fixed, targets, &settings, session.cancel());
+    let (typed, written) = rayon::join(|| compile(texts[0]), || compile(texts[1]));
+    let ([typed, written], values) = ([typed?, written?], texts.map(Shader::values));
+    let contenders = [(&typed, &values[0][..]), (&written, &values[1][..])];
+    let verdict = problem
+        .objective
+        .judge_each(contenders, session.time_left())?;
+    let [before, after] = [0, 1].map(|which| {
+        contenders[which]
+            .0
+            .with_texture(verdict.scores[which], &values[which])
+    });
+    Ok(([before?, after?], verdict.every_pixel))
 }

@@ -1,29 +1,27 @@
 //! Basin hopping: quick descents from changed copies of the best, and careful ones from the winners.
 //!
 //! Hops go in batches of a fixed size, each with its own seed, so the threads do not affect the result.
-//! Those that run at once share their trips to a GPU.
+//! Those that run at once share their submissions to a GPU.
 
 use std::time::Duration;
 
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::descent::{Descent, loss_or_infinity};
-use super::hops::Hops;
-use super::objective::{Detail, Level, Objective, Score};
-use super::parameters::Parameters;
-use super::{Session, Stage};
+use super::descent::{Descent, Gait};
+use super::guard::Rigour;
+use super::hops::{Hop, Hops, Landing, Survey};
+use super::objective::{Detail, Level, Score};
+use super::parameters::Parameter;
+use super::problem::Problem;
+use super::{Loss, Stage};
 use crate::engine::RunError;
 
-const BATCH: usize = 8;
-/// The samples on which a hop is first tried.
-const PROBES: usize = 32 * 32;
 /// An error of 50 dB, below which no hop could show. Rounding to 8 bits alone leaves 59 dB.
 pub const GOOD_ENOUGH: f64 = 1e-5;
-/// Hops without a gain before the best is polished, before the search starts afresh, and before it ends.
-const POLISH_AFTER: usize = 16;
-const RESTART_AFTER: usize = 150;
-const GIVE_UP_AFTER: usize = 3000;
+/// Batches without a gain before the best is polished, and before the search starts afresh.
+const POLISH_AFTER: usize = 2;
+const RESTART_AFTER: usize = 20;
 /// With no limit, the search also ends after this long without a gain, plus as long as it took to get there.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// The most numbers in a Jacobian, which bounds the memory of a fit.
@@ -35,290 +33,351 @@ pub fn finest(parameters: usize) -> Detail {
     Detail::sharp((LARGEST_JACOBIAN / (3 * (parameters + 1))).min(288 * 288))
 }
 
-/// Leaves the best values found in `best`, also when it is interrupted. `sparse` says that most
-/// wires are likely to be right as they are.
-pub fn run(
-    objective: &Objective,
-    parameters: &mut Parameters,
-    session: &Session,
-    sparse: bool,
-    best: &mut Vec<f32>,
-) -> Result<(), RunError> {
-    let level = |detail| objective.level(detail, session.settings.seed);
-    let finest = finest(parameters.len());
-    let pyramid = Pyramid {
-        probe: [4, 2, 1].map(|pool| level(Detail::blurred(PROBES, pool))),
-        refine: [2, 1].map(|pool| level(Detail::blurred(4 * PROBES, pool))),
-        sharp: level(Detail::sharp(finest.samples.min(128 * 128))),
-        finest: level(finest),
-    };
-    let (start, score) = (best.clone(), objective.score(&pyramid.finest, best)?);
-    session.report(Stage::Descending, best, score);
-    parameters.rescale(
-        Descent::new(objective, session, parameters, start.clone()).effects(&pyramid.refine[0])?,
-    );
-    let search = Search {
-        objective,
-        session,
-        parameters,
-        hops: Hops::new(parameters, start),
-        pyramid,
-        sparse,
-    };
-    search.run(&mut Best {
-        values: best,
-        score,
-        last_gain: (0, Duration::ZERO),
-    })
-}
-
-/// Levels from coarse to fine.
+/// The levels of a search from coarse to fine, and its pace.
 struct Pyramid {
-    probe: [Level; 3],
+    /// Every hop is tried on these, and only the winners go on to `refine`.
+    probe: Vec<Level>,
     refine: [Level; 2],
     sharp: Level,
     finest: Level,
+    batch: usize,
+    /// The search ends after this many batches without a gain.
+    most_fruitless: usize,
+    /// Whether a step is so slow that each of the first descent's is worth keeping.
+    is_slow: bool,
 }
 
-struct Search<'a> {
-    objective: &'a Objective,
-    session: &'a Session<'a>,
-    parameters: &'a Parameters,
-    hops: Hops<'a>,
-    pyramid: Pyramid,
-    sparse: bool,
+impl Pyramid {
+    fn new(problem: &Problem) -> Pyramid {
+        let settings = problem.session.settings;
+        let level = |detail| problem.objective.level(detail, settings.seed);
+        if settings.loss == Loss::Texture {
+            // This loss has its own samples, and a level says only how wide its differences are.
+            // Each step costs two renders a wire, which keeps all the threads busy.
+            let samples = 48 * 48;
+            return Pyramid {
+                probe: vec![],
+                refine: [4, 1].map(|pool| level(Detail::blurred(samples, pool))),
+                sharp: level(Detail::sharp(samples)),
+                finest: level(Detail::sharp(samples)),
+                batch: 1,
+                most_fruitless: 10,
+                is_slow: true,
+            };
+        }
+        let finest = finest(problem.parameters.len());
+        Pyramid {
+            probe: [4, 2, 1]
+                .map(|pool| level(Detail::blurred(32 * 32, pool)))
+                .into(),
+            refine: [2, 1].map(|pool| level(Detail::blurred(64 * 64, pool))),
+            sharp: level(Detail::sharp(finest.samples.min(128 * 128))),
+            finest: level(finest),
+            batch: 8,
+            most_fruitless: 375,
+            is_slow: false,
+        }
+    }
+
+    /// The levels of a hop.
+    fn coarse(&self) -> impl Iterator<Item = &Level> {
+        self.probe.iter().chain(&self.refine)
+    }
+
+    fn last_probe(&self) -> &Level {
+        self.probe.last().unwrap_or(&self.refine[1])
+    }
 }
 
-/// Where a hop's descent begins.
-struct Landing {
-    values: Vec<f32>,
-    /// How many of the coarsest levels it leaves out.
-    skipped: usize,
-    sparse: bool,
+/// The best values so far, which outlive an interrupted search.
+pub struct Best {
+    pub values: Vec<f32>,
+    /// Whether the search had long stopped gaining when it ended.
+    pub has_settled: bool,
 }
 
-/// The bottom of a basin, with its losses on the last probing and refining levels.
+/// The bottom of a basin, with its costs on the last probing and refining levels.
 struct Basin {
     values: Vec<f32>,
     probed: f64,
     refined: f64,
 }
 
-struct Best<'a> {
-    values: &'a mut Vec<f32>,
-    /// On the finest level.
+struct Search<'a> {
+    problem: &'a Problem<'a>,
+    pyramid: &'a Pyramid,
+    hops: Hops<'a>,
+    best: &'a mut Best,
+    /// The best's score and cost on the finest level.
     score: Score,
-    /// The hop and the time of the last gain worth having.
+    cost: f64,
+    /// How many batches of hops have run, and how many had at the last move to a clearly better basin.
+    batches: usize,
+    moved_at: usize,
+    /// The batch and the time of the last gain worth having.
     last_gain: (usize, Duration),
+    /// The refined cost of the last basin that was sharpened.
+    sharpened: f64,
+    /// The least cost on the sharp level, with its values if they still wait for the finest level.
+    sharpest: (f64, Option<Vec<f32>>),
+}
+
+pub fn run(problem: &mut Problem, best: &mut Best) -> Result<(), RunError> {
+    let pyramid = Pyramid::new(problem);
+    let score = problem.objective.score(&pyramid.finest, &best.values)?;
+    problem
+        .session
+        .report(Stage::Descending, &best.values, score);
+    let all: Vec<&Parameter> = problem.parameters.iter().collect();
+    let curvature = problem
+        .normal(&pyramid.refine[0], &best.values, &all)?
+        .curvature;
+    for (parameter, squared) in problem.parameters.iter_mut().zip(&curvature.diagonal()) {
+        parameter.rescale(squared.sqrt());
+    }
+    let mut search = Search {
+        problem,
+        pyramid: &pyramid,
+        hops: Hops::new(problem),
+        best,
+        score,
+        cost: score.loss,
+        batches: 0,
+        moved_at: 0,
+        last_gain: (0, Duration::ZERO),
+        sharpened: f64::INFINITY,
+        sharpest: (f64::INFINITY, None),
+    };
+    search.run()
 }
 
 impl<'a> Search<'a> {
-    fn run(&self, best: &mut Best) -> Result<(), RunError> {
-        let Pyramid {
-            probe,
-            refine,
-            sharp,
-            finest,
-        } = &self.pyramid;
-        // The first descent is kept level by level, in case it is all that there is time for.
-        let mut descent = Descent {
-            sparse: self.sparse,
-            ..self.descent(self.hops.start.clone())
-        };
-        for level in probe.iter().chain(refine).skip(usize::from(self.sparse)) {
-            descent.run(level, 10, 0.02)?;
-            self.offer(best, &descent.values, 0, Stage::Descending)?;
-        }
-        let mut basin = self.basin(descent.values)?;
-        let (mut hops, mut moved_at, mut idle) = (0, 0, None);
-        // The refined loss of the last basin that was polished, and what waits for the finest level.
-        let (mut polished, mut sharpest, mut unfinished) = (f64::INFINITY, f64::INFINITY, None);
+    fn run(&mut self) -> Result<(), RunError> {
+        let (problem, pyramid) = (self.problem, self.pyramid);
+        let (mut basin, mut survey) = (self.first_descent()?, None);
         loop {
-            let (used, fruitless) = (self.session.used(), hops - best.last_gain.0);
-            let is_late = used.map_or(
-                self.session.elapsed() > 2 * best.last_gain.1 + PATIENCE,
-                |used| used > 0.85,
-            ) || fruitless > GIVE_UP_AFTER;
-            let has_settled = is_late || hops - moved_at >= POLISH_AFTER;
-            if basin.refined < polished * if has_settled { 0.95 } else { 0.5 } {
-                polished = basin.refined;
-                let mut descent = self.descent(basin.values.clone());
-                descent.run(sharp, 10, 0.03)?;
-                let loss = self.objective.score(sharp, &descent.values)?.loss;
-                self.offer(best, &descent.values, hops, Stage::Searching)?;
-                if loss < sharpest {
-                    (sharpest, unfinished) = (loss, Some(descent.values));
-                }
+            let (fruitless, elapsed) = (self.batches - self.last_gain.0, problem.session.elapsed());
+            let is_late = match problem.session.used() {
+                Some(used) => used > 0.85,
+                None => elapsed > 2 * self.last_gain.1 + PATIENCE,
+            };
+            let is_spent = is_late || fruitless > pyramid.most_fruitless;
+            self.sharpen(
+                &basin,
+                is_spent || self.batches - self.moved_at >= POLISH_AFTER,
+            )?;
+            let is_matched = self.score.error < GOOD_ENOUGH;
+            self.best.has_settled =
+                is_matched || fruitless > self.last_gain.0.max(pyramid.most_fruitless / 16);
+            if is_spent || is_matched || problem.session.steps_left() < pyramid.batch {
+                return self.polish(self.best.values.clone());
             }
-            if let Some(values) =
-                unfinished.take_if(|_| has_settled || sharpest < 10.0 * GOOD_ENOUGH)
-            {
-                self.polish(best, values, finest, hops)?;
+            if self.batches - self.moved_at > RESTART_AFTER {
+                (basin, survey) = (self.basin(problem.start.clone())?, None);
+                (self.moved_at, self.sharpened) = (self.batches, 2.0 * self.sharpened);
             }
-            if is_late || best.score.error < GOOD_ENOUGH || self.session.steps_left() < BATCH {
-                return self.polish(best, best.values.clone(), finest, hops);
-            }
-            if hops - moved_at > RESTART_AFTER {
-                (basin, moved_at, idle, polished) = (
-                    self.basin(self.hops.start.clone())?,
-                    hops,
-                    None,
-                    2.0 * polished,
-                );
-            }
+            let surveyed = survey.map_or_else(
+                || Survey::new(problem, &pyramid.refine[1], &basin.values),
+                Ok,
+            )?;
+            (basin, survey) = match self.hop_batch(&basin, &surveyed)? {
+                Some(better) => (better, None),
+                None => (basin, Some(surveyed)),
+            };
+            (problem.session).report(Stage::Searching, &self.best.values, self.score);
+        }
+    }
 
-            let idle_now = idle.take().map_or_else(|| self.idle(&basin), Ok)?;
-            let steps = self.session.steps_left() / BATCH;
-            let found =
-                (hops..hops + BATCH)
-                    .into_par_iter()
-                    .with_max_len(1)
-                    .map(|number| match self.hop(number, &basin, &idle_now, steps) {
-                        Err(RunError::Endless(_) | RunError::TapeFull) => Ok(None),
-                        outcome => outcome,
-                    });
-            let found = found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
-            hops += BATCH;
-            match found
-                .filter(|found| found.refined < basin.refined)
-                .min_by(|a, b| a.refined.total_cmp(&b.refined))
-            {
-                Some(better) => {
-                    if better.refined < 0.9 * basin.refined {
-                        moved_at = hops;
-                    }
-                    basin = better;
-                }
-                None => idle = Some(idle_now),
+    /// It is kept level by level, in case it is all that there is time for.
+    fn first_descent(&mut self) -> Result<Basin, RunError> {
+        let (problem, pyramid) = (self.problem, self.pyramid);
+        let is_sparse = problem.is_mostly_right && !pyramid.is_slow;
+        let gait = if is_sparse { Gait::Sparse } else { Gait::Dense };
+        let mut descent = Descent::new(problem, problem.start.clone(), gait, |_| false);
+        for level in pyramid.coarse().skip(usize::from(is_sparse)) {
+            descent.run_and_tell(level, 10, 0.02, |values| match pyramid.is_slow {
+                true => self.offer(values, Stage::Descending),
+                false => Ok(()),
+            })?;
+            self.offer(&descent.values, Stage::Descending)?;
+        }
+        self.basin(descent.values)
+    }
+
+    /// Takes a basin to the sharp level if it is much better than the last that was, or somewhat
+    /// better once the hops have stopped finding more. The finest level waits for that too.
+    fn sharpen(&mut self, basin: &Basin, is_quiet: bool) -> Result<(), RunError> {
+        let (problem, sharp) = (self.problem, &self.pyramid.sharp);
+        if basin.refined < self.sharpened * if is_quiet { 0.97 } else { 0.5 } {
+            self.sharpened = basin.refined;
+            let mut descent = Descent::new(problem, basin.values.clone(), Gait::Dense, |_| false);
+            descent.run(sharp, 10, 0.03)?;
+            // What pays only in sharp detail, such as the width of an edge, does not show on blurred levels.
+            if is_quiet && !self.pyramid.is_slow {
+                let promising = Survey::new(problem, sharp, &descent.values)?.promising;
+                descent.venture(sharp, Gait::Dense, |parameter| {
+                    promising.contains(&parameter.wire)
+                })?;
+                descent.venture(sharp, Gait::Linear, Parameter::is_cheap)?;
             }
-            self.session
-                .report(Stage::Searching, best.values, best.score);
+            descent.economise(sharp)?;
+            let cost = problem.cost(sharp, &descent.values)?;
+            self.offer(&descent.values, Stage::Searching)?;
+            if cost < self.sharpest.0 {
+                self.sharpest = (cost, Some(descent.values));
+            }
+        }
+        let is_nearly_matched = self.sharpest.0 < 10.0 * GOOD_ENOUGH;
+        match self.sharpest.1.take_if(|_| is_quiet || is_nearly_matched) {
+            Some(values) => self.polish(values),
+            None => Ok(()),
         }
     }
 
     /// Keeps each step, as these are the slow ones.
-    fn polish(
-        &self,
-        best: &mut Best,
-        values: Vec<f32>,
-        level: &Level,
-        hops: usize,
-    ) -> Result<(), RunError> {
-        let mut descent = self.descent(values);
-        descent.run_and_tell(level, 20, 0.02, |values| {
-            self.offer(best, values, hops, Stage::Polishing)
+    fn polish(&mut self, values: Vec<f32>) -> Result<(), RunError> {
+        let mut descent = Descent::new(self.problem, values, Gait::Dense, |_| false);
+        descent.run_and_tell(&self.pyramid.finest, 20, 0.02, |values| {
+            self.offer(values, Stage::Polishing)
         })
     }
 
-    fn offer(
-        &self,
-        best: &mut Best,
-        values: &[f32],
-        hops: usize,
-        stage: Stage,
-    ) -> Result<(), RunError> {
-        let score = self.objective.score(&self.pyramid.finest, values)?;
-        if score.loss < 0.97 * best.score.loss {
-            best.last_gain = (hops, self.session.elapsed());
+    fn offer(&mut self, values: &[f32], stage: Stage) -> Result<(), RunError> {
+        let (problem, mut values) = (self.problem, values.to_vec());
+        let judge = |values: &[f32]| {
+            let score = problem.objective.score(&self.pyramid.finest, values);
+            score.map(|score| (score, problem.cost_of(score.loss, values)))
+        };
+        let (mut score, mut cost) = judge(&values)?;
+        if cost < self.cost
+            && !problem
+                .guard
+                .mend(&mut values, &self.best.values, Rigour::Thorough)?
+                .is_empty()
+        {
+            (score, cost) = judge(&values)?;
         }
-        if score.loss < best.score.loss {
-            (*best.values, best.score) = (values.to_vec(), score);
+        if cost < 0.97 * self.cost {
+            self.last_gain = (self.batches, problem.session.elapsed());
         }
-        self.session.report(stage, best.values, best.score);
+        if cost < self.cost {
+            (self.best.values, self.score, self.cost) = (values, score, cost);
+        }
+        problem.session.report(stage, &self.best.values, self.score);
         Ok(())
     }
 
-    fn descent(&self, values: Vec<f32>) -> Descent<'a> {
-        Descent::new(self.objective, self.session, self.parameters, values)
-    }
-
     fn basin(&self, values: Vec<f32>) -> Result<Basin, RunError> {
-        let loss = |level| loss_or_infinity(self.objective, level, &values);
         Ok(Basin {
-            probed: loss(&self.pyramid.probe[2])?,
-            refined: loss(&self.pyramid.refine[1])?,
+            probed: self.problem.cost(self.pyramid.last_probe(), &values)?,
+            refined: self.problem.cost(&self.pyramid.refine[1], &values)?,
             values,
         })
     }
 
-    /// The parameters that have lost their effect, such as those of a shape that has left the frame.
-    fn idle(&self, basin: &Basin) -> Result<Vec<usize>, RunError> {
-        let effects = self
-            .descent(basin.values.clone())
-            .effects(&self.pyramid.refine[0])?;
-        Ok((0..effects.len())
-            .filter(|&parameter| effects[parameter] == 0.0)
-            .collect())
+    /// The best basin that a batch of hops finds, if it beats the one that they start from.
+    fn hop_batch(&mut self, from: &Basin, survey: &Survey) -> Result<Option<Basin>, RunError> {
+        let batch = self.pyramid.batch;
+        let steps = self.problem.session.steps_left() / batch;
+        let numbers = (self.batches * batch..(self.batches + 1) * batch).into_par_iter();
+        let found =
+            numbers
+                .with_max_len(1)
+                .map(|number| match self.hop(number, from, survey, steps) {
+                    Err(RunError::Endless(_) | RunError::TapeFull) => Ok((None, None)),
+                    outcome => outcome,
+                });
+        let found = found.collect::<Result<Vec<_>, _>>()?;
+        self.batches += 1;
+        let beats = |basin: &Basin, margin: f64| basin.refined < margin * from.refined;
+        for (hop, basin) in &found {
+            let has_gained = basin.as_ref().is_some_and(|basin| beats(basin, 0.97));
+            hop.iter().for_each(|&hop| self.hops.note(hop, has_gained));
+        }
+        let basins = found.into_iter().filter_map(|(_, basin)| basin);
+        let best = basins.min_by(|a, b| a.refined.total_cmp(&b.refined));
+        if best.as_ref().is_some_and(|best| beats(best, 0.9)) {
+            self.moved_at = self.batches;
+        }
+        Ok(best.filter(|best| beats(best, 1.0)))
     }
 
-    /// A fine pattern blurs away on coarse levels, so the first hops are descents from the start
-    /// that skip them.
+    /// The first hops are descents from the draft itself, of each gait and from each level.
     fn landing_at_start(&self, number: usize) -> Option<Landing> {
-        let skips: &[usize] = if self.sparse {
-            &[0, 2, 3, 4, 0, 2, 3, 4]
-        } else {
-            &[1, 2, 3, 4]
+        use Gait::{Dense, Sparse};
+        let ways: &[(Gait, usize, bool)] = match self.problem.is_mostly_right {
+            _ if self.pyramid.is_slow => &[(Dense, 0, true)],
+            true => &[
+                (Dense, 0, false),
+                (Dense, 0, true),
+                (Dense, 2, true),
+                (Dense, 3, true),
+                (Dense, 4, false),
+                (Sparse, 0, true),
+                (Sparse, 2, true),
+                (Sparse, 4, true),
+            ],
+            false => &[
+                (Dense, 1, false),
+                (Dense, 2, true),
+                (Dense, 3, false),
+                (Dense, 4, false),
+            ],
         };
-        Some(Landing {
-            skipped: *skips.get(number)?,
-            values: self.hops.start.clone(),
-            sparse: number >= 4,
+        ways.get(number).map(|&(gait, skipped, is_bold)| Landing {
+            values: self.problem.start.clone(),
+            gait,
+            released: self.hops.cheap().filter(|_| is_bold).collect(),
+            skipped,
         })
     }
 
-    fn landing_near(&self, number: usize, from: &Basin, idle: &[usize]) -> Landing {
-        let mut random = Rng::with_seed(self.session.settings.seed << 32 ^ number as u64);
-        let probes = self.pyramid.probe.len();
-        if self.sparse && random.u32(..100) < 60 {
-            Landing {
-                values: self.hops.retreat(&from.values, &mut random),
-                skipped: random.usize(..=probes),
-                sparse: true,
-            }
-        } else {
-            Landing {
-                values: self.hops.change(&from.values, idle, &mut random),
-                skipped: random.usize(..probes),
-                sparse: self.sparse && random.bool(),
-            }
-        }
-    }
-
-    /// None if the probes show that it is no better than where it came from.
+    /// Gives the kind of hop, and the basin that it finds unless the probes show that to be no better.
     fn hop(
         &self,
         number: usize,
         from: &Basin,
-        idle: &[usize],
+        survey: &Survey,
         steps_left: usize,
-    ) -> Result<Option<Basin>, RunError> {
-        let Pyramid { probe, refine, .. } = &self.pyramid;
-        let at_start = self.landing_at_start(number);
-        let is_from_start = at_start.is_some();
-        let Landing {
-            values,
-            skipped,
-            sparse,
-        } = at_start.unwrap_or_else(|| self.landing_near(number, from, idle));
-        let mut descent = Descent {
-            steps_left,
-            sparse,
-            ..self.descent(values)
+    ) -> Result<(Option<Hop>, Option<Basin>), RunError> {
+        let (problem, Pyramid { probe, refine, .. }) = (self.problem, self.pyramid);
+        let mut random = Rng::with_seed(problem.session.settings.seed << 32 ^ number as u64);
+        let (hop, mut landing) = match self.landing_at_start(number) {
+            Some(landing) => (None, landing),
+            None => {
+                let hop = self.hops.choose(&from.values, survey, &mut random);
+                let level = self.pyramid.last_probe();
+                (
+                    Some(hop),
+                    self.hops
+                        .land(hop, (&from.values, survey), level, &mut random)?,
+                )
+            }
         };
-        probe
-            .iter()
-            .skip(skipped)
-            .try_for_each(|level| descent.run(level, 6, 0.02))?;
-        if skipped < probe.len()
-            && !is_from_start
-            && loss_or_infinity(self.objective, &probe[2], &descent.values)? > from.probed
-        {
-            return Ok(None);
+        problem
+            .guard
+            .mend(&mut landing.values, &problem.start, Rigour::Quick)?;
+        let is_released = |parameter: &Parameter| landing.released.contains(&parameter.wire);
+        let mut descent = Descent::new(problem, landing.values, landing.gait, is_released);
+        descent.steps_left = steps_left;
+        let skipped = if probe.is_empty() { 0 } else { landing.skipped };
+        for level in probe.iter().skip(skipped) {
+            descent.run(level, 6, 0.02)?;
         }
-        refine
-            .iter()
-            .skip(skipped.saturating_sub(probe.len()))
-            .try_for_each(|level| descent.run(level, 10, 0.02))?;
-        self.basin(descent.values).map(Some)
+        if let Some(level) = probe
+            .last()
+            .filter(|_| skipped < probe.len() && hop.is_some())
+        {
+            // Prices are left out of this test, since some may yet be saved.
+            let drifted = problem.loss(level, &descent.values)? * problem.drift(&descent.values);
+            if drifted > from.probed {
+                return Ok((hop, None));
+            }
+        }
+        for level in refine.iter().skip(skipped.saturating_sub(probe.len())) {
+            descent.run(level, 10, 0.02)?;
+        }
+        descent.economise(&refine[1])?;
+        Ok((hop, Some(self.basin(descent.values)?)))
     }
 }

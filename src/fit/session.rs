@@ -62,6 +62,11 @@ impl<'a> Session<'a> {
         self.until(fraction).is_cancelled()
     }
 
+    /// Whether this much time is left in the present phase.
+    pub fn has_time_for(&self, work: Duration) -> bool {
+        !self.is_over() && self.elapsed() + work < self.cancel.deadline()
+    }
+
     /// How much of the time or of the steps is used, from 0 to 1, if either is limited.
     pub fn used(&self) -> Option<f64> {
         self.used_of(self.most_steps())

@@ -7,6 +7,7 @@ use strum::{EnumMessage, VariantArray};
 
 use super::{Estimator, Loss, Temperatures};
 use crate::Runtime;
+use crate::source::{Reason, Role, Wire};
 
 /// What a person can choose about a fit.
 #[derive(Clone, Default)]
@@ -25,8 +26,10 @@ pub struct Settings {
     pub optimizer: Optimizer,
     /// What is made small.
     pub loss: Loss,
-    /// For each wire, whether it may move, or None to let the marks or [`super::choose_wires`] decide.
-    /// If the list is empty, they decide for all.
+    /// Which wires may move.
+    pub freedom: Freedom,
+    /// For each wire, whether it may move, or None to let `freedom` decide.
+    /// If the list is empty, that decides for all.
     pub free: Vec<Option<bool>>,
     /// The device that does the work.
     pub runtime: Runtime,
@@ -56,4 +59,51 @@ pub enum Optimizer {
     Adam,
     /// Levenberg-Marquardt, with a global search.
     Lm,
+}
+
+/// Which wires a fit may move.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    EnumMessage,
+    VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Freedom {
+    /// The marked numbers, or with no marks, those that are not structure.
+    #[default]
+    Auto,
+    /// Of those, only the colours.
+    Colours,
+    /// Of those, only what has a name or is a parameter.
+    Named,
+    /// Structure too: all that is not marked `@fixed`.
+    All,
+}
+
+impl Freedom {
+    /// Why a wire is fixed before any trial, if it is. `given` is a person's own choice for it.
+    pub fn reason(self, wire: &Wire, given: Option<bool>) -> Option<Reason> {
+        let is_asked = match self {
+            Freedom::Colours => wire.role == Role::Colour,
+            Freedom::Named => wire.is_named,
+            Freedom::Auto | Freedom::All => true,
+        };
+        match (given, wire.fixed) {
+            _ if !wire.lifted => wire.fixed.or(Some(Reason::Structural)),
+            (Some(true), _) => None,
+            (Some(false), _) => Some(Reason::Locked),
+            (None, Some(Reason::MarkedFixed | Reason::Unused)) => wire.fixed,
+            _ if self == Freedom::All => None,
+            (None, fixed) => fixed.or((!is_asked).then_some(Reason::NotAsked)),
+        }
+    }
 }

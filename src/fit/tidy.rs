@@ -3,39 +3,34 @@
 
 use nalgebra::DVector;
 
-use super::Session;
-use super::descent::{Descent, loss_or_infinity};
-use super::objective::{Detail, Level, Normal, Objective};
-use super::parameters::{Parameter, Parameters};
+use super::descent::{Descent, Gait};
+use super::guard::Rigour;
+use super::model::undo_moves;
+use super::objective::{Detail, Level};
+use super::parameters::{Parameter, within};
+use super::problem::Problem;
 use super::{MOST_DENSE_WIRES, search};
 use crate::engine::RunError;
 
-/// The share by which each stage may raise the loss: 0.04 dB.
+/// The fraction by which each stage may raise the loss: 0.04 dB.
 const TOLERANCE: f64 = 0.01;
 /// A loss far below that of rounding to 8 bits is not worth digits.
 const NEGLIGIBLE: f64 = 1e-8;
 
-/// The samples on which a draft is made, and on which it is judged.
-const DRAFT_SAMPLES: [usize; 2] = [32 * 32, 96 * 96];
+/// The samples on which a rough pass is made, and on which it is judged.
+const ROUGH_SAMPLES: [usize; 2] = [32 * 32, 96 * 96];
 const MOST_SHORTENED_SINGLY: usize = 64;
 /// The model overrates small moves of hard edges, which may change no pixel at all, so the first
 /// proposal allows at least this much.
 const BOLDEST: f64 = 1e-5;
 
-/// `sparse` asks for as few wires as will do to be moved. When time runs out, less is tidied.
-pub fn tidy(
-    objective: &Objective,
-    parameters: &Parameters,
-    session: &Session,
-    fitted: &[f32],
-    sparse: bool,
-) -> Result<Vec<f32>, RunError> {
+/// When time runs out, less is tidied.
+pub fn tidy(problem: &Problem, fitted: &[f32]) -> Result<Vec<f32>, RunError> {
     let mut tidy = Tidy {
-        objective,
-        session,
+        problem,
         values: fitted.to_vec(),
     };
-    match tidy.run(parameters, sparse) {
+    match tidy.run() {
         Ok(()) | Err(RunError::Interrupted | RunError::Endless(_) | RunError::TapeFull) => {
             Ok(tidy.values)
         }
@@ -44,52 +39,85 @@ pub fn tidy(
 }
 
 struct Tidy<'a> {
-    objective: &'a Objective,
-    session: &'a Session<'a>,
+    problem: &'a Problem<'a>,
     values: Vec<f32>,
 }
 
-impl Tidy<'_> {
-    fn run(&mut self, parameters: &[Parameter], sparse: bool) -> Result<(), RunError> {
-        let moved = |values: &[f32]| {
-            parameters
-                .iter()
-                .filter(|parameter| values[parameter.wire] != parameter.start)
-                .cloned()
-                .collect::<Vec<_>>()
+impl<'a> Tidy<'a> {
+    fn run(&mut self) -> Result<(), RunError> {
+        let problem = self.problem;
+        let level = |samples| {
+            (problem.objective).level(Detail::sharp(samples), problem.session.settings.seed)
         };
-        let seed = self.session.settings.seed;
-        let judge = self.objective.level(search::finest(0), seed);
-        let model = self.objective.level(
-            Detail::sharp(search::finest(parameters.len()).samples.min(96 * 96)),
-            seed,
-        );
-        if sparse && parameters.len() <= MOST_DENSE_WIRES {
-            // A draft on few samples does most of the work, in case time runs out.
-            let [draft_model, draft_judge] =
-                DRAFT_SAMPLES.map(|samples| self.objective.level(Detail::sharp(samples), seed));
-            self.put_back(&moved(&self.values), &[(&draft_model, 4)], &draft_judge)?;
-            self.put_back(&moved(&self.values), &[(&model, 5), (&judge, 3)], &judge)?;
+        let count = problem.parameters.len();
+        let judge = level(search::finest(0).samples);
+        let model = level(search::finest(count).samples.min(96 * 96));
+        if count <= MOST_DENSE_WIRES {
+            self.restore_singly(&model)?;
         }
-        self.shorten(&moved(&self.values), &model, &judge)?;
-        self.shorten_singly(&moved(&self.values), &judge)
+        if problem.is_mostly_right && count <= MOST_DENSE_WIRES {
+            // A rough pass on few samples does most of the work, in case time runs out.
+            let [rough_model, rough_judge] = ROUGH_SAMPLES.map(level);
+            self.put_back(&[(&rough_model, 4)], &rough_judge)?;
+            self.shorten(&rough_model, &rough_judge, 0.25)?;
+            self.put_back(&[(&model, 5), (&judge, 3)], &judge)?;
+        }
+        self.shorten(&model, &judge, 1.0)?;
+        self.shorten_singly(&judge)
+    }
+
+    /// The parameters that have moved by less than whole steps.
+    fn moved(&self) -> Vec<&'a Parameter> {
+        let all = self.problem.parameters.iter();
+        all.filter(|parameter| {
+            self.values[parameter.wire] != parameter.start && !parameter.is_whole()
+        })
+        .collect()
+    }
+
+    /// Takes the values if they are admissible and their loss is within the limit.
+    fn accept(&mut self, values: Vec<f32>, judge: &Level, limit: f64) -> Result<bool, RunError> {
+        let is_good = self.problem.loss(judge, &values)? <= limit
+            && self.problem.guard.admits(&values, Rigour::Thorough)?;
+        if is_good {
+            self.values = values;
+        }
+        Ok(is_good)
+    }
+
+    /// Makes each wire that has left its usual range show, by measurement, that it earns its price.
+    fn restore_singly(&mut self, level: &Level) -> Result<(), RunError> {
+        for parameter in self.moved() {
+            if parameter.is_unusual(&self.values) {
+                let mut descent =
+                    Descent::new(self.problem, self.values.clone(), Gait::Dense, |_| false)
+                        .uncounted();
+                let mut values = self.values.clone();
+                values[parameter.wire] = within(&parameter.usual, values[parameter.wire]);
+                descent.try_from(level, values)?;
+                if descent.values != self.values {
+                    self.accept(descent.values, level, f64::MAX)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A wire at a time, by measurement alone: slower, but not held back by the most delicate wire.
-    fn shorten_singly(&mut self, moved: &[Parameter], judge: &Level) -> Result<(), RunError> {
-        let limit =
-            (1.0 + TOLERANCE) * self.objective.score(judge, &self.values)?.loss + NEGLIGIBLE;
+    fn shorten_singly(&mut self, judge: &Level) -> Result<(), RunError> {
+        let limit = (1.0 + TOLERANCE) * self.problem.loss(judge, &self.values)? + NEGLIGIBLE;
+        let moved = self.moved();
         for parameter in moved
             .iter()
             .filter(|_| moved.len() <= MOST_SHORTENED_SINGLY)
         {
-            let (mut values, value) = (self.values.clone(), self.values[parameter.wire]);
+            let value = self.values[parameter.wire];
             let near = shorter(parameter, value)
                 .filter(|short| (short - value).abs() < 0.01 * parameter.scale_at(value));
             for short in near.take_while(|&short| short != value) {
+                let mut values = self.values.clone();
                 values[parameter.wire] = short;
-                if loss_or_infinity(self.objective, judge, &values)? <= limit {
-                    self.values = values;
+                if self.accept(values, judge, limit)? {
                     break;
                 }
             }
@@ -97,22 +125,24 @@ impl Tidy<'_> {
         Ok(())
     }
 
-    fn descent<'d>(&'d self, parameters: &'d [Parameter], values: Vec<f32>) -> Descent<'d> {
-        Descent::new(self.objective, self.session, parameters, values)
-    }
-
     /// Takes the first proposal that does not hurt. Each is made for a smaller allowance of loss.
     fn try_proposals(
         &mut self,
         judge: &Level,
-        propose: impl Fn(&Self, f64) -> Result<Vec<f32>, RunError>,
+        tolerance: f64,
+        propose: impl Fn(&[f32], f64) -> Result<Vec<f32>, RunError>,
     ) -> Result<(), RunError> {
-        let loss = self.objective.score(judge, &self.values)?.loss;
-        let allowed = TOLERANCE * loss + NEGLIGIBLE;
+        let loss = self.problem.loss(judge, &self.values)?;
+        let allowed = tolerance * (TOLERANCE * loss + NEGLIGIBLE);
         for caution in 0..8 {
-            let values = propose(self, (4.0 * allowed).max(BOLDEST) / 8f64.powi(caution))?;
-            if loss_or_infinity(self.objective, judge, &values)? <= loss + allowed {
-                self.values = values;
+            let mut values = propose(
+                &self.values,
+                (4.0 * allowed).max(BOLDEST) / 8f64.powi(caution),
+            )?;
+            self.problem
+                .guard
+                .mend(&mut values, &self.values, Rigour::Quick)?;
+            if self.accept(values, judge, loss + allowed)? {
                 break;
             }
         }
@@ -120,31 +150,38 @@ impl Tidy<'_> {
     }
 
     /// The wires that stay moved make up for the others, in so many steps on each level of `mending`.
-    fn put_back(
-        &mut self,
-        moved: &[Parameter],
-        mending: &[(&Level, usize)],
-        judge: &Level,
-    ) -> Result<(), RunError> {
-        let normal = self
-            .descent(moved, self.values.clone())
-            .normal(mending[0].0)?;
-        let moves = DVector::from_iterator(
-            moved.len(),
-            moved.iter().map(|parameter| {
-                let value = self.values[parameter.wire];
-                f64::from((value - parameter.start) / parameter.scale_at(value))
-            }),
-        );
-        self.try_proposals(judge, |tidy, allowance| {
-            let (mut values, mut kept) = (tidy.values.clone(), vec![]);
-            for (parameter, needed) in moved.iter().zip(&fewest_moves(&normal, &moves, allowance)) {
-                values[parameter.wire] = parameter.clamp(
-                    parameter.start + *needed as f32 * parameter.scale_at(values[parameter.wire]),
-                );
-                kept.extend((*needed != 0.0).then(|| parameter.clone()));
+    /// Of several wires with one effect, the one of the highest rank stays.
+    fn put_back(&mut self, mending: &[(&Level, usize)], judge: &Level) -> Result<(), RunError> {
+        let (problem, moved) = (self.problem, self.moved());
+        let normal = problem.normal(mending[0].0, &self.values, &moved)?;
+        let moves = DVector::from_fn(moved.len(), |place, _| {
+            let value = self.values[moved[place].wire];
+            f64::from((value - moved[place].start) / moved[place].scale_at(value))
+        });
+        self.try_proposals(judge, 1.0, |from, mut allowance| {
+            let ridge = 0.1 * allowance;
+            let affords = |_, rise: f64| {
+                let can = rise <= allowance;
+                allowance -= if can { rise } else { 0.0 };
+                can
+            };
+            let left = undo_moves(
+                &normal.curvature,
+                ridge,
+                moves.clone(),
+                |place| moved[place].rank,
+                affords,
+            );
+            let mut values = from.to_vec();
+            for (parameter, left) in moved.iter().zip(left) {
+                let step = left.unwrap_or(0.0) as f32 * parameter.scale_at(from[parameter.wire]);
+                values[parameter.wire] = within(parameter.bounds(from), parameter.start + step);
             }
-            let mut descent = tidy.descent(&kept, values);
+            problem.guard.mend(&mut values, from, Rigour::Quick)?;
+            let descent = Descent::new(problem, values.clone(), Gait::Dense, |_| false);
+            let mut descent = descent
+                .uncounted()
+                .only(|parameter| values[parameter.wire] != parameter.start);
             for &(level, steps) in mending {
                 descent.run(level, steps, 0.05)?;
             }
@@ -152,22 +189,19 @@ impl Tidy<'_> {
         })
     }
 
-    fn shorten(
-        &mut self,
-        moved: &[Parameter],
-        model: &Level,
-        judge: &Level,
-    ) -> Result<(), RunError> {
+    /// `tolerance` is the fraction of [`TOLERANCE`] that this may use.
+    fn shorten(&mut self, model: &Level, judge: &Level, tolerance: f64) -> Result<(), RunError> {
+        let moved = self.moved();
         let curvatures = match moved.len() {
             ..=MOST_DENSE_WIRES => self
-                .descent(moved, self.values.clone())
-                .normal(model)?
+                .problem
+                .normal(model, &self.values, &moved)?
                 .curvature
                 .diagonal(),
             many => DVector::repeat(many, 1.0 / many as f64),
         };
-        self.try_proposals(judge, |tidy, allowance| {
-            let mut values = tidy.values.clone();
+        self.try_proposals(judge, tolerance, |from, allowance| {
+            let mut values = from.to_vec();
             for (parameter, curvature) in moved.iter().zip(&curvatures) {
                 let value = &mut values[parameter.wire];
                 let slack = (allowance / moved.len() as f64 / curvature)
@@ -186,44 +220,13 @@ impl Tidy<'_> {
 /// What might be written in place of `value`, best first: what was typed, then ever more digits.
 fn shorter(parameter: &Parameter, value: f32) -> impl Iterator<Item = f32> + use<'_> {
     let rounded = (0..8).filter_map(move |decimals| format!("{value:.decimals$e}").parse().ok());
+    let bounds = if parameter.usual.contains(&value) {
+        &parameter.usual
+    } else {
+        &parameter.range
+    };
     [parameter.start, 0.0]
         .into_iter()
         .chain(rounded)
-        .filter(|short| parameter.range.contains(short))
-}
-
-/// Moves of few parameters that change the picture as `moves` does, to within `allowance`.
-///
-/// Parameters are eliminated one by one, always the one that the others can best stand in for.
-fn fewest_moves(normal: &Normal, moves: &DVector<f64>, mut allowance: f64) -> DVector<f64> {
-    let mut curvature = normal.curvature.clone();
-    curvature.set_diagonal(
-        &curvature
-            .diagonal()
-            .map(|entry| entry * (1.0 + 1e-5) + 0.1 * allowance),
-    );
-    let Some(mut inverse) = curvature.cholesky().map(|factors| factors.inverse()) else {
-        return moves.clone();
-    };
-    let (mut moves, mut left): (_, Vec<usize>) = (moves.clone(), (0..moves.len()).collect());
-    while let Some((index, cost)) = left
-        .iter()
-        .map(|&place| moves[place].powi(2) / inverse[(place, place)].abs())
-        .enumerate()
-        .min_by(|a, b| a.1.total_cmp(&b.1))
-        && cost <= allowance
-    {
-        let place = left.swap_remove(index);
-        let (column, pivot) = (inverse.column(place).into_owned(), inverse[(place, place)]);
-        moves.axpy(-moves[place] / pivot, &column, 1.0);
-        inverse.ger(-1.0 / pivot, &column, &column, 1.0);
-        allowance -= cost;
-    }
-    DVector::from_fn(moves.len(), |place, _| {
-        if left.contains(&place) {
-            moves[place]
-        } else {
-            0.0
-        }
-    })
+        .filter(|short| bounds.contains(short))
 }

@@ -21,7 +21,7 @@ use std::ops::Deref;
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 
 pub use self::inputs::Inputs;
-pub use self::lower::{LowerError, lower, texels};
+pub use self::lower::{Check, LowerError, lower, lower_checks, texels};
 use crate::source::{Diagnostic, Language, Source};
 
 /// The bindings of group 0. A module need not declare those that it does not use.

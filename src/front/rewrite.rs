@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::source::{Code, Diagnostic, Source};
+use crate::source::{Code, Diagnostic, Language, Source};
 
 pub(super) struct Rewrite<'a> {
     code: &'a Code,
@@ -27,15 +27,20 @@ impl<'a> Rewrite<'a> {
             wires: vec![None; length],
             explanations: FxHashMap::default(),
         };
+        let integer = match source.form().language() {
+            Language::Glsl => "int",
+            Language::Wgsl => "i32",
+        };
         for site in &syntax.sites {
             let (wire, number) = (&source.wires()[site.wire], site.tokens.end - 1);
             rewrite.remove(site.tokens.start..number);
             rewrite.replace(
                 number,
-                if wire.lifted {
-                    read(site.wire)
-                } else {
-                    format!("{:?}", wire.value)
+                match (wire.lifted, wire.is_integer()) {
+                    (true, true) => format!("{integer}({})", read(site.wire)),
+                    (true, false) => read(site.wire),
+                    (false, true) => wire.value.to_string(),
+                    (false, false) => format!("{:?}", wire.value),
                 },
             );
             rewrite.wires[number] = wire.lifted.then_some(site.wire);

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Project;
 use crate::files::{self, WriteError};
+use crate::source::{Lookup, Source};
 
 /// The newest format that this program reads, and the one that it writes.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// The ending of a project's name, without the dot.
 pub const EXTENSION: &str = "shaderfit";
 
@@ -96,7 +97,29 @@ impl Project {
         project.check_ranges(path)?;
         let folder = &mut project.shader.folder;
         *folder = folder.take().map(|folder| folder_of(path).join(folder));
+        if version < 2 {
+            project.anchor_choices();
+        }
         Ok(project)
+    }
+
+    /// Version 1 keeps choices by the wires' names, which change with their lines and their values.
+    fn anchor_choices(&mut self) {
+        let source = (!self.wires.is_empty())
+            .then(|| self.shader.source().ok())
+            .flatten();
+        let wires = source.as_ref().map_or(&[][..], Source::wires);
+        let names = Lookup::of_version_1(wires);
+        for (name, choice) in std::mem::take(&mut self.wires) {
+            match names.find(&name) {
+                Some(index) => self.choose(&wires[index], choice),
+                // A name of a wire's own is its anchor too, and will match once the shader can be read.
+                None if source.is_none() && !name.contains([':', '#']) => {
+                    self.wires.insert(name, choice);
+                }
+                None => self.unmatched.push(name),
+            }
+        }
     }
 
     /// What is saved can be opened again: a project that could not be is refused.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::embedded::{PictureFile, Script};
 pub use self::file::{EXTENSION, ProjectError, VERSION};
 pub use self::mask::{Mask, Stroke};
-use crate::fit::{Estimator, Loss, Optimizer, Temperatures};
+use crate::fit::{Estimator, Freedom, Loss, Optimizer, Temperatures};
 use crate::front::bindings::CHANNELS;
 use crate::gallery::Example;
 use crate::picture::{Channel, Filter, PictureError, Wrap};
@@ -27,8 +27,12 @@ use crate::{Device, Devices, Error, FitJob, Inputs, Settings, Shader, Subject, T
 pub struct Project {
     /// How the fit is run.
     pub settings: FitChoices,
-    /// By name, the wires that a person has locked, freed or bounded.
+    /// By [`Wire::anchor`], the wires that a person has locked, freed or bounded.
     pub wires: BTreeMap<String, WireChoice>,
+    /// The names under which a version 1 file has choices that match no wire. A fit is refused until
+    /// somebody has seen them and cleared this.
+    #[serde(skip)]
+    pub unmatched: Vec<String>,
     /// Which pixels count.
     pub mask: Mask,
     /// The time, the mouse and the channels.
@@ -49,6 +53,8 @@ pub struct FitChoices {
     pub temperatures: Temperatures,
     /// How to go downhill.
     pub optimizer: Optimizer,
+    /// Which wires may move.
+    pub freedom: Freedom,
     /// What is made small.
     pub loss: Loss,
     /// In seconds.
@@ -130,15 +136,15 @@ impl Project {
 
     /// What a person has chosen for a wire.
     pub fn choice(&self, wire: &Wire) -> WireChoice {
-        self.wires.get(&wire.name).copied().unwrap_or_default()
+        self.wires.get(wire.anchor()).copied().unwrap_or_default()
     }
 
     /// Locks, frees or bounds a wire.
     pub fn choose(&mut self, wire: &Wire, choice: WireChoice) {
         if choice == WireChoice::default() {
-            self.wires.remove(&wire.name);
+            self.wires.remove(wire.anchor());
         } else {
-            self.wires.insert(wire.name.clone(), choice);
+            self.wires.insert(wire.anchor().to_owned(), choice);
         }
     }
 
@@ -148,14 +154,12 @@ impl Project {
         chosen.map(|[low, high]| low..=high).or(wire.range.clone())
     }
 
-    /// Whether a fit may move `wire`, given whether it would if nobody had chosen.
-    pub fn is_free(&self, wire: &Wire, by_default: bool) -> bool {
-        wire.lifted && self.choice(wire).free.unwrap_or(by_default)
-    }
-
     /// The fit that the project describes: its shader with the locks and ranges chosen here, or a
     /// starter if it has no shader.
     pub fn job(&self, devices: &Devices) -> Result<FitJob, Error> {
+        if !self.unmatched.is_empty() {
+            return Err(Error::UnmatchedChoices(self.unmatched.clone()));
+        }
         let FitChoices { starter, count, .. } = self.settings;
         let (targets, mut free) = (vec![self.target()?], vec![]);
         let subject = if self.shader.is_blank() {
@@ -173,6 +177,7 @@ impl Project {
             temperatures: self.settings.temperatures,
             optimizer: self.settings.optimizer,
             loss: self.settings.loss,
+            freedom: self.settings.freedom,
             free,
             runtime: devices.runtime(self.settings.device)?,
             ..Settings::default()

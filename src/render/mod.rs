@@ -6,6 +6,7 @@
 //! losses use them on a `sampling` of the pixels.
 
 mod cells;
+mod checks;
 mod derivatives;
 mod disagreement;
 mod edges;
@@ -17,6 +18,7 @@ mod sampling;
 mod scene;
 
 pub(crate) use cells::Cells;
+pub(crate) use checks::Checks;
 pub(crate) use derivatives::{Derivatives, Plane};
 pub use derivatives::{Estimator, Temperatures};
 pub use disagreement::Disagreement;

@@ -73,19 +73,31 @@ impl Scene {
     ) -> Result<Scene, Error> {
         let mut program = shader.lower(free, inputs)?;
         program.outputs.truncate(channels);
-        let program = passes::simplify(&program, runtime.passes);
-        let culled = passes::cull(&program, runtime.passes);
-        Ok(Scene {
+        let mut scene = Scene::uncullable(shader, &program, inputs, size, runtime);
+        let culled = passes::cull(&scene.program, runtime.passes);
+        scene.culled = culled.map(|(program, culling)| (program, Arc::new(culling)));
+        Ok(scene)
+    }
+
+    /// A scene that runs every iteration of any program that was lowered from the shader.
+    pub(super) fn uncullable(
+        shader: &Shader,
+        program: &Program,
+        inputs: &Inputs,
+        size: Size,
+        runtime: &Runtime,
+    ) -> Scene {
+        Scene {
             size,
             runtime: runtime.clone(),
-            program,
-            culled: culled.map(|(program, culling)| (program, Arc::new(culling))),
+            program: passes::simplify(program, runtime.passes),
+            culled: None,
             source: shader.source().clone(),
             inputs: inputs.clone(),
             words: inputs.words(size),
             texels: front::texels(inputs),
             drawing: OnceLock::new(),
-        })
+        }
     }
 
     /// The plan for a program that is derived from this one. Culling keeps values, smooth

@@ -17,6 +17,7 @@
 mod code;
 mod diagnostic;
 mod files;
+mod flow;
 mod forms;
 mod hashes;
 mod lexer;
@@ -25,7 +26,6 @@ mod notice;
 pub(crate) mod outline;
 mod preprocess;
 pub mod vocabulary;
-#[allow(missing_docs)]
 mod wires;
 
 use std::borrow::Cow;
@@ -39,9 +39,9 @@ pub use self::forms::{Form, Sampling};
 pub use self::hashes::SineHashes;
 pub use self::lexer::{Language, Token, TokenKind, lex};
 use self::outline::Outline;
-pub(crate) use self::wires::Site;
 use self::wires::marks::Marks;
-pub use self::wires::{ColourChannel, Reason, Wire};
+pub use self::wires::{ColourChannel, Doubt, Reason, Role, Wire};
+pub(crate) use self::wires::{Lookup, Site};
 
 /// A shader file and the wires in it. Clones share their contents.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use shaderfit::fit::{Ending, Estimator, Optimizer, choose_wires, psnr};
 use shaderfit::source::Reason;
-use shaderfit::{Control, Fitted, Inputs, Picture, Runtime, Settings, Shader, fit};
+use shaderfit::{Control, Fitted, Inputs, Picture, Settings, Shader, fit};
 
 use crate::shaders::{mean_error, shader, shaders_in, shadertoy, square};
 
@@ -271,7 +271,12 @@ fn trials_fix_wires_that_do_nothing_or_scramble_the_picture() {
         for (int i = 0; i < 40; i++) x = abs(x + x - sign(x)) * (sign(x) - x * x * x * x * x * x / float(90));
         c = vec4(gain * p.x / iResolution.x, p.x < -p.y ? hidden : x, 0, 1);";
     let shader = shader(&shadertoy("", body));
-    let reasons = choose_wires(&shader, &picture(&shader, 64).into(), &Runtime::default()).unwrap();
+    let reasons = choose_wires(
+        &shader,
+        &[picture(&shader, 64).into()],
+        &Settings::default(),
+    )
+    .unwrap();
     let reason = |name| {
         reasons[shader
             .wires()

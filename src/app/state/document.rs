@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use egui::Context;
+use rustc_hash::FxHashSet;
 
 use super::file::ProjectFile;
 use super::history::History;
@@ -91,23 +92,36 @@ impl Document {
         (self.shader, self.fault) = (Some(Same::new(shader)), None);
     }
 
-    /// A wire may be named after its line, so its lock must follow it when the lines move.
+    /// An anchor ends when its own statement is edited, and the wire's lock must outlast that. A choice
+    /// that finds no wire stays, for when its statement is pasted back.
     fn carry_choices_to(&mut self, new: &[Wire]) {
         let Some(old) = self.shader.as_ref().map(|shader| shader.wires()) else {
             return;
         };
-        // The wires before an edit keep their places from the start, and those after it from the end.
-        let same = |(old, new): &(&Wire, &Wire)| old.value == new.value;
-        let before = old.iter().zip(new).take_while(same).count();
-        let after = old[before..].iter().rev().zip(new[before..].iter().rev());
-        let after = after.take_while(|pair| old.len() == new.len() || same(pair));
-        let carried = old.iter().zip(new).take(before).chain(after);
-        let mut choices = std::mem::take(&mut self.project.wires);
-        let moved: Vec<_> = carried
-            .filter_map(|(old, new)| Some((new.name.clone(), choices.remove(&old.name)?)))
-            .collect();
-        choices.extend(moved);
-        self.project.wires = choices;
+        // Twins that have become more or fewer are told apart by their values.
+        let left = |own: &'_ [Wire], other: &[Wire]| {
+            let kept: FxHashSet<&str> = other.iter().map(Wire::anchor).collect();
+            Vec::from_iter((0..own.len()).filter(|&index| !kept.contains(own[index].anchor())))
+        };
+        let (gone, mut come) = (left(old, new), left(new, old));
+        let (is_like_for_like, mut moved) = (gone.len() == come.len(), vec![]);
+        for (place, &index) in gone.iter().enumerate() {
+            let wire = &old[index];
+            let has_value = |&other: &usize| new[other].value == wire.value;
+            let heir = match is_like_for_like {
+                _ if self.project.wires.is_empty() => break,
+                true => Some(come[place]),
+                false => come
+                    .iter()
+                    .position(has_value)
+                    .map(|place| come.remove(place)),
+            };
+            let choice = heir.and_then(|_| self.project.wires.remove(wire.anchor()));
+            moved.extend(heir.zip(choice));
+        }
+        for (heir, choice) in moved {
+            self.project.choose(&new[heir], choice);
+        }
         self.history.amend(&self.project);
     }
 

@@ -27,6 +27,8 @@ pub struct Fitting {
     pub is_material: bool,
     /// How the last fit ended, until the project is changed.
     pub ending: Option<Ending>,
+    /// What stood in the way of that fit, if it was poor.
+    pub advice: Vec<String>,
     run: Option<Run>,
     /// The time that earlier runs of this fit took.
     earlier: f64,
@@ -180,6 +182,7 @@ impl Fitting {
         }
         self.plot(fitted.elapsed, fitted.error_after, Some(fitted.loss_after));
         (self.phase, self.ending) = (Phase::Idle, Some(fitted.ending));
+        self.advice = fitted.findings.advice(fitted.shader.wires());
         (self.run, self.progress, self.drawn) = (None, None, None);
         if document.project.shader.is_blank() {
             document.set_drawn(Same::new(fitted.shader));

@@ -10,11 +10,11 @@ use super::fitting::{Fitting, Phase};
 use crate::app::work::drawing::{self, CpuRender, GpuRender, Shot, Shown};
 use crate::app::work::same::Same;
 use crate::app::work::worker::Worker;
-use crate::fit::{Edge, Loss, choose_wires_until};
+use crate::fit::{Edge, Freedom, Loss, choose_wires_until};
 use crate::gpu::GpuError;
 use crate::project::{Mask, PictureFile};
 use crate::source::Reason;
-use crate::{Error, Runtime};
+use crate::{Error, Settings};
 
 /// During a fit, a view waits this many times as long as it took to draw.
 const CPU_REST: u32 = 6;
@@ -85,8 +85,17 @@ impl Previews {
                 ))
             }),
             chooser: Worker::interruptible(ctx, |shot: Shot, cancel| {
-                let (target, runtime) = (shot.target()?, Runtime::default());
-                let reasons = choose_wires_until(&shot.shader, &target, &runtime, cancel);
+                let settings = Settings {
+                    free: shot
+                        .free
+                        .iter()
+                        .map(|&free| (!free).then_some(false))
+                        .collect(),
+                    freedom: Freedom::All,
+                    ..Settings::default()
+                };
+                let reasons =
+                    choose_wires_until(&shot.shader, &[shot.target()?], &settings, cancel);
                 Some((shot.shader.module().key(), reasons.ok()?))
             }),
         }
@@ -111,13 +120,16 @@ impl Previews {
             let reason = *tried?.1.get(index)?;
             reason.filter(|reason| matches!(reason, Reason::NoEffect | Reason::Chaotic))
         };
-        let has_marks = shader.source().has_marks();
-        let reasons = wires.iter().enumerate();
-        self.reasons = reasons
-            .map(|(index, wire)| wire.fixed.or(measured(index).filter(|_| !has_marks)))
+        let freedom = project.settings.freedom;
+        let is_guess = !shader.source().has_marks() || freedom == Freedom::All;
+        let untried = || wires.iter().map(|wire| freedom.reason(wire, None));
+        self.reasons = (untried().enumerate())
+            .map(|(index, reason)| reason.or(measured(index).filter(|_| is_guess)))
             .collect();
         self.free = (wires.iter().zip(&self.reasons))
-            .map(|(wire, reason)| project.is_free(wire, reason.is_none()))
+            .map(|(wire, reason)| {
+                wire.lifted && project.choice(wire).free.unwrap_or(reason.is_none())
+            })
             .collect();
         if project.picture.is_some() && self.target.is_none() {
             return;
@@ -158,9 +170,9 @@ impl Previews {
         }
         self.gpu
             .take_if(|gpu| gpu.as_ref().is_ok_and(|gpu| gpu.code != code));
-        if !has_marks && !fitting.is_active() {
+        if is_guess && !fitting.is_active() {
             self.chooser.ask(Shot {
-                free: Arc::default(),
+                free: untried().map(|reason| reason.is_none()).collect(),
                 ..shot
             });
         }

@@ -77,6 +77,17 @@ impl App {
                     }
                 });
             });
+            if !fitting.advice.is_empty() {
+                column(ui, 0.45 * ui.available_width(), |ui| {
+                    egui::ScrollArea::vertical().show(ui, |ui| {
+                        ui.vertical(|ui| {
+                            for sentence in &fitting.advice {
+                                ui.add(egui::Label::new(sentence.replace('`', "")).wrap());
+                            }
+                        })
+                    })
+                });
+            }
             let stride = fitting.trace.len() / MOST_POINTS + 1;
             let points = fitting
                 .trace
@@ -109,6 +120,7 @@ fn state(fitting: &Fitting) -> String {
     match (fitting.phase, fitting.ending, &fitting.progress) {
         (Phase::Idle, None, _) => "Ready to fit",
         (Phase::Idle, Some(Ending::Converged), _) => "Converged",
+        (Phase::Idle, Some(Ending::Stuck), _) => "Stuck: nothing better found",
         (Phase::Idle, Some(Ending::Budget), _) => "Time is up",
         (Phase::Idle, Some(Ending::Stopped), _) => "Stopped",
         (Phase::Paused, ..) => "Paused",

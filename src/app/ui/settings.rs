@@ -22,6 +22,7 @@ impl App {
     pub(super) fn fit_settings(&mut self, ui: &mut Ui) {
         let settings = &mut self.document.project.settings;
         title(ui, "Fitting");
+        choice(ui, "Free", &mut settings.freedom);
         choice(ui, "Loss", &mut settings.loss);
         choice(ui, "Optimizer", &mut settings.optimizer);
         choice(ui, "Device", &mut settings.device);

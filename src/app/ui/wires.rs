@@ -11,6 +11,7 @@ use super::picker::colour;
 use super::theme::Palette;
 use super::widgets::{at_right, column, lock, title};
 use crate::app::App;
+use crate::fit::Freedom;
 use crate::project::WireChoice;
 use crate::source::{ColourChannel, Wire};
 
@@ -41,7 +42,9 @@ impl App {
         let search = table.search.to_lowercase();
         let is_listed = |&index: &usize| {
             (free[index] || !table.only_free)
-                && (search.is_empty() || wires[index].name.to_lowercase().contains(&search))
+                && [&wires[index].name, wires[index].label()]
+                    .iter()
+                    .any(|name| name.to_lowercase().contains(&search))
         };
         let listed: Vec<usize> = (0..wires.len()).filter(is_listed).collect();
         if self.document.fault.is_some() {
@@ -129,7 +132,7 @@ impl App {
         if padlock.on_hover_text(self.standing(wire, index)).clicked() {
             self.set_free(wire, index, !is_free);
         }
-        let text = RichText::new(name).monospace().color(if is_free {
+        let text = RichText::new(wire.label()).monospace().color(if is_free {
             palette.text
         } else {
             palette.faint
@@ -269,11 +272,16 @@ impl App {
 
     /// Whether a wire is free, and why not.
     fn standing(&self, wire: &Wire, index: usize) -> String {
+        let project = self.project();
+        let is_guess =
+            project.choice(wire).free.is_none() && project.settings.freedom != Freedom::All;
         match (self.previews.free[index], self.previews.reasons[index]) {
-            (true, _) => "Free: a fit may move it".into(),
+            (true, _) if let Some(doubt) = wire.doubt.filter(|_| is_guess) => {
+                format!("Doubtful: {doubt}")
+            }
+            (true, _) => format!("Free: a fit may move this {}", wire.role),
             (false, Some(reason)) => format!("Fixed: {reason}"),
-            (false, None) if wire.lifted => "Locked here".into(),
-            (false, None) => "Fixed: it is compiled in".into(),
+            (false, None) => "Locked here".into(),
         }
     }
 
@@ -291,8 +299,10 @@ impl App {
     }
 
     fn set_free(&mut self, wire: &Wire, index: usize, is_free: bool) {
-        let free =
-            (wire.lifted && is_free != self.previews.reasons[index].is_none()).then_some(is_free);
+        // Freeing a doubtful wire by hand lifts the doubt.
+        let is_usual =
+            is_free == self.previews.reasons[index].is_none() && !(is_free && wire.doubt.is_some());
+        let free = (wire.lifted && !is_usual).then_some(is_free);
         let project = &mut self.document.project;
         project.choose(
             wire,

@@ -202,6 +202,7 @@ impl Fit {
         ) = (&mut project.settings, &self.objective);
         given.replace("seed", &mut kept.seed, self.seed);
         given.replace("optimizer", &mut kept.optimizer, self.optimizer);
+        given.replace("free", &mut kept.freedom, self.objective.wires.free);
         given.replace("loss", &mut kept.loss, gradient.loss);
         given.replace("estimator", &mut kept.estimator, gradient.estimator);
         given.replace(

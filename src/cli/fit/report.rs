@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use shaderfit::fit::{Ending, Loss, Progress, psnr};
+use shaderfit::fit::{Ending, Findings, Loss, Progress, psnr};
 use shaderfit::source::Wire;
 use shaderfit::{Fitted, Shader};
 
 use crate::cli::{number, print};
+
+/// The most moves that are listed in words.
+const MOST_LISTED: usize = 12;
 
 pub struct Report {
     pub shader: Shader,
@@ -22,6 +25,7 @@ pub struct Report {
     every_pixel: bool,
     steps: usize,
     ending: Ending,
+    findings: Findings,
 }
 
 impl Report {
@@ -35,6 +39,7 @@ impl Report {
             every_pixel: fitted.every_pixel,
             steps: fitted.steps,
             ending: fitted.ending,
+            findings: fitted.findings,
         }
     }
 
@@ -53,6 +58,7 @@ impl Report {
             every_pixel: false,
             steps: best.steps,
             ending: Ending::Stopped,
+            findings: Findings::default(),
         })
     }
 
@@ -74,9 +80,45 @@ impl Report {
             None => format!("drawn with the starter `{}`", self.starter()),
         };
         let (seconds, output) = (elapsed.as_secs_f64(), output.display());
-        print(format!(
+        let mut lines = vec![format!(
             "{gain} in {seconds:.2} s; {change}; wrote {output}"
-        ))
+        )];
+        lines.extend(self.moves());
+        if self.ending == Ending::Stuck {
+            lines.push(
+                "The fit is stuck: it finds nothing better, but this is not the picture.".into(),
+            );
+        }
+        lines.extend(self.findings.advice(self.shader.wires()));
+        print(lines.join("\n"))
+    }
+
+    /// A line for each of the wires that changed the picture most.
+    fn moves(&self) -> Vec<String> {
+        let (moves, after) = (&self.findings.moves, self.shader.wires());
+        let before = self.start.as_ref().map_or(after, Shader::wires);
+        let listed = moves
+            .iter()
+            .take(MOST_LISTED)
+            .map(|moved| (&before[moved.wire], &after[moved.wire]));
+        let width = listed
+            .clone()
+            .map(|(wire, _)| wire.label().chars().count())
+            .max()
+            .unwrap_or(0);
+        let line = |(before, after): (&Wire, &Wire)| {
+            let (label, line) = (before.label(), before.line);
+            format!(
+                "  line {line:<4} {label:width$}  {} to {}",
+                before.value, after.value
+            )
+        };
+        let more = moves
+            .len()
+            .checked_sub(MOST_LISTED)
+            .filter(|&more| more > 0);
+        let more = more.map(|more| format!("  and {more} more with smaller effects"));
+        listed.map(line).chain(more).collect()
     }
 
     pub fn print_json(&self, elapsed: Duration) -> Result<()> {
@@ -99,10 +141,31 @@ impl Report {
             json!({ "name": start.name, "line": start.line, "before": before, "after": after })
         };
         match self.free_wires() {
-            Some(free) => report["wires"] = free.into_iter().map(entry).collect(),
+            Some(free) => {
+                report["wires"] = free.into_iter().map(entry).collect();
+                report["findings"] = self.findings_json();
+            }
             None => report["starter"] = self.starter().into(),
         }
         print(report)
+    }
+
+    fn findings_json(&self) -> serde_json::Value {
+        let (found, name) = (&self.findings, |wire: usize| {
+            &self.shader.wires()[wire].name
+        });
+        let names = |wires: &[usize]| Vec::from_iter(wires.iter().map(|&wire| name(wire)));
+        let moves = found
+            .moves
+            .iter()
+            .map(|moved| json!({ "name": name(moved.wire), "effect": moved.effect }));
+        json!({
+            "moved": moves.collect::<Vec<_>>(),
+            "worst": found.worst.map(|at| json!({ "column": at.column, "row": at.row, "fraction": at.fraction })),
+            "at_bound": names(&found.at_bound),
+            "idle": names(&found.idle),
+            "most_promising": found.most_promising.map(|(wire, gain)| json!({ "name": name(wire), "gain": gain })),
+        })
     }
 
     /// Each as it was given and as it is written, unless a starter made the shader.

@@ -4,6 +4,7 @@
 //! the true wires are a zero of the error at every level, and only derivatives are ever softened.
 
 mod curvature;
+mod inspect;
 mod level;
 mod loss;
 mod normal;
@@ -271,29 +272,38 @@ impl Objective {
         contenders: [&[f32]; 2],
         time: Option<Duration>,
     ) -> Result<Verdict, RunError> {
+        self.judge_each(contenders.map(|values| (self, values)), time)
+    }
+
+    /// The same where each contender has an objective of its own, for this one's targets.
+    pub(crate) fn judge_each(
+        &self,
+        contenders: [(&Objective, &[f32]); 2],
+        time: Option<Duration>,
+    ) -> Result<Verdict, RunError> {
         // Scattered samples are several times slower than neighbours, so the estimate is high.
         let affordable = match time {
-            Some(time) => 2.0 * time.div_duration_f64(self.time_to_judge(contenders[0])?),
+            Some(time) => 2.0 * time.div_duration_f64(self.time_to_judge(contenders[0].1)?),
             None => 1.0,
         };
         if affordable < 1.0 {
             let samples = (self.pixels() as f64 * affordable / 2.0) as usize;
             let level = self.level(Detail::sharp(samples.clamp(FEWEST_JUDGED, 1 << 20)), 0);
-            let [first, second] = contenders.map(|values| self.pixel_score(&level, values));
+            let [first, second] = contenders.map(|(own, values)| own.pixel_score(&level, values));
             return Ok(Verdict {
                 scores: [first?, second?],
                 every_pixel: false,
             });
         }
-        let bands: Vec<_> = (self.views.iter())
-            .flat_map(|view| view.window.bands().map(move |band| (view, band)))
+        let bands: Vec<_> = (self.views.iter().enumerate())
+            .flat_map(|(index, view)| view.window.bands().map(move |band| (index, band)))
             .collect();
         // The weight of a band, then each contender's loss and error, all as sums.
-        let judge_band = |(view, band): (&View, Window)| {
-            let band = Sampling::new(&view.picture, &band, usize::MAX, None);
+        let judge_band = |(index, band): (usize, Window)| {
+            let band = Sampling::new(&self.views[index].picture, &band, usize::MAX, None);
             let mut sums = vec![band.weight()];
-            for values in contenders {
-                let outputs = view.derivatives.evaluate(values, &band.batch)?;
+            for (own, values) in contenders {
+                let outputs = own.views[index].derivatives.evaluate(values, &band.batch)?;
                 sums.extend([
                     level::sum_of_squares(&outputs),
                     band.squared_error(&outputs),

@@ -81,6 +81,10 @@ impl<'b> Data<'b> {
         }
     }
 
+    pub fn is_float(&self) -> bool {
+        self.scalar().1 == Kind::Float
+    }
+
     pub fn is_matrix(&self) -> bool {
         matches!(self.parts(), [Data::Parts(_), ..])
     }

@@ -96,7 +96,11 @@ pub fn compute<'b>(scope: &mut impl Scope<'b>, expression: &Expression) -> Lower
             Data::Scalar(unary(op, a, kind), kind)
         }),
         Expression::Binary { op, left, right } => {
-            operator(op, &scope.operand(left)?, &scope.operand(right)?)
+            let (left, right) = (scope.operand(left)?, scope.operand(right)?);
+            if matches!(op, BinaryOperator::Divide | BinaryOperator::Modulo) {
+                scope.lowering().check_divisor(&right);
+            }
+            operator(op, &left, &right)
         }
         Expression::Select {
             condition,
@@ -127,7 +131,9 @@ pub fn compute<'b>(scope: &mut impl Scope<'b>, expression: &Expression) -> Lower
         } => {
             let [a, b, c] =
                 [Some(arg), arg1, arg2].map(|operand| scope.operand(operand.unwrap_or(arg)));
-            builtins::call(fun, [&a?, &b?, &c?]).ok_or_else(|| {
+            let operands = [&a?, &b?, &c?];
+            scope.lowering().check_call(fun, operands);
+            builtins::call(fun, operands).ok_or_else(|| {
                 unsupported(
                     format!("`{}`", fun.to_wgsl_for_diagnostics()),
                     scope.place(),

@@ -389,6 +389,7 @@ impl<'l, 'b> Call<'l, 'b> {
             self.jump_if(condition, Self::leave);
         }
 
+        self.lowering.check_loop(self.lowering.state.reach);
         let mut left = self.lowering.state.clone();
         left.reach = builder.truth(false);
         left.join_all(self.targets.pop().expect("the loop is a target").breaks);

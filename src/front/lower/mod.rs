@@ -5,6 +5,7 @@
 //! composites, and `texture` samples the channels.
 
 mod builtins;
+mod checks;
 mod data;
 mod expression;
 mod flow;
@@ -19,6 +20,7 @@ use rustc_hash::FxHashMap;
 use super::{CompileError, Inputs, Module, bindings, on_deep_stack};
 use crate::ir::{Builder, Def, Entry, Folding, Program, TableId, Value, X, Y};
 use crate::source::{Source, Syntax};
+pub use checks::Check;
 use data::{Data, Kind, Place, Root};
 use flow::{Call, State};
 pub use texture::texels;
@@ -87,6 +89,22 @@ pub fn lower(module: &Module, wires: &[Entry], inputs: &Inputs) -> Lowered<Progr
     on_deep_stack(run).unwrap_or(Err(LowerError::Failed))
 }
 
+/// A program with no outputs, whose slots hold one count for each of the checks.
+pub fn lower_checks(
+    module: &Module,
+    wires: &[Entry],
+    inputs: &Inputs,
+) -> Lowered<(Program, Vec<Check>)> {
+    let run = || {
+        let builder = Builder::new(Folding::default());
+        let mut lowering = Lowering::new(&builder, &module.naga, wires, inputs)?;
+        lowering.checks = Some(vec![]);
+        lowering.entry_point()?;
+        Ok((builder.finish([]), lowering.checks.unwrap_or_default()))
+    };
+    on_deep_stack(run).unwrap_or(Err(LowerError::Failed))
+}
+
 struct Lowering<'b> {
     builder: &'b Builder,
     module: &'b naga::Module,
@@ -104,6 +122,8 @@ struct Lowering<'b> {
     /// By first wire, stride and length.
     wire_tables: FxHashMap<[u32; 3], TableId>,
     global_writes: FxHashMap<Handle<naga::Function>, Vec<usize>>,
+    /// What each slot counts, if checks are wanted.
+    checks: Option<Vec<Check>>,
 }
 
 /// The variable that says whether the pixel was discarded.
@@ -134,6 +154,7 @@ impl<'b> Lowering<'b> {
             zeros: FxHashMap::default(),
             wire_tables: FxHashMap::default(),
             global_writes: FxHashMap::default(),
+            checks: None,
         };
         for (_, expression) in module.global_expressions.iter() {
             let constant = expression::compute(&mut lowering, expression)?;
@@ -164,7 +185,7 @@ impl<'b> Lowering<'b> {
         Ok(lowering)
     }
 
-    fn entry_point(mut self) -> Lowered<Vec<Value<'b>>> {
+    fn entry_point(&mut self) -> Lowered<Vec<Value<'b>>> {
         let (builder, function) = (self.builder, &self.module.entry_points[0].function);
         let position = [
             builder.add(Def::Column(X)),
@@ -173,7 +194,7 @@ impl<'b> Lowering<'b> {
             builder.float(1.0),
         ];
         let arguments = vec![Data::floats(position); function.arguments.len()];
-        let colour = Call::run(&mut self, function, arguments)?;
+        let colour = Call::run(self, function, arguments)?;
         let discarded = self.state.variables[DISCARDED].value();
         Ok(colour
             .values()

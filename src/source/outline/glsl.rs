@@ -76,12 +76,11 @@ impl Reader<'_> {
             }
             ("for" | "while", "(") => {
                 let (opened, header) = (self.scopes.open(), code.inside(at + 1));
-                self.statements(header.clone(), Scope::Looped)?;
+                self.statements(header, Scope::Looped)?;
                 let end = self.body(after_header..rest.end, Scope::Looped)?;
                 self.scopes.close(opened);
                 self.scopes.outline.loops.push(Loop {
                     statement: at..end,
-                    header,
                     body: after_header..end,
                 });
                 end
@@ -92,7 +91,6 @@ impl Reader<'_> {
                 self.expression(body.end..end);
                 self.scopes.outline.loops.push(Loop {
                     statement: at..end + 1,
-                    header: code.inside(body.end + 1),
                     body,
                 });
                 end + 1

@@ -72,8 +72,6 @@ pub(crate) struct Function {
 pub(crate) struct Loop {
     /// All of it, from the keyword.
     pub statement: Range<usize>,
-    /// What stands between the brackets of a `for` or a `while`.
-    pub header: Range<usize>,
     pub body: Range<usize>,
 }
 

@@ -126,7 +126,6 @@ impl Reader<'_> {
                 if matches!(code.text(at), "for" | "while" | "loop") {
                     self.scopes.outline.loops.push(Loop {
                         statement: at..code.skip(end),
-                        header: code.unwrapped(at + 1..end),
                         body: end..code.skip(end),
                     });
                 }

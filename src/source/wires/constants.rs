@@ -44,9 +44,9 @@ impl Needs {
         if self.structural.contains(&literal.token.start) {
             return Some(Reason::Structural);
         }
-        // Compilers turn a whole power into products, which unlike `pow` accept a negative base.
-        let is_whole_exponent =
-            literal.value.fract() == 0.0 && self.exponents.contains(&literal.token.start);
+        // Compilers turn a small whole power into products, which unlike `pow` accept a negative base.
+        let is_whole_exponent = [1.0, 2.0, 3.0, 4.0].contains(&literal.value)
+            && self.exponents.contains(&literal.token.start);
         is_whole_exponent.then_some(Reason::WholeExponent)
     }
 }

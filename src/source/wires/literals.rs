@@ -43,7 +43,13 @@ pub(super) fn is_array(code: &Code, open: usize) -> bool {
 }
 
 /// In source order.
-pub(super) fn find(code: &Code, notes: &Notes, language: Language) -> Vec<Literal> {
+/// An integer that is used as one is among them only if `is_marked` holds for it and its sites.
+pub(super) fn find(
+    code: &Code,
+    notes: &Notes,
+    language: Language,
+    is_marked: &dyn Fn(Token, &[Range<usize>]) -> bool,
+) -> Vec<Literal> {
     let mut numbers: BTreeMap<usize, (Token, Vec<usize>)> = notes
         .floats
         .iter()
@@ -70,20 +76,21 @@ pub(super) fn find(code: &Code, notes: &Notes, language: Language) -> Vec<Litera
         .into_values()
         .filter_map(|(token, uses)| {
             let repeats = repeats.get(&token.start).map_or(&[][..], Vec::as_slice);
-            literal(code, token, &uses, repeats, language)
+            literal(code, token, &uses, repeats, language, is_marked)
         })
         .collect();
     literals.sort_by_key(|literal| literal.span.start);
     literals
 }
 
-/// `None` for an integer that is used as one, and for a number that is not the shader's own to change.
+/// `None` for an unmarked integer that is used as one, and for a number that is not the shader's own to change.
 fn literal(
     code: &Code,
     token: Token,
     uses: &[usize],
     repeats: &[Token],
     language: Language,
+    is_marked: &dyn Fn(Token, &[Range<usize>]) -> bool,
 ) -> Option<Literal> {
     let files = &code.files;
     let minus = minus_before(code, token);
@@ -99,21 +106,15 @@ fn literal(
         .collect();
 
     let text = files.spelling(token);
-    let size = match token.kind {
-        TokenKind::Float => text
-            .trim_end_matches(['f', 'F'])
-            .parse::<f32>()
-            .ok()?
-            .min(f32::MAX),
-        _ if sites
-            .iter()
-            .all(|site| becomes_float(code, site.clone(), language)) =>
-        {
-            i32::try_from(integer_value(text)?)
-                .ok()
-                .filter(|_| !text.ends_with(['u', 'U']))? as f32
-        }
-        _ => return None,
+    let is_integer = token.kind != TokenKind::Float
+        && !(sites.iter()).all(|site| becomes_float(code, site.clone(), language));
+    let size = if token.kind == TokenKind::Float {
+        let digits = text.trim_end_matches(['f', 'F']);
+        digits.parse::<f32>().ok()?.min(f32::MAX)
+    } else if text.ends_with(['u', 'U']) || is_integer && !is_marked(token, &sites) {
+        return None;
+    } else {
+        i32::try_from(integer_value(text)?).ok()? as f32
     };
     let start = |token: Token| {
         minus_before(code, token)
@@ -123,6 +124,7 @@ fn literal(
     let span = |token: Token| files.byte_span(start(token)..token.end);
     let before = files.text(0..start(token)).trim_end();
     let spelling = Spelling {
+        is_integer,
         after_minus: before.ends_with('-')
             || sites.iter().any(|site| code.before(site.start) == "-"),
         after_negation: before.ends_with('-')

@@ -17,6 +17,8 @@ pub(super) enum Mark {
 #[derive(Debug, Default)]
 pub(in crate::source) struct Marks {
     by_line_start: FxHashMap<usize, Mark>,
+    /// By the offset of the one number that each is for.
+    by_number: FxHashMap<usize, Mark>,
     any_fit: bool,
 }
 
@@ -28,11 +30,11 @@ impl Marks {
     ) -> Result<Self, Diagnostic> {
         let mut marks = Self::default();
         for span in spans {
-            let mut follows_code = false;
+            let mut last = None;
             for token in files.lex(span.clone(), language) {
                 match token.kind {
-                    TokenKind::Comment => marks.read_comment(files, token, follows_code)?,
-                    kind => follows_code = kind != TokenKind::Newline,
+                    TokenKind::Comment => marks.read_comment(files, token, last)?,
+                    kind => last = (kind != TokenKind::Newline).then_some(token),
                 }
             }
         }
@@ -40,11 +42,12 @@ impl Marks {
     }
 
     /// On a line of its own, a comment is prose or retired code unless it starts with the mark.
+    /// `last` is the token of code before it on its line.
     fn read_comment(
         &mut self,
         files: &Files,
         comment: Token,
-        follows_code: bool,
+        last: Option<Token>,
     ) -> Result<(), Diagnostic> {
         let first_line = files.spelling(comment).lines().next().unwrap_or_default();
         let text = first_line
@@ -53,7 +56,7 @@ impl Marks {
         let mut words = text
             .split_whitespace()
             .map(|word| word.trim_end_matches([',', ';', ':']));
-        let searched = if follows_code { usize::MAX } else { 1 };
+        let searched = if last.is_some() { usize::MAX } else { 1 };
         let is_mark = |word: &&str| matches!(*word, "@fit" | "@fixed");
         let mark = match words
             .by_ref()
@@ -82,13 +85,21 @@ impl Marks {
                 Mark::Fit(range.transpose()?)
             }
         };
-        self.by_line_start
-            .extend(files.line_at(comment.start).map(|(_, start)| (start, mark)));
+        let is_inline = files.spelling(comment).starts_with("/*");
+        if let Some(number) = last.filter(|last| is_inline && last.is_number()) {
+            self.by_number.insert(number.start, mark);
+        } else if let Some((_, start)) = files.line_at(comment.start) {
+            self.by_line_start.insert(start, mark);
+        }
         Ok(())
     }
 
     pub(super) fn on_line(&self, line_start: usize) -> Option<&Mark> {
         self.by_line_start.get(&line_start)
+    }
+
+    pub(super) fn on_number(&self, number: Token) -> Option<&Mark> {
+        self.by_number.get(&number.start)
     }
 
     pub fn any_fit(&self) -> bool {

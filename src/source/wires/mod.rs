@@ -1,94 +1,112 @@
 //! Wires: the numeric literals that a fit may move.
+//!
+//! `literals` finds them, and `names` and `anchors` identify them. `colours` and `roles` say what each
+//! does. Where `marks` do not decide, `choice` tells knobs from structure, with the help of `idioms`,
+//! `helpers` and `known`. `write` puts new values back.
 
+mod anchors;
 mod choice;
 mod colours;
 mod constants;
+mod helpers;
+mod idioms;
+mod known;
 mod literals;
+mod lookup;
 pub(super) mod marks;
 mod names;
+mod reasons;
+mod roles;
 mod write;
 
-use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::choice::scrambles_a_sine;
+use self::choice::{Candidate, Chooser};
+use self::colours::Paint;
+use self::helpers::Helpers;
+pub(super) use self::known::scrambles_a_sine;
 use self::literals::Literal;
+pub(crate) use self::lookup::Lookup;
 use self::marks::{Mark, Marks};
+use self::reasons::Verdict;
+pub use self::reasons::{Doubt, Reason};
+pub use self::roles::Role;
 use self::write::Spelling;
 pub(super) use self::write::write;
 use super::code::Code;
+use super::flow::{Expr, Flow};
 use super::outline::Outline;
 use super::preprocess::Notes;
 use super::{Language, forms::parameters::Parameter};
+
+/// How many expansions of a macro are followed to learn what its literal does.
+const MOST_SITES: usize = 8;
 
 /// A numeric literal of the shader. One in a macro is a single wire for all the macro's uses.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Wire {
     /// Unique in its shader: `SUN.z`, `DISC[3].x`, `mainImage:14`, `mainImage:14#2`.
     pub name: String,
+    /// Whether it is the value of a variable, a macro or a parameter, or a component of that.
+    pub is_named: bool,
     /// From 1. In a Shadertoy export, within its tab.
     pub line: usize,
     /// Within [`super::Source::bytes`], with any unary minus.
     pub span: Range<usize>,
+    /// As it is written.
     pub value: f32,
-    /// From `@fit LOW..HIGH` or a declared parameter.
+    /// From `@fit LOW..HIGH` or a declared parameter. A fit never leaves it.
     pub range: Option<RangeInclusive<f32>>,
     /// Why a fit leaves it alone. `None` means free.
     pub fixed: Option<Reason>,
+    /// Whether it may be structure, though it is free.
+    pub doubt: Option<Doubt>,
+    /// What it does in the shader.
+    pub role: Role,
     /// Whether the compiled shader reads it from the wire buffer, so that it can be freed by hand.
-    /// Structural wires and whole exponents are compiled in.
+    /// Structural wires and small whole exponents are compiled in.
     pub lifted: bool,
+    /// Which channel it is, if it is one of a colour that is written as three or four numbers.
     pub colour: Option<ColourChannel>,
     /// Shared by the literals of one constructor or one scalar declaration. Counts up from 0.
     pub group: usize,
+    /// For an angle its period, and for a colour the value that shows as full brightness.
+    pub(crate) unit: Option<f32>,
+    /// Whether it is a colour that is added to others.
+    pub(crate) is_light: bool,
+    label: Option<String>,
+    anchor: Option<String>,
     spelling: Spelling,
+}
+
+impl Wire {
+    /// What to call it in front of its author: its name, or else one such as `sun · radius`.
+    pub fn label(&self) -> &str {
+        self.label.as_deref().unwrap_or(&self.name)
+    }
+
+    /// What identifies it in another version of its shader. Unlike a name such as `mainImage:14`, this
+    /// stays the same until its own statement is edited, and never comes to mean another literal.
+    pub fn anchor(&self) -> &str {
+        self.anchor.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Whether the shader uses it as an integer.
+    pub fn is_integer(&self) -> bool {
+        self.spelling.is_integer
+    }
 }
 
 /// Which part of a colour a wire is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum ColourChannel {
     Red,
     Green,
     Blue,
     Alpha,
-}
-
-/// Why a wire is fixed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Reason {
-    Unmarked,
-    MarkedFixed,
-    Hash,
-    MathConstant,
-    LoopConstant,
-    Epsilon,
-    WholeExponent,
-    Structural,
-    Unused,
-    /// Found by measurement, never from the text.
-    NoEffect,
-    /// Found by measurement, never from the text.
-    Chaotic,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Unmarked => "other lines are marked @fit and this one is not",
-            Self::MarkedFixed => "its line is marked @fixed",
-            Self::Hash => "it is a constant of a hash",
-            Self::MathConstant => "it is π or another mathematical constant",
-            Self::LoopConstant => "it counts the iterations of a loop",
-            Self::Epsilon => "it is a tolerance",
-            Self::WholeExponent => "it is a whole exponent",
-            Self::Structural => "the language needs a constant here",
-            Self::Unused => "it is in code that is never compiled",
-            Self::NoEffect => "it has no effect on the picture",
-            Self::Chaotic => "the smallest change to it scrambles the picture",
-        })
-    }
 }
 
 /// A place where a wire stands in the preprocessed code.
@@ -107,38 +125,78 @@ pub(super) fn find(
     marks: &Marks,
     language: Language,
 ) -> (Vec<Wire>, Vec<Site>) {
-    let literals = literals::find(code, notes, language);
-    let needs = constants::Needs::new(code, outline, notes, language);
-    let chooser = choice::Chooser::new(code, outline);
-    let colours = colours::Colours::new(code, outline, language);
     let mut namer = names::Namer::new(code, outline, &notes.definitions);
+    let literals = literals::find(code, notes, language, &|token, sites| {
+        let on_line = || marks.on_line(code.files.line_at(token.start)?.1);
+        let mark = marks
+            .on_number(token)
+            .or_else(|| on_line().filter(|_| namer.is_declared(token, sites)));
+        matches!(mark, Some(Mark::Fit(_)))
+    });
+    let needs = constants::Needs::new(code, outline, notes, language);
+    let flow = Flow::new(code, outline);
+    let paints = colours::find(&flow);
+    let chooser = (!marks.any_fit()).then(|| Chooser::new(&flow, Helpers::new(&flow, &paints)));
     let parameters = declared_values(&notes.parameters);
-    let mut groups = FxHashMap::default();
+    let (mut groups, mut columns) = (FxHashMap::default(), FxHashMap::default());
 
-    let (mut wires, mut sites) = (Vec::with_capacity(literals.len()), Vec::new());
-    for literal in literals {
+    let mut wires = Vec::with_capacity(literals.len());
+    for literal in &literals {
         let parameter = parameters.get(&literal.token.start);
-        let mark = literal
-            .line_starts
-            .iter()
-            .find_map(|&start| marks.on_line(start));
-        let constant = match needs.of(&literal) {
+        let on_line = || (literal.line_starts.iter()).find_map(|&start| marks.on_line(start));
+        let mark = marks.on_number(literal.token).or_else(on_line);
+        let constant = match needs.of(literal) {
             Some(Reason::WholeExponent) if matches!(mark, Some(Mark::Fit(_))) => None,
             need => need,
         };
-        let owner = namer.owner(&literal);
-        let colour = colours.channel(
-            &literal,
-            owner,
-            parameter.is_some_and(|(parameter, _)| parameter.is_colour),
-        );
-        let fixed = match mark {
-            _ if constant == Some(Reason::Structural) => constant,
-            Some(Mark::Fit(_)) => None,
-            Some(Mark::Fixed) => Some(Reason::MarkedFixed),
-            None if marks.any_fit() => Some(Reason::Unmarked),
-            None if parameter.is_some() => None,
-            None => constant.or_else(|| chooser.reason_to_fix(&literal, owner)),
+        let sites = literal.sites.iter().take(MOST_SITES);
+        let exprs: Vec<Expr> = sites.filter_map(|site| flow.number(site.end - 1)).collect();
+        let owner = namer.owner(literal);
+        let is_declared = parameter.is_some_and(|(parameter, _)| parameter.is_colour);
+        let paint = (exprs.iter().find_map(|expr| paints.get(&expr.id).copied()))
+            .or_else(|| Paint::named(*exprs.first()?, namer.holder(literal)?, is_declared));
+        let colour = paint.and_then(|paint| paint.channel);
+        let (name, is_named) = namer.name(literal, colour.is_some());
+
+        let uses = || Vec::from_iter(exprs.iter().flat_map(|&expr| roles::uses(expr)));
+        let role_of = || roles::role(literal.value, &uses());
+        let (role, unit) = match paint {
+            _ if literal.spelling.is_integer => (Role::Count, None),
+            Some(paint) => (Role::Colour, Some(paint.full)),
+            // The rows of a table all do the same, and there may be thousands.
+            None if let Some(column) = exprs.first().and_then(|&expr| roles::column(expr)) => {
+                *columns
+                    .entry(column)
+                    .or_insert_with(|| roles::role(0.5, &uses()))
+            }
+            None => role_of(),
+        };
+        let verdict = match (mark, &chooser, exprs.first()) {
+            _ if constant == Some(Reason::Structural) => Verdict::Fixed(Reason::Structural),
+            (Some(Mark::Fit(_)), ..) => Verdict::Knob,
+            (Some(Mark::Fixed), ..) => Verdict::Fixed(Reason::MarkedFixed),
+            (_, None, _) => Verdict::Fixed(Reason::Unmarked),
+            _ if parameter.is_some() => Verdict::Knob,
+            _ if let Some(reason) = constant => Verdict::Fixed(reason),
+            (.., None) if literal.sites.is_empty() => Verdict::Fixed(Reason::Unused),
+            (.., None) => Verdict::Knob,
+            (_, Some(chooser), Some(&expr)) => chooser.verdict(&Candidate {
+                value: literal.value,
+                expr,
+                uses: &uses(),
+                role,
+                name: is_named.then_some(owner),
+            }),
+        };
+        let (fixed, doubt) = match verdict {
+            Verdict::Knob => (None, None),
+            Verdict::Doubtful(doubt) => (None, Some(doubt)),
+            Verdict::Fixed(reason) => (Some(reason), None),
+        };
+        let role = if fixed.is_some_and(Reason::is_structure) {
+            Role::Structure
+        } else {
+            role
         };
         let range = match (mark, parameter) {
             (Some(Mark::Fit(Some(range))), _) => Some(range.clone()),
@@ -148,25 +206,41 @@ pub(super) fn find(
             _ => None,
         };
         let next_group = groups.len();
-        let group = *groups
-            .entry(Group::of(code, &literal))
-            .or_insert(next_group);
-        sites.extend(literal.sites.iter().map(|tokens| Site {
-            tokens: tokens.clone(),
-            wire: wires.len(),
-        }));
+        let unnamed = exprs.first().filter(|_| !is_named);
         wires.push(Wire {
-            name: namer.name(&literal, colour.is_some()),
+            name,
+            is_named,
             line: literal.line,
-            span: literal.span,
+            span: literal.span.clone(),
             value: literal.value,
             range,
             fixed,
+            doubt,
+            role,
             lifted: constant.is_none(),
             colour,
-            group,
-            spelling: literal.spelling,
+            group: *groups.entry(Group::of(code, literal)).or_insert(next_group),
+            unit,
+            is_light: paint.is_some_and(|paint| paint.is_light),
+            label: unnamed.map(|&expr| namer.label(literal, expr, role)),
+            anchor: None,
+            spelling: literal.spelling.clone(),
         });
+    }
+    let contexts: Vec<&str> = literals
+        .iter()
+        .map(|literal| namer.context(literal))
+        .collect();
+    anchors::set(code, &literals, &contexts, &mut wires);
+
+    let mut sites = Vec::new();
+    for (wire, literal) in literals.into_iter().enumerate() {
+        sites.extend(
+            literal
+                .sites
+                .into_iter()
+                .map(|tokens| Site { tokens, wire }),
+        );
     }
     sites.sort_unstable_by_key(|site| site.tokens.start);
     (wires, sites)

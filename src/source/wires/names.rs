@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::Role;
 use super::literals::{Literal, is_array};
 use crate::source::code::Code;
-use crate::source::outline::Outline;
+use crate::source::flow::{Expr, Form};
+use crate::source::lexer::Token;
+use crate::source::outline::{Outline, is_assigned};
 use crate::source::preprocess::Definition;
 use crate::source::vocabulary::float_components;
 
@@ -15,7 +18,23 @@ pub(super) struct Namer<'a> {
     outline: &'a Outline,
     /// In the order of their text.
     definitions: Vec<&'a Definition>,
-    times_given: FxHashMap<String, usize>,
+    names: Given,
+    labels: Given,
+}
+
+/// How often each name has been given.
+#[derive(Default)]
+pub(super) struct Given(FxHashMap<String, usize>);
+
+impl Given {
+    pub fn numbered(&mut self, name: String, separator: &str) -> String {
+        let times = self.0.entry(name.clone()).or_default();
+        *times += 1;
+        match *times {
+            1 => name,
+            times => format!("{name}{separator}{times}"),
+        }
+    }
 }
 
 impl<'a> Namer<'a> {
@@ -26,7 +45,8 @@ impl<'a> Namer<'a> {
             code,
             outline,
             definitions,
-            times_given: FxHashMap::default(),
+            names: Given::default(),
+            labels: Given::default(),
         }
     }
 
@@ -44,32 +64,73 @@ impl<'a> Namer<'a> {
         })
     }
 
-    pub fn name(&mut self, literal: &Literal, is_colour: bool) -> String {
-        let name = self.path(literal, is_colour).unwrap_or_else(|| {
-            let function = literal
-                .sites
-                .first()
-                .and_then(|site| self.outline.function_around(site.start));
-            let context = match (function, self.owner(literal)) {
-                (Some(function), _) if self.definition(literal).is_none() => {
-                    self.code.text(function.name)
-                }
-                (_, "") => "line",
-                (_, owner) => owner,
-            };
-            format!("{context}:{}", literal.line)
-        });
-        let times = self.times_given.entry(name.clone()).or_default();
-        *times += 1;
-        if *times == 1 {
-            name
-        } else {
-            format!("{name}#{times}")
+    /// The [`Self::owner`], if the literal is its whole value or a component of that.
+    pub fn holder(&self, literal: &Literal) -> Option<&'a str> {
+        self.path(literal, false).map(|_| self.owner(literal))
+    }
+
+    /// The name, and whether it is the literal's own rather than that of its line.
+    pub fn name(&mut self, literal: &Literal, is_colour: bool) -> (String, bool) {
+        let path = self.path(literal, is_colour);
+        let is_own = path.is_some();
+        let name = path.unwrap_or_else(|| format!("{}:{}", self.context(literal), literal.line));
+        (self.names.numbered(name, "#"), is_own)
+    }
+
+    /// The function, macro or global that the literal stands in.
+    pub fn context(&self, literal: &Literal) -> &'a str {
+        let site = literal.sites.first();
+        let function = site.and_then(|site| self.outline.function_around(site.start));
+        match (function, self.owner(literal)) {
+            (Some(function), _) if self.definition(literal).is_none() => {
+                self.code.text(function.name)
+            }
+            (_, "") => "line",
+            (_, owner) => owner,
         }
     }
 
+    /// For a literal with no name of its own, what it helps to compute and how: `sun · radius`.
+    pub fn label(&mut self, literal: &Literal, expr: Expr, role: Role) -> String {
+        let (code, outline) = (self.code, self.outline);
+        let vector = expr.parent().filter(|outer| outer.constructs());
+        let assigned = expr
+            .ancestors()
+            .find(|outer| matches!(outer.form(), Form::Assign { .. }));
+        let subject = assigned.filter(|_| self.definition(literal).is_none());
+        let subject = subject.map_or(self.context(literal), Expr::word);
+        let aspect = match vector.unwrap_or(expr).passed_as() {
+            Some(parameter) => code.text(outline.variables[parameter].name).to_owned(),
+            None => role.to_string(),
+        };
+        let component = (literal.constructor(code))
+            .and_then(|open| step(code, open, expr.position(), role == Role::Colour));
+        let label = format!("{subject} · {aspect}{}", component.unwrap_or_default());
+        self.labels.numbered(label, " ")
+    }
+
+    /// Whether a number is the whole value of a macro or a constant.
+    pub fn is_declared(&self, token: Token, sites: &[Range<usize>]) -> bool {
+        let is_body = self.definition_at(token.start).is_some_and(|definition| {
+            let body = self.code.files.text(definition.body.clone());
+            body.trim_matches(['(', ')', '-', ' ']) == self.code.files.spelling(token)
+        });
+        let is_value = |site: &Range<usize>| {
+            let variable = self.outline.initialised_at(site.start);
+            let variable = variable.map(|index| &self.outline.variables[index]);
+            variable.is_some_and(|variable| {
+                variable.value == Some(self.code.wrapped(site.clone()))
+                    && !variable.uses.iter().any(|&at| is_assigned(self.code, at))
+            })
+        };
+        is_body || sites.first().is_some_and(is_value)
+    }
+
     fn definition(&self, literal: &Literal) -> Option<&'a Definition> {
-        let offset = literal.token.start;
+        self.definition_at(literal.token.start)
+    }
+
+    fn definition_at(&self, offset: usize) -> Option<&'a Definition> {
         let after = self
             .definitions
             .partition_point(|definition| definition.body.start <= offset);

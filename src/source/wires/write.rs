@@ -7,6 +7,8 @@ use super::Wire;
 /// What writing a wire has to mind.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Spelling {
+    /// It is used as an integer, and must be written as one.
+    pub is_integer: bool,
     /// A minus comes before it, as written or once macros expand, and would fuse with another.
     pub after_minus: bool,
     /// That minus is unary, and would be read as the sign of a number without one.
@@ -24,10 +26,12 @@ pub(in crate::source) fn write(
     let mut written = wires.to_vec();
     let mut places: Vec<(&mut Range<usize>, Option<Number>)> = Vec::with_capacity(wires.len());
     for (index, wire) in written.iter_mut().enumerate() {
-        let changed = values
-            .get(index)
+        let is_integer = wire.spelling.is_integer;
+        let whole = |value: f32| value.round().clamp(-16_777_216.0, 16_777_216.0) + 0.0;
+        let changed = (values.get(index))
+            .map(|&value| if is_integer { whole(value) } else { value })
             .filter(|value| value.is_finite() && value.to_bits() != wire.value.to_bits());
-        let number = changed.map(|&value| {
+        let number = changed.map(|value| {
             let bracketed = match (wire.value.is_sign_negative(), value.is_sign_negative()) {
                 (false, true) => wire.spelling.after_minus,
                 (true, false) => wire.spelling.after_negation,
@@ -36,7 +40,11 @@ pub(in crate::source) fn write(
             wire.value = value;
             wire.spelling.after_minus &= !bracketed;
             wire.spelling.after_negation &= !bracketed;
-            Number { value, bracketed }
+            Number {
+                value,
+                bracketed,
+                is_integer,
+            }
         });
         places.extend(
             std::iter::once(&mut wire.span)
@@ -64,6 +72,7 @@ pub(in crate::source) fn write(
 struct Number {
     value: f32,
     bracketed: bool,
+    is_integer: bool,
 }
 
 impl Number {
@@ -79,7 +88,10 @@ impl Number {
             .last()
             .filter(|byte| byte.eq_ignore_ascii_case(&b'f') && !is_hexadecimal);
         // `Debug` gives the shortest digits that read back the same, always with a point or an exponent.
-        let mut text = format!("{:?}", self.value).into_bytes();
+        let mut text = match self.is_integer {
+            true => self.value.to_string().into_bytes(),
+            false => format!("{:?}", self.value).into_bytes(),
+        };
         text.extend(suffix);
         output.extend(self.bracketed.then_some(b'('));
         let span = append(output, &text);

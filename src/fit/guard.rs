@@ -1,0 +1,156 @@
+//! Keeps what a program means on every driver: no new NaN, negative base, division by zero,
+//! turned-round `smoothstep` or longer loop. What the shader already did as typed stays allowed.
+
+use super::Target;
+use crate::engine::{Batch, Cancel, Grid, RunError};
+use crate::front::Check;
+use crate::render::Checks;
+use crate::{Error, Shader, Size};
+
+/// How many times as many iterations as typed a loop may take.
+const LONGER: f64 = 1.2;
+/// The most targets that are watched, spread evenly over all.
+const MOST_TARGETS: usize = 4;
+/// The most wires that are put back to make some values admissible.
+const MOST_CULPRITS: usize = 8;
+
+/// How many samples are checked along each side of the picture.
+#[derive(Clone, Copy)]
+pub enum Rigour {
+    /// For each step of a descent.
+    Quick = 24,
+    /// For values that may be the result.
+    Thorough = 256,
+}
+
+pub struct Guard {
+    watches: Vec<Watch>,
+    cancel: Cancel,
+}
+
+/// One target's checks, and for each rigour its samples and the most that each count may be.
+struct Watch {
+    checks: Checks,
+    batches: [Batch; 2],
+    limits: [Vec<f64>; 2],
+}
+
+impl Watch {
+    fn limits(&self, start: &[f32], cancel: &Cancel) -> Result<[Vec<f64>; 2], RunError> {
+        let [quick, thorough] =
+            (self.batches.each_ref()).map(|batch| self.checks.counts(start, batch, cancel));
+        let typed = [quick?, thorough?];
+        Ok(typed.each_ref().map(|counts| {
+            let limit = |(place, kind): (usize, &Check)| match kind {
+                Check::Iterations => LONGER * counts[place],
+                Check::Side if typed[0][place] + typed[1][place] > 0.0 => f64::INFINITY,
+                Check::Side => 0.0,
+            };
+            self.checks.kinds.iter().enumerate().map(limit).collect()
+        }))
+    }
+}
+
+impl Guard {
+    pub fn new(
+        shader: &Shader,
+        free: &[bool],
+        targets: &[Target],
+        cancel: &Cancel,
+    ) -> Result<Guard, Error> {
+        let mut watches = vec![];
+        for target in targets
+            .iter()
+            .rev()
+            .step_by(targets.len().div_ceil(MOST_TARGETS))
+        {
+            let size = target.picture.size();
+            let Some(checks) = Checks::new(shader, free, &target.inputs, size)? else {
+                continue;
+            };
+            let batches =
+                [Rigour::Quick, Rigour::Thorough].map(|rigour| spanning(size, rigour as u32));
+            watches.push(Watch {
+                checks,
+                batches,
+                limits: Default::default(),
+            });
+        }
+        let cancel = cancel.clone();
+        Ok(Guard { watches, cancel })
+    }
+
+    /// Allows all that the shader does at these values. Nothing is refused before this is called.
+    pub fn calibrate(&mut self, start: &[f32]) -> Result<(), RunError> {
+        for watch in &mut self.watches {
+            watch.limits = watch.limits(start, &self.cancel)?;
+        }
+        Ok(())
+    }
+
+    pub fn admits(&self, values: &[f32], rigour: Rigour) -> Result<bool, RunError> {
+        let which = usize::from(matches!(rigour, Rigour::Thorough));
+        for watch in &self.watches {
+            let counts = match watch
+                .checks
+                .counts(values, &watch.batches[which], &self.cancel)
+            {
+                Err(RunError::Endless(_)) => return Ok(false),
+                counts => counts?,
+            };
+            if counts
+                .iter()
+                .zip(&watch.limits[which])
+                .any(|(count, limit)| count > limit)
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Makes `values` admissible by putting few wires back as they are in `safe`, and lists those.
+    pub fn mend(
+        &self,
+        values: &mut [f32],
+        safe: &[f32],
+        rigour: Rigour,
+    ) -> Result<Vec<usize>, RunError> {
+        let mut suspects: Vec<usize> = (0..values.len())
+            .filter(|&wire| values[wire] != safe[wire])
+            .collect();
+        let mut culprits = vec![];
+        while !suspects.is_empty() && !self.admits(values, rigour)? {
+            // Putting back all the suspects is enough. The last of the shortest such run is a culprit.
+            let (mut too_few, mut enough) = (0, suspects.len());
+            while enough - too_few > 1 && culprits.len() < MOST_CULPRITS {
+                let (middle, mut tried) = ((too_few + enough) / 2, values.to_vec());
+                suspects[..middle]
+                    .iter()
+                    .for_each(|&wire| tried[wire] = safe[wire]);
+                *(if self.admits(&tried, rigour)? {
+                    &mut enough
+                } else {
+                    &mut too_few
+                }) = middle;
+            }
+            suspects.truncate(enough);
+            for wire in suspects.split_off(too_few) {
+                values[wire] = safe[wire];
+                culprits.push(wire);
+            }
+        }
+        Ok(culprits)
+    }
+}
+
+/// Pixels in a grid that takes in the picture's borders, where most quantities have their extremes.
+fn spanning(size: Size, side: u32) -> Batch {
+    let along = |pixels: u32, at: usize| {
+        let last = pixels.min(side).max(2) - 1;
+        (at as u64 * u64::from(pixels - 1) / u64::from(last)).min(u64::from(pixels - 1)) as f32
+            + 0.5
+    };
+    let [columns, rows] = [size.width, size.height].map(|pixels| pixels.min(side) as usize);
+    Grid::new(columns, rows).batch(|x, y, _| [along(size.width, x), along(size.height, y)])
+}

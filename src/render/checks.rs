@@ -1,0 +1,106 @@
+//! A scene that counts, in place of drawing, how near a shader comes to undefined behaviour.
+
+use std::sync::Arc;
+
+use super::Scene;
+use crate::engine::{Batch, Cancel, Kernel, RunError, SlotMode};
+use crate::front::{Check, Inputs};
+use crate::ir::{
+    Builder, Copier, Def, Func, Node, NodeMap, Op, Outline, Pass, Program, Slots, Value,
+};
+use crate::{Error, Runtime, Shader, Size};
+
+pub struct Checks {
+    scene: Scene,
+    kernel: Arc<dyn Kernel>,
+    /// What each count is of.
+    pub kinds: Vec<Check>,
+}
+
+impl Checks {
+    /// The checks whose outcome a free wire can change, if there are any. They run on the CPU.
+    pub fn new(
+        shader: &Shader,
+        free: &[bool],
+        inputs: &Inputs,
+        size: Size,
+    ) -> Result<Option<Checks>, Error> {
+        let (program, kinds) = shader.lower_checks(free, inputs)?;
+        let outline = Outline::new(&program);
+        let (graph, runtime) = (outline.graph, Runtime::default());
+        // A marked integer has its range from its author, who so allows the loops that it counts.
+        let is_integer = |node| matches!(graph[node], Def::Call(Func::ToInt, [wire, _]) if graph.reads_wire(wire));
+        let mut keep = Keep {
+            moves: outline.spread(|node, set| {
+                !is_integer(node) && (graph.reads_wire(node) || outline.reads(node, set))
+            }),
+            all: kinds,
+            kept: vec![],
+        };
+        let builder = Builder::after(graph, runtime.passes.folding());
+        let program = Copier::new(&outline, &builder).run(&mut keep);
+        if keep.kept.is_empty() {
+            return Ok(None);
+        }
+        let scene = Scene::uncullable(shader, &program, inputs, size, &runtime);
+        let kernel = (runtime.engine).load(&scene.plan(false, SlotMode::Summed, Program::clone))?;
+        Ok(Some(Checks {
+            scene,
+            kernel,
+            kinds: keep.kept,
+        }))
+    }
+
+    /// One count for each of [`Self::kinds`], summed over the samples.
+    pub fn counts(
+        &self,
+        values: &[f32],
+        batch: &Batch,
+        cancel: &Cancel,
+    ) -> Result<Vec<f64>, RunError> {
+        Ok(self
+            .scene
+            .run(&*self.kernel, values, &[], batch, cancel)?
+            .sums)
+    }
+}
+
+/// Drops the checks that no wire can change, and renumbers the others.
+struct Keep {
+    moves: NodeMap<bool>,
+    all: Vec<Check>,
+    kept: Vec<Check>,
+}
+
+impl<'b> Pass<'b> for Keep {
+    fn rewrite(&mut self, copier: &mut Copier<'b>, node: Node) -> Value<'b> {
+        let (graph, to) = (copier.from.graph, copier.to);
+        let Def::Accumulate {
+            slots, value, when, ..
+        } = graph[node]
+        else {
+            return copier.copy(self, node);
+        };
+        let check = self.all[slots.first as usize];
+        // A loop that also ends at a fixed count, as a ray marcher's does, can take no longer than that.
+        let mut conditions: Vec<Node> = graph[value].operands().take(1).collect();
+        let mut matters = self.moves[value];
+        while let Some(condition) = conditions.pop().filter(|_| check == Check::Iterations) {
+            match graph[condition] {
+                Def::Op(Op::And, [a, b, _]) => conditions.extend([a, b]),
+                _ => matters &= self.moves[condition],
+            }
+        }
+        if matters {
+            let first = self.kept.len() as u32;
+            self.kept.push(check);
+            to.accumulate(
+                Slots { first, len: 1 },
+                to.bits(0),
+                copier.get(value),
+                copier.get(when),
+            );
+        }
+        to.bits(0)
+    }
+}
