@@ -130,7 +130,7 @@ impl Interpreter {
                 index,
             } => index
                 .map_or([0; TILE], |index| *self.var(index))
-                .map(|index| ports.load(memory, first, len, index)),
+                .map(ports.table(memory, first, len)),
             Source::Iteration(id) => [self.iterations[id as usize]; TILE],
             Source::Recall {
                 id,

@@ -46,10 +46,12 @@ impl Ports<'_> {
         self.outputs = &mut std::mem::take(&mut self.outputs)[self.widths[1]..];
     }
 
-    /// The word at `first + index`, or the last of the `len` there.
+    /// Reads the word at `first + index`, or the last of the `len` there.
     #[inline]
-    pub fn load(&self, memory: Memory, first: u32, len: u32, index: u32) -> u32 {
-        self.memories[memory.index()][first as usize + index.min(len - 1) as usize]
+    pub fn table(&self, memory: Memory, first: u32, len: u32) -> impl Fn(u32) -> u32 {
+        let words = &self.memories[memory.index()][first as usize..][..len as usize];
+        let last = words.len().checked_sub(1).expect("no table is empty");
+        move |index| words[last.min(index as usize)]
     }
 
     pub fn accumulate(&mut self, code: &Code, slot: usize, lane: usize, value: f32, factor: f32) {

@@ -22,6 +22,7 @@ mod several_pictures;
 mod shader_forms;
 mod shader_limits;
 mod shaders;
+mod snapshots;
 mod starters;
 mod svg_pictures;
 mod texture_loss;

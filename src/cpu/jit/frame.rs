@@ -121,7 +121,8 @@ impl Frame {
             Request::Endless => return Err(RunError::Endless(Default::default())),
             Request::Op(op) => operands.for_each(|(a, b)| *a = op.eval([*a, *b, 0])),
             Request::Gather { memory, first, len } => {
-                operands.for_each(|(index, _)| *index = ports.load(memory, first, len, *index))
+                let table = ports.table(memory, first, len);
+                operands.for_each(|(index, _)| *index = table(*index))
             }
             Request::Scatter(slots) => {
                 for (lane, (index, value)) in (first_lane..).zip(operands) {

@@ -63,7 +63,7 @@ impl Default for Views {
 }
 
 impl Views {
-    fn bar(&mut self, ui: &mut Ui, takes_keys: bool) {
+    fn bar(&mut self, ui: &mut Ui, takes_keys: bool, has_picture: bool) {
         let pressed = |ui: &Ui, key| {
             takes_keys && ui.input(|input| input.key_pressed(key) && input.modifiers.is_none())
         };
@@ -73,6 +73,9 @@ impl Views {
                 if ui.selectable_label(self.mode == mode, name).clicked() || pressed(ui, key) {
                     self.mode = mode;
                 }
+            }
+            if !has_picture {
+                return;
             }
             let percent = format!("{:.0}%", 100.0 * self.camera.scale * ui.pixels_per_point());
             let button = at_right(ui, |ui| {
@@ -94,17 +97,17 @@ impl App {
     pub(super) fn views(&mut self, ui: &mut Ui) {
         let takes_keys = !ui.ctx().text_edit_focused() && self.dialog.is_none();
         let is_flipped = takes_keys && ui.input(|input| input.key_down(FLIP_KEY));
-        self.panels.views.bar(ui, takes_keys);
+        let first = self.shown(View::Target).or(self.shown(View::Cpu));
+        let size = first.map(|shown| shown.picture.size());
+        self.panels.views.bar(ui, takes_keys, size.is_some());
+        let size = size.map_or(vec2(3.0, 2.0), |size| {
+            vec2(size.width as f32, size.height as f32)
+        });
         let views = match self.panels.views.mode {
             Mode::All => vec![View::Target, View::Cpu, View::Difference, View::Gpu],
             Mode::Wipe => vec![View::Cpu],
             Mode::One(view) => vec![view],
         };
-        let first = self.shown(View::Target).or(self.shown(View::Cpu));
-        let size = first.map(|shown| shown.picture.size());
-        let size = size.map_or(vec2(3.0, 2.0), |size| {
-            vec2(size.width as f32, size.height as f32)
-        });
         let cells = grid(
             ui.available_rect_before_wrap(),
             views.len(),

@@ -1,0 +1,28 @@
+// A hard edge, and a colour.
+
+uniform float u_CENTRE_x; // = 0.45
+uniform float u_CENTRE_y; // = 0.55
+uniform float u_COLOR_r; // = 0.9
+uniform float u_COLOR_g; // = 0.4
+uniform float u_COLOR_b; // = 0.2
+
+vec2 CENTRE = vec2(0.0);
+vec3 COLOR = vec3(0.0);
+
+void mainImage_2(inout vec4 fragColor, vec2 fragCoord) {
+    fragColor = vec4(0.0);
+    vec2 offset = fragCoord / vec2(iResolution.y) - CENTRE;
+    fragColor = vec4(COLOR * step(dot(offset, offset), 0.09), 1.0);
+}
+
+vec4 shade(vec2 fragCoord) {
+    vec4 colour = vec4(0.0);
+    CENTRE = vec2(u_CENTRE_x, u_CENTRE_y);
+    COLOR = vec3(u_COLOR_r, u_COLOR_g, u_COLOR_b);
+    mainImage_2(colour, fragCoord);
+    return colour;
+}
+
+void mainImage(out vec4 fragColor, in vec2 fragCoord) {
+    fragColor = vec4(shade(fragCoord).rgb, 1.0);
+}
