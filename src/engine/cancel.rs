@@ -137,6 +137,14 @@ impl Cancel {
         (self.shared.clock.0)().saturating_sub(self.shared.paused.get())
     }
 
+    /// How long `work` takes at best, in a few runs, of which the first may also compile.
+    pub fn time<T, E>(&self, work: impl Fn() -> Result<T, E>) -> Result<Duration, E> {
+        (0..3).try_fold(Duration::MAX, |best, _| {
+            let began = self.elapsed();
+            work().map(|_| best.min(self.elapsed().saturating_sub(began)))
+        })
+    }
+
     pub(crate) fn deadline(&self) -> Duration {
         self.own.deadline.get()
     }
@@ -180,5 +188,38 @@ impl AtomicDuration {
     fn set(&self, time: Duration) {
         self.0
             .store(time.min(Self::NEVER).as_nanos() as u64, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    /// A token on a clock that moves by a second after each reading.
+    fn ticking() -> Cancel {
+        let readings = AtomicU64::new(0);
+        Cancel::on(Clock::new(move || {
+            Duration::from_secs(readings.fetch_add(1, Relaxed))
+        }))
+    }
+
+    #[test]
+    fn a_pause_counts_towards_no_budget() {
+        let cancel = ticking().limited_to(Some(100 * SECOND));
+        // Of a pause's two readings, the second between them is the sleep.
+        (0..10).for_each(|_| cancel.pause(Duration::ZERO));
+        assert_eq!(cancel.elapsed(), (21 - 10) * SECOND);
+    }
+
+    #[test]
+    fn a_stop_reaches_every_token_once_its_grace_is_over() {
+        let first = ticking();
+        let (prompt, patient) = (first.limited_to(None), first.limited_to(None));
+        patient.set_deadline(Duration::MAX, 3 * SECOND);
+        first.stop();
+        assert!(prompt.is_cancelled());
+        assert_eq!([(); 2].map(|()| patient.is_cancelled()), [false, true]);
     }
 }

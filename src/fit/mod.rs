@@ -248,6 +248,11 @@ fn judge(
             passes: session.settings.runtime.passes,
             ..Runtime::default()
         },
+        // The fit's own objective measures the texture loss, so that both are on its lattice.
+        loss: match session.settings.loss {
+            Loss::Texture => Loss::L2,
+            loss => loss,
+        },
         ..session.settings.clone()
     };
     let compile =
@@ -258,10 +263,5 @@ fn judge(
     let verdict = problem
         .objective
         .judge_each(contenders, session.time_left())?;
-    let [before, after] = [0, 1].map(|which| {
-        contenders[which]
-            .0
-            .with_texture(verdict.scores[which], &values[which])
-    });
-    Ok(([before?, after?], verdict.every_pixel))
+    Ok((verdict.scores, verdict.every_pixel))
 }

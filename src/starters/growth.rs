@@ -41,6 +41,8 @@ pub struct Attempt {
     pub drawing: Drawing,
     /// On the canvas.
     pub loss: f64,
+    /// The mean time of a step, for each pixel of the canvas, in seconds.
+    pub pace: f64,
 }
 
 /// Fits up to `count` shapes, in a `fraction` of the session's time or steps, or what is left of them.
@@ -62,6 +64,7 @@ pub fn grow(
     let mut best = Attempt {
         drawing: drawing.clone(),
         loss: f64::INFINITY,
+        pace: 0.0,
     };
     if session.is_over() {
         return Ok(best);
@@ -101,10 +104,15 @@ pub fn grow(
         background_momentum: Default::default(),
         random: fastrand::Rng::with_seed(session.settings.seed),
     };
-    match growth.run(fraction, &mut best) {
-        Ok(()) | Err(RunError::Interrupted) => Ok(best),
-        Err(error) => Err(error.into()),
+    let (began, first_step) = (session.elapsed(), session.steps());
+    if let Err(error) = growth.run(fraction, &mut best)
+        && error != RunError::Interrupted
+    {
+        return Err(error.into());
     }
+    let work = (session.steps() - first_step).max(1) * canvas.picture.size().area();
+    best.pace = session.elapsed().saturating_sub(began).as_secs_f64() / work as f64;
+    Ok(best)
 }
 
 /// Measures progress against the picture at its own size, as the result will be. The error on the
@@ -166,10 +174,7 @@ impl Growth<'_> {
                 .steering_gradient(&self.level, &values, PLAIN)?;
             session.count_steps(1);
             if gradient.loss < best.loss {
-                *best = Attempt {
-                    drawing: self.drawing.clone(),
-                    loss: gradient.loss,
-                };
+                (best.drawing, best.loss) = (self.drawing.clone(), gradient.loss);
                 let stage = if progress < SETTLED {
                     Stage::Growing
                 } else {

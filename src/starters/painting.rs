@@ -18,6 +18,10 @@ const MOST_STEPS: usize = 10_000;
 /// A picture is scaled down to this many pixels for each shape, since they could not draw more.
 const PIXELS_PER_SHAPE: usize = 300;
 const FEWEST_PIXELS: usize = 256 * 256;
+/// With a large count, the picture and then the count are cut until a budget has room for this many
+/// steps, with this many pixels for each shape.
+const FEWEST_STEPS: f64 = 150.0;
+const FEWEST_PIXELS_PER_SHAPE: usize = 30;
 /// The fraction of the time or of the steps that each trial takes.
 const TRIAL_FRACTION: f64 = 0.03;
 const MOST_TRIAL_SHAPES: usize = 60;
@@ -42,15 +46,24 @@ pub fn paint(
 ) -> Result<Fitted, Error> {
     session.plan_steps(session.settings.budget.map_or(USUAL_STEPS, |_| MOST_STEPS));
     let full = Canvas::new(&target.picture)?;
-    let count_of = |brush: &Brush| count.unwrap_or(brush.usual_count);
-    let canvas = full.at_most((count_of(brushes[0]) * PIXELS_PER_SHAPE).max(FEWEST_PIXELS));
-    let trial =
-        (brushes.len() > 1).then(|| best_trial(&canvas, brushes, count_of(brushes[0]), session));
+    let usual = brushes[0].usual_count;
+    let mut pixels = pixels_for(count.unwrap_or(usual));
+    // A count far above the usual may not fit the budget, so a trial also times the steps.
+    let budget = session.settings.budget.filter(|_| count > Some(2 * usual));
+    let trial = (brushes.len() > 1 || budget.is_some())
+        .then(|| best_trial(&full, brushes, count.unwrap_or(usual), session));
     let trial = trial.transpose()?;
     let brush = trial
         .as_ref()
         .map_or(brushes[0], |trial| trial.drawing.brush);
-    let grown = grow(&canvas, brush, count_of(brush), session, 1.0)?;
+    let mut count = count.unwrap_or(brush.usual_count);
+    if let Some((budget, trial)) = budget.zip(trial.as_ref()) {
+        let left = budget.saturating_sub(session.elapsed()).as_secs_f64();
+        let affordable = (left / FEWEST_STEPS / trial.pace) as usize;
+        pixels = pixels.min(affordable.max(pixels_for(usual)));
+        count = count.min((affordable / FEWEST_PIXELS_PER_SHAPE).max(usual));
+    }
+    let grown = grow(&full.at_most(pixels), brush, count, session, 1.0)?;
     let ending = session.ending();
     // A fit that is cut short may not have caught up with its trial.
     let is_ahead = |trial: &Attempt| {
@@ -66,6 +79,10 @@ pub fn paint(
     )
 }
 
+fn pixels_for(count: usize) -> usize {
+    (count * PIXELS_PER_SHAPE).max(FEWEST_PIXELS)
+}
+
 /// Fits each brush in miniature: fewer shapes, with about as many pixels for each.
 fn best_trial(
     canvas: &Canvas,
@@ -74,7 +91,7 @@ fn best_trial(
     session: &Session,
 ) -> Result<Attempt, Error> {
     let few = count.min(MOST_TRIAL_SHAPES);
-    let pixels = canvas.picture.size().area() * few / count;
+    let pixels = canvas.picture.size().area().min(pixels_for(count)) * few / count;
     let small = canvas.at_most(pixels.clamp(FEWEST_PIXELS / 8, FEWEST_PIXELS / 2));
     let trials = (brushes.iter())
         .map(|brush| grow(&small, brush, few, session, TRIAL_FRACTION))

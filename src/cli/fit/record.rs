@@ -93,10 +93,8 @@ impl Recording {
         cancel: &Cancel,
     ) -> Result<Size, Error> {
         let (scene, size) = (self.scene(shader)?, self.target.picture.size());
-        let draw = || scene.render_at(size.at_most(COARSEST), &shader.values(), cancel);
-        // The first run also compiles.
-        let began = draw().map(|_| cancel.elapsed())?;
-        let took = draw().map(|_| cancel.elapsed() - began)?;
+        let took =
+            cancel.time(|| scene.render_at(size.at_most(COARSEST), &shader.values(), cancel))?;
         let growth = (time / FEWEST_FRAMES)
             .div_duration_f64(took)
             .sqrt()

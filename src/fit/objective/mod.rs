@@ -5,6 +5,7 @@
 
 mod curvature;
 mod inspect;
+mod judge;
 mod level;
 mod loss;
 mod normal;
@@ -12,9 +13,6 @@ mod sampling;
 mod texture;
 
 use std::sync::Arc;
-use std::time::Duration;
-
-use rayon::prelude::*;
 
 pub(crate) use level::{Detail, Level};
 pub use loss::Loss;
@@ -28,9 +26,6 @@ use crate::{Error, Inputs, Picture, Shader};
 use loss::COLOUR;
 use sampling::Window;
 use texture::Texture;
-
-/// The samples on which the errors before and after are measured, if there is no time for all.
-const FEWEST_JUDGED: usize = 32 * 32;
 
 /// A picture to match, with the inputs under which the shader should draw it. Alpha is a weight.
 #[derive(Clone, Debug)]
@@ -56,11 +51,6 @@ pub(crate) struct Score {
     pub loss: f64,
     /// The squared error of displayed values, whatever the loss.
     pub error: f64,
-}
-
-pub(crate) struct Verdict {
-    pub scores: [Score; 2],
-    pub every_pixel: bool,
 }
 
 /// A loss, and its derivatives.
@@ -118,14 +108,17 @@ impl Objective {
         };
         let views: Vec<View> = targets.iter().map(view).collect::<Result<_, Error>>()?;
         views.first().ok_or(Error::EmptyTarget)?;
-        Ok(Objective {
+        let mut objective = Objective {
             shader: shader.clone(),
-            texture: (loss == Loss::Texture).then(|| Texture::new(&views)),
+            texture: None,
             views,
             estimator,
             every_pixel: Default::default(),
             cancel: cancel.clone(),
-        })
+        };
+        objective.texture =
+            (loss == Loss::Texture).then(|| Texture::new(&objective, settings.budget));
+        Ok(objective)
     }
 
     /// The loss over every pixel, and its gradient.
@@ -227,11 +220,7 @@ impl Objective {
 
     /// The level's own loss, pooled and blurred as it is, and the plain error of its samples.
     pub(crate) fn score(&self, level: &Level, values: &[f32]) -> Result<Score, RunError> {
-        self.with_texture(self.pixel_score(level, values)?, values)
-    }
-
-    /// A score of pixels, with the texture loss in place of theirs if that is the one in use.
-    pub(crate) fn with_texture(&self, mut score: Score, values: &[f32]) -> Result<Score, RunError> {
+        let mut score = self.pixel_score(level, values)?;
         if let Some(texture) = &self.texture {
             score.loss = texture.loss(self, values)?;
         }
@@ -253,73 +242,5 @@ impl Objective {
         let outputs = (self.views[0].derivatives).evaluate(values, &level.samplings[0].batch)?;
         let samples = 0..outputs.tiles() * TILE;
         Ok(samples.map(|sample| outputs.read(sample, COLOUR)).collect())
-    }
-
-    /// About how long [`Self::judge`] takes on every pixel.
-    pub(crate) fn time_to_judge(&self, values: &[f32]) -> Result<Duration, RunError> {
-        let level = self.level(Detail::sharp(FEWEST_JUDGED), 0);
-        // The first run also compiles.
-        self.pixel_score(&level, values)?;
-        let began = self.cancel.elapsed();
-        self.pixel_score(&level, values)?;
-        let took = self.cancel.elapsed().saturating_sub(began);
-        Ok(took.mul_f64(2.0 * self.pixels() as f64 / FEWEST_JUDGED as f64))
-    }
-
-    /// Scores two sets of values on every pixel, or on as many as there is time for.
-    pub(crate) fn judge(
-        &self,
-        contenders: [&[f32]; 2],
-        time: Option<Duration>,
-    ) -> Result<Verdict, RunError> {
-        self.judge_each(contenders.map(|values| (self, values)), time)
-    }
-
-    /// The same where each contender has an objective of its own, for this one's targets.
-    pub(crate) fn judge_each(
-        &self,
-        contenders: [(&Objective, &[f32]); 2],
-        time: Option<Duration>,
-    ) -> Result<Verdict, RunError> {
-        // Scattered samples are several times slower than neighbours, so the estimate is high.
-        let affordable = match time {
-            Some(time) => 2.0 * time.div_duration_f64(self.time_to_judge(contenders[0].1)?),
-            None => 1.0,
-        };
-        if affordable < 1.0 {
-            let samples = (self.pixels() as f64 * affordable / 2.0) as usize;
-            let level = self.level(Detail::sharp(samples.clamp(FEWEST_JUDGED, 1 << 20)), 0);
-            let [first, second] = contenders.map(|(own, values)| own.pixel_score(&level, values));
-            return Ok(Verdict {
-                scores: [first?, second?],
-                every_pixel: false,
-            });
-        }
-        let bands: Vec<_> = (self.views.iter().enumerate())
-            .flat_map(|(index, view)| view.window.bands().map(move |band| (index, band)))
-            .collect();
-        // The weight of a band, then each contender's loss and error, all as sums.
-        let judge_band = |(index, band): (usize, Window)| {
-            let band = Sampling::new(&self.views[index].picture, &band, usize::MAX, None);
-            let mut sums = vec![band.weight()];
-            for (own, values) in contenders {
-                let outputs = own.views[index].derivatives.evaluate(values, &band.batch)?;
-                sums.extend([
-                    level::sum_of_squares(&outputs),
-                    band.squared_error(&outputs),
-                ]);
-            }
-            Ok(sums)
-        };
-        let judged: Vec<_> =
-            (bands.into_par_iter().map(judge_band)).collect::<Result<_, RunError>>()?;
-        let total = |place: usize| judged.iter().map(|sums| sums[place]).sum::<f64>();
-        Ok(Verdict {
-            scores: [1, 3].map(|place| Score {
-                loss: total(place) / total(0),
-                error: total(place + 1) / total(0),
-            }),
-            every_pixel: true,
-        })
     }
 }

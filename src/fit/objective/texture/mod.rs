@@ -6,6 +6,8 @@
 mod quantiles;
 mod statistics;
 
+use std::time::Duration;
+
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
@@ -19,6 +21,9 @@ use statistics::{Colour, Statistics};
 
 /// The side of a lattice, were it square.
 const SIDE: usize = 256;
+const LEAST_SIDE: usize = 32;
+/// A budget has room for at least this many evaluations of the loss.
+const FEWEST_EVALUATIONS: u32 = 25;
 /// Half the span of a finite difference, in the wire's scale: on a sharp level, and on a blurred
 /// one for each sample along a cell's side.
 const SHARP_REACH: f32 = 0.003;
@@ -30,27 +35,44 @@ pub struct Texture {
 }
 
 impl Texture {
-    pub fn new(views: &[View]) -> Texture {
-        let whole = views.iter().map(|view| lattice(view, &view.window, None));
+    /// The lattices are coarser if a slow shader would otherwise overrun the budget.
+    pub fn new(objective: &Objective, budget: Option<Duration>) -> Texture {
+        let affordable = |budget: Duration| {
+            let (coarsest, values) = (
+                Texture::of_side(&objective.views, LEAST_SIDE),
+                objective.shader.values(),
+            );
+            let took = objective.cancel.time(|| coarsest.loss(objective, &values));
+            let growth = took.map_or(0.0, |took| {
+                (budget / FEWEST_EVALUATIONS).div_duration_f64(took).sqrt()
+            });
+            ((LEAST_SIDE as f64 * growth) as usize).clamp(LEAST_SIDE, SIDE)
+        };
+        Texture::of_side(&objective.views, budget.map_or(SIDE, affordable))
+    }
+
+    fn of_side(views: &[View], side: usize) -> Texture {
+        let whole = views
+            .iter()
+            .map(|view| lattice(view, &view.window, side, None));
         let (samplings, statistics): (Vec<_>, _) = whole.unzip();
-        // The octaves that are finer than each lattice.
+        // The octaves that are finer than a lattice.
         let missed =
             |sampling: &Sampling| sampling.stride[0].max(sampling.stride[1]).log2().ceil() as usize;
-        let close_up = samplings
-            .iter()
-            .any(|sampling| missed(sampling) > 0)
-            .then(|| {
-                let views = views.iter().zip(&samplings);
-                views
-                    .map(|(view, whole)| lattice(view, &middle(&view.window), Some(missed(whole))))
-                    .unzip()
-            });
-        let lattices = [(samplings, statistics)].into_iter().chain(close_up);
-        let level = |samplings| Level::new(Detail::sharp(SIDE * SIDE), samplings);
+        let close_up = |(view, whole): (&View, _)| {
+            lattice(view, &middle(&view.window, side), side, Some(missed(whole)))
+        };
+        let misses_any = samplings.iter().any(|sampling| missed(sampling) > 0);
+        let close_ups = misses_any.then(|| views.iter().zip(&samplings).map(close_up).unzip());
+        let level = |(samplings, statistics)| {
+            (
+                Level::new(Detail::sharp(side * side), samplings),
+                statistics,
+            )
+        };
+        let lattices = [(samplings, statistics)].into_iter().chain(close_ups);
         Texture {
-            lattices: lattices
-                .map(|(samplings, statistics)| (level(samplings), statistics))
-                .collect(),
+            lattices: lattices.map(level).collect(),
         }
     }
 
@@ -161,17 +183,22 @@ impl Texture {
     }
 }
 
-fn lattice(view: &View, window: &Window, finest: Option<usize>) -> (Sampling, Statistics) {
-    let sampling = Sampling::new(&view.picture, window, SIDE * SIDE, None);
+fn lattice(
+    view: &View,
+    window: &Window,
+    side: usize,
+    finest: Option<usize>,
+) -> (Sampling, Statistics) {
+    let sampling = Sampling::new(&view.picture, window, side * side, None);
     let weights = rows(&sampling).map(|sample| sampling.batch.get(sample, WEIGHT).powi(2));
     let wanted = colours(&sampling, &sampling.batch, GIVEN);
     let statistics = Statistics::new(&wanted, weights.collect(), sampling.grid.width, finest);
     (sampling, statistics)
 }
 
-fn middle(window: &Window) -> Window {
+fn middle(window: &Window, length: usize) -> Window {
     let [columns, rows] = [&window.columns, &window.rows].map(|side| {
-        let margin = side.len().saturating_sub(SIDE) / 2;
+        let margin = side.len().saturating_sub(length) / 2;
         side.start + margin..side.end - margin
     });
     Window { columns, rows }
