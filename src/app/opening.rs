@@ -183,6 +183,7 @@ impl App {
     pub(super) fn save_project(&mut self, path: PathBuf) {
         let (project, job) = (self.fitting.best(&self.document), self.job);
         self.tasks.start(move || {
+            project.check_output(&path, None, false)?;
             project.save(&path)?;
             Ok(Event::Saved(project.into(), ProjectFile::at(path), job))
         });

@@ -64,6 +64,9 @@ pub struct PictureFile {
     bytes: Arc<[u8]>,
     #[serde(skip)]
     picture: Arc<Picture>,
+    /// The file that it was read from, which is not saved with a project.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +83,7 @@ impl PictureFile {
             name: name.to_owned(),
             bytes: bytes.into(),
             picture: Arc::new(Picture::decode(bytes)?),
+            path: None,
         })
     }
 

@@ -143,6 +143,32 @@ impl Project {
         })?)
     }
 
+    /// Refuses to write to one of the files that the project was made from, or to `also`. Only the
+    /// shader's own text may be written `in_place`.
+    #[cfg(feature = "window")]
+    pub(crate) fn check_output(
+        &self,
+        output: &Path,
+        also: Option<&Path>,
+        in_place: bool,
+    ) -> Result<(), WriteError> {
+        let channels = self.inputs.channels.iter().flatten();
+        let pictures = self
+            .picture
+            .iter()
+            .chain(channels.map(|channel| &channel.picture));
+        let folder = self.shader.folder.as_ref().filter(|_| !in_place);
+        let (own, source) = (
+            folder.map(|folder| folder.join(&self.shader.name)),
+            self.shader.source(),
+        );
+        let inputs = (pictures.filter_map(|file| file.path.as_deref()))
+            .chain(source.iter().flat_map(|source| source.includes()))
+            .chain(own.as_deref())
+            .chain(also);
+        files::check_outputs(&[output], &Vec::from_iter(inputs))
+    }
+
     /// JSON can hold numbers that are infinite as f32, and has no way to write those back.
     fn check_ranges(&self, path: &Path) -> Result<(), ProjectError> {
         fn within<'a>(least: f32, numbers: impl IntoIterator<Item = &'a f32>) -> bool {

@@ -15,7 +15,7 @@ const VISIBLE: f32 = 3.0 / 255.0;
 #[derive(Clone, Debug)]
 pub struct Disagreement {
     /// Of the pixels that were compared, those that differ visibly.
-    pub share: f64,
+    pub fraction: f64,
     /// Where the shader has such hashes.
     pub hashes: SineHashes,
 }
@@ -39,14 +39,15 @@ impl Disagreement {
             let mut pairs = exact.into_iter().zip(native.pixel(x, size.height - 1 - y));
             pairs.any(|(exact, native)| (exact - native).abs() > VISIBLE)
         };
-        let share = pixels.into_iter().enumerate().filter(differs).count() as f64 / SAMPLES as f64;
-        Ok((share > STRAYS).then_some(Disagreement { share, hashes }))
+        let fraction =
+            pixels.into_iter().enumerate().filter(differs).count() as f64 / SAMPLES as f64;
+        Ok((fraction > STRAYS).then_some(Disagreement { fraction, hashes }))
     }
 }
 
 impl std::fmt::Display for Disagreement {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (percent, hashes) = (100.0 * self.share, &self.hashes);
+        let (percent, hashes) = (100.0 * self.fraction, &self.hashes);
         write!(
             f,
             "the CPU and this GPU disagree on {percent:.0}% of the pixels\n{hashes}"

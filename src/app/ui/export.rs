@@ -105,6 +105,7 @@ impl App {
             return;
         }
         let (form, project) = (*form, self.fitting.best(&self.document));
+        let saved_as = self.document.file.clone().map(|file| file.path);
         self.tasks.start(move || {
             let Some(path) = path else {
                 return Ok(Event::Copied(match form.output {
@@ -114,6 +115,7 @@ impl App {
                     ),
                 }));
             };
+            project.check_output(&path, saved_as.as_deref(), form.output == Output::OwnText)?;
             let mut news = format!("Exported {}", path.display());
             if form.output == Output::Picture {
                 render(&project)?.save(&path)?;

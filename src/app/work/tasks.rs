@@ -112,8 +112,12 @@ pub fn read(path: &Path) -> Result<Item> {
         return Ok(Item::Project(Project::open(path)?.into()));
     }
     let bytes = files::read(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
-    picture_or_shader(Script::at(path, &bytes))
-        .map_err(|error| anyhow!("{}: {error}", path.display()))
+    let mut item = picture_or_shader(Script::at(path, &bytes))
+        .map_err(|error| anyhow!("{}: {error}", path.display()))?;
+    if let Item::Picture(picture) = &mut item {
+        picture.path = Some(path.to_owned());
+    }
+    Ok(item)
 }
 
 /// Pasted text is a shader, unless it is an SVG.

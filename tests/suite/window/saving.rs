@@ -200,3 +200,31 @@ fn new_asks_about_unsaved_work_and_forgets_the_file() {
         first
     );
 }
+
+#[test]
+fn only_the_shaders_own_text_replaces_a_file_that_was_opened() {
+    let (mut window, folder) = Window::on_disc();
+    let [shader, picture] = ["disc.glsl", "disc.png"].map(|name| folder.path().join(name));
+    let contents = || [&shader, &picture].map(|path| std::fs::read(path).unwrap());
+    let before = contents();
+    for (output, path) in [
+        ("picture", &picture),
+        ("wgsl", &shader),
+        ("shader", &picture),
+    ] {
+        window.click("Export…");
+        window.click(output);
+        window.give_path(path);
+        assert!(window.shows("would replace"), "{output}");
+        window.press(Modifiers::NONE, Key::Escape);
+    }
+    window.press(Modifiers::COMMAND, Key::S);
+    window.give_path(&shader);
+    assert!(window.shows("would replace") && contents() == before);
+    window.press(Modifiers::NONE, Key::Escape);
+
+    window.fit();
+    window.click("Export…");
+    window.give_path(&shader);
+    assert!(contents()[0] != before[0] && contents()[0] == window.text().as_bytes());
+}

@@ -133,9 +133,9 @@ impl Statistics {
         }
         for (octave, halving) in self.halvings.iter().enumerate().rev() {
             for (sources, coarse) in halving.iter().zip(adjoints.remove(octave + 1)) {
-                for &(source, share) in sources {
+                for &(source, portion) in sources {
                     let fine = &mut adjoints[octave][source as usize];
-                    *fine = (Colour::from(*fine) + share * Colour::from(coarse)).into();
+                    *fine = (Colour::from(*fine) + portion * Colour::from(coarse)).into();
                 }
             }
         }
@@ -154,9 +154,9 @@ impl Statistics {
         ];
         for (octave, halving) in self.halvings.iter().enumerate() {
             let mean = |sources: &[(u32, f32); 9]| {
-                sources.iter().fold([0.0; 3], |sum, &(source, share)| {
+                sources.iter().fold([0.0; 3], |sum, &(source, portion)| {
                     let fine = octaves[octave][source as usize];
-                    std::array::from_fn(|channel| sum[channel] + share * fine[channel])
+                    std::array::from_fn(|channel| sum[channel] + portion * fine[channel])
                 })
             };
             octaves.push(halving.iter().map(mean).collect());
@@ -280,10 +280,10 @@ impl Weights {
                 )
             });
             let total: f32 = sources.iter().map(|source| source.1).sum();
-            let share = |(index, weight): (usize, f32)| {
+            let portion = |(index, weight): (usize, f32)| {
                 (index as u32, weight / total.max(f32::MIN_POSITIVE))
             };
-            (sources.map(share), total)
+            (sources.map(portion), total)
         };
         let (halving, cells) = self.positions(2).map(coarse).unzip();
         *self = Weights {
