@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use shaderfit::fit::{Objective, choose_wires};
-use shaderfit::{Cancel, Shader};
+use shaderfit::Cancel;
+use shaderfit::fit::{Gradient, Objective, choose_wires};
 
 use super::options::ObjectiveOptions;
 use super::print;
@@ -31,45 +31,23 @@ pub struct Grad {
 
 impl Grad {
     pub fn run(self) -> Result<()> {
-        let source = self.objective.inputs.source(&self.shader)?;
-        let (shader, targets) = rayon::join(
-            || Shader::new(source.clone()),
-            || {
-                self.objective
-                    .targets(Some(&source), std::slice::from_ref(&self.picture))
-            },
-        );
-        let (shader, targets, settings) = (shader?, targets?, self.objective.settings()?);
-        let free: Vec<bool> = choose_wires(&shader, &targets, &settings)?
-            .iter()
-            .map(Option::is_none)
-            .collect();
+        let (shader, targets) = self.objective.load(Some(&self.shader), &[self.picture])?;
+        let (shader, settings) = (shader.expect("it was named"), self.objective.settings()?);
+        let reasons = choose_wires(&shader, &targets, &settings)?;
+        let free: Vec<bool> = reasons.iter().map(Option::is_none).collect();
         let objective = Objective::new(&shader, &free, &targets, &settings, &Cancel::default())?;
         let values = shader.values();
         let evaluate = || objective.gradient(&values, settings.temperatures);
-        let gradient = rayon::scope(|_| {
-            (1..self.repeat)
-                .try_for_each(|_| evaluate().map(drop))
-                .and_then(|()| evaluate())
-        })?;
+        let repeat = || (1..self.repeat).try_fold(evaluate()?, |_, _| evaluate());
+        let Gradient { loss, by_wire } = rayon::scope(|_| repeat())?;
 
-        let partials = shader
-            .wires()
-            .iter()
-            .zip(gradient.by_wire)
-            .zip(free)
-            .filter(|(_, free)| *free)
-            .map(|(partial, _)| partial);
+        let wires = (0..free.len()).filter(|&wire| free[wire]);
         if self.json {
-            return print(
-                serde_json::json!({ "loss": gradient.loss, "gradient": partials.map(|(_, partial)| partial).collect::<Vec<_>>() }),
-            );
+            let gradient: Vec<f64> = wires.map(|wire| by_wire[wire]).collect();
+            return print(serde_json::json!({ "loss": loss, "gradient": gradient }));
         }
-        print(
-            format!("loss {:.6e}\n", gradient.loss)
-                + &partials
-                    .map(|(wire, partial)| format!("{partial:>14.6e}  {}\n", wire.name))
-                    .collect::<String>(),
-        )
+        let line =
+            |wire: usize| format!("{:>14.6e}  {}\n", by_wire[wire], shader.wires()[wire].name);
+        print(format!("loss {loss:.6e}\n") + &wires.map(line).collect::<String>())
     }
 }

@@ -37,11 +37,24 @@ pub struct ObjectiveOptions {
 }
 
 impl ObjectiveOptions {
-    pub fn targets(&self, source: Option<&Source>, pictures: &[PathBuf]) -> Result<Vec<Target>> {
+    /// Compiles the shader, if there is one, while the pictures are read.
+    pub fn load(
+        &self,
+        shader: Option<&Path>,
+        pictures: &[PathBuf],
+    ) -> Result<(Option<Shader>, Vec<Target>)> {
+        let source = shader.map(|path| self.inputs.source(path)).transpose()?;
         let target = |(nth, path): (usize, &PathBuf)| {
-            (self.picture).target(path, self.inputs.inputs_of(source, nth, pictures.len())?)
+            let inputs = self
+                .inputs
+                .inputs_of(source.as_ref(), nth, pictures.len())?;
+            self.picture.target(path, inputs)
         };
-        pictures.iter().enumerate().map(target).collect()
+        let (shader, targets): (_, Result<_>) = rayon::join(
+            || source.clone().map(Shader::new).transpose(),
+            || pictures.iter().enumerate().map(target).collect(),
+        );
+        Ok((shader?, targets?))
     }
 
     /// The files that these options read.

@@ -54,6 +54,11 @@ impl Grid {
             + x % SIDE
     }
 
+    /// The samples of some rows, each from left to right.
+    pub fn along(&self, rows: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
+        rows.flat_map(move |y| (0..self.width).map(move |x| self.sample(x, y)))
+    }
+
     /// The column and row of a sample.
     pub fn position(&self, sample: usize) -> [usize; 2] {
         let [left, bottom] = self.corners[sample / TILE];

@@ -56,12 +56,6 @@ impl<'a> Session<'a> {
         self.cancel.is_cancelled()
     }
 
-    /// Whether the fit is stopped, or has used this fraction of its budget.
-    #[allow(dead_code)]
-    pub fn is_past(&self, fraction: f64) -> bool {
-        self.until(fraction).is_cancelled()
-    }
-
     /// Whether this much time is left in the present phase.
     pub fn has_time_for(&self, work: Duration) -> bool {
         !self.is_over() && self.elapsed() + work < self.cancel.deadline()

@@ -4,12 +4,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, VariantArray};
 
-use super::edges::{self, Edge, Found};
-use super::kernels::{Kernels, Sweep};
-use super::{Cells, Clamping, GIVEN, Residual, Sampling, Scene};
+use super::edges::{self, Edge};
+use super::kernels::Wanted;
+use super::{At, Cells, Derivatives, GIVEN, Sampling};
 use crate::autodiff::{PerFamily, Slot};
-use crate::engine::{Batch, Cancel, Column, RunError, TILE};
-use crate::ir::Program;
+use crate::engine::{Column, Outcome, RunError, TILE};
 
 /// The fewest numbers that are worth handing to another thread.
 const CHUNK: usize = 1 << 16;
@@ -58,65 +57,30 @@ impl Estimator {
 /// One number for each channel of each cell, laid out as its [`Cells`] say.
 pub type Plane = Vec<Column>;
 
-/// Differentiates a signal of `N` channels: a scene's displayed colour, or a residual of that.
-pub struct Derivatives<const N: usize> {
-    kernels: Kernels<N>,
-    estimator: Estimator,
-}
-
 impl<const N: usize> Derivatives<N> {
-    pub fn new(
-        scene: Scene,
-        residual: Option<Residual<N>>,
-        estimator: Estimator,
-        cancel: &Cancel,
-    ) -> Self {
-        let kernels = Kernels::new(scene, residual, cancel.clone());
-        Derivatives { kernels, estimator }
-    }
-
-    pub fn scene(&self) -> &Scene {
-        self.kernels.scene()
-    }
-
-    /// The signal at each sample, followed by the colour if the signal is a residual.
-    pub fn evaluate(&self, values: &[f32], batch: &Batch) -> Result<Batch, RunError> {
-        self.kernels.evaluate(values, batch)
-    }
-
     /// The sum of the signal times the cotangent. Adds that sum's gradient, with the cotangent held
     /// constant, to `by_wire`. The cotangent is the sampling's, but a residual is its own.
-    pub fn vjp(
-        &self,
-        sampling: &Sampling,
-        values: &[f32],
-        temperatures: PerFamily<f32>,
-        clamping: Clamping,
-        by_wire: &mut [f64],
-    ) -> Result<f64, RunError> {
-        let sweep = Sweep {
-            rows: false,
-            outputs: self.has_edges(temperatures),
-            clamping,
-            softened: self.softened(temperatures),
+    pub fn vjp(&self, sampling: &Sampling, at: At, by_wire: &mut [f64]) -> Result<f64, RunError> {
+        let wanted = if self.has_edges(at) {
+            Wanted::SumsAndOutputs
+        } else {
+            Wanted::Sums
         };
-        let (outcome, slots) = self
-            .kernels
-            .sweep(sweep, values, temperatures, &sampling.batch)?;
-        for (slot, sum) in slots.iter().zip(&outcome.sums) {
-            slot.iter()
-                .for_each(|slot| by_wire[slot.wire as usize] += sum);
+        let (Outcome { samples, sums }, slots) = self.sweep(wanted, at, &sampling.batch)?;
+        let mut add = |slots: &[Option<Slot>], sums: &[f64]| {
+            for (slot, sum) in slots.iter().zip(sums) {
+                slot.inspect(|slot| by_wire[slot.wire as usize] += sum);
+            }
+        };
+        add(&slots, &sums);
+        if wanted == Wanted::SumsAndOutputs {
+            let cotangent = (self.residual).map_or((&sampling.batch, GIVEN), |_| (&samples, 0));
+            let found = edges::find(self, sampling, at.values, &samples)?;
+            for sums in found.vjp(sampling, cotangent, at.temperatures) {
+                add(&found.meanings, &sums);
+            }
         }
-        if sweep.outputs {
-            let cotangent = if self.kernels.is_fused() {
-                (&outcome.samples, 0)
-            } else {
-                (&sampling.batch, GIVEN)
-            };
-            let found = edges::find(&self.kernels, sampling, values, &outcome.samples)?;
-            found.add_vjp(sampling, cotangent, temperatures, by_wire);
-        }
-        Ok(outcome.sums[slots.len()])
+        Ok(sums[slots.len()])
     }
 
     /// For each wire of `columns`, the signal's derivative times the scale beside it, and last the
@@ -124,27 +88,16 @@ impl<const N: usize> Derivatives<N> {
     pub fn jacobian(
         &self,
         (sampling, cells): (&Sampling, &Cells),
-        values: &[f32],
+        at: At,
         columns: &[(usize, f32)],
-        temperatures: PerFamily<f32>,
-        (clamping, limit): (Clamping, f32),
+        limit: f32,
     ) -> Result<Vec<Plane>, RunError> {
-        let sweep = Sweep {
-            rows: true,
-            outputs: true,
-            clamping,
-            softened: self.softened(temperatures),
-        };
-        let (outcome, slots) = self
-            .kernels
-            .sweep(sweep, values, temperatures, &sampling.batch)?;
-        let find = || edges::find(&self.kernels, sampling, values, &outcome.samples);
-        let found = self.has_edges(temperatures).then(find).transpose()?;
-        let felt = found
-            .as_ref()
-            .map(|found| found.felt_in(cells, sampling, temperatures));
+        let (Outcome { samples, .. }, slots) = self.sweep(Wanted::Rows, at, &sampling.batch)?;
+        let find = || edges::find(self, sampling, at.values, &samples);
+        let found = self.has_edges(at).then(find).transpose()?;
+        let felt = (found.as_ref()).map(|found| found.felt_in(cells, sampling, at.temperatures));
 
-        let mut places = vec![None; values.len()];
+        let mut places = vec![None; at.values.len()];
         for (place, &(wire, _)) in columns.iter().enumerate() {
             places[wire] = Some(place);
         }
@@ -160,17 +113,15 @@ impl<const N: usize> Derivatives<N> {
             }
             planes
         };
-        let (smooth, jumping) = (
-            by_plane(&slots),
-            by_plane(found.as_ref().map_or(&[], Found::slots)),
-        );
-        let first_slot = self.kernels.colour_column() + N;
+        let smooth = by_plane(&slots);
+        let jumping = by_plane(found.as_ref().map_or(&[], |found| &found.meanings));
+        let first_slot = self.colour_column() + N;
         // Each plane is made from start to end while it is in the cache.
         let plane = |scratch: &mut Vec<f32>, place: usize| {
             let mut plane: Plane = bytemuck::zeroed_vec(cells.plane / TILE);
             let numbers = bytemuck::cast_slice_mut(&mut plane);
             let mut add = |channel, column, scale| {
-                cells.add(numbers, channel, &outcome.samples, column, [scale, limit])
+                cells.add(numbers, channel, &samples, column, [scale, limit])
             };
             if let Some(&(_, scale)) = columns.get(place) {
                 for &(slot, channel) in &smooth[place] {
@@ -195,22 +146,12 @@ impl<const N: usize> Derivatives<N> {
     /// The edges between the samples that the free wires move.
     pub fn edges(&self, sampling: &Sampling, values: &[f32]) -> Result<Vec<Edge>, RunError> {
         let outputs = self.evaluate(values, &sampling.batch)?;
-        Ok(edges::find(&self.kernels, sampling, values, &outputs)?.edges())
+        let found = edges::find(self, sampling, values, &outputs)?;
+        Ok(found.crossings().map(|crossing| crossing.edge).collect())
     }
 
-    /// The program that [`Self::vjp`] runs, edges aside.
-    pub fn vjp_program(&self) -> Program {
-        self.kernels.plan(Sweep::default(), false).0.program
-    }
-
-    fn has_edges(&self, temperatures: PerFamily<f32>) -> bool {
-        self.estimator == Estimator::Edges
-            && temperatures.0.iter().any(|&temperature| temperature > 0.0)
-            && self.kernels.has_jumps()
-    }
-
-    fn softened(&self, temperatures: PerFamily<f32>) -> PerFamily<bool> {
-        let is_softened = |temperature| self.estimator == Estimator::Sigmoid && temperature > 0.0;
-        PerFamily(temperatures.0.map(is_softened))
+    fn has_edges(&self, at: At) -> bool {
+        let is_warm = (at.temperatures.0.iter()).any(|&temperature| temperature > 0.0);
+        self.estimator == Estimator::Edges && is_warm && self.has_jumps()
     }
 }

@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::lanes::are_finite;
-use super::{GIVEN, Scene, WEIGHT};
-use crate::autodiff::{Blame, Family, PerFamily, RuleOptions, Slot, blame, differentiate};
+use super::{Estimator, GIVEN, Scene, WEIGHT};
+use crate::autodiff::{Blame, Family, PerFamily, Reverse, RuleOptions, Slot, blame, differentiate};
 use crate::engine::{Batch, Cancel, Kernel, Outcome, Plan, RunError, SlotMode, lock};
 use crate::front::Inputs;
 use crate::ir::{Builder, Copier, Def, Func, Op, Outline, Program, Slots, Value, Verbatim};
@@ -23,6 +23,7 @@ pub type Residual<const N: usize> =
 
 /// Which derivative each slot of a kernel holds.
 pub type Meanings = Arc<[Option<Slot>]>;
+type Swept = (Outcome, Meanings);
 type Loaded = Result<(Arc<dyn Kernel>, Meanings), RunError>;
 
 /// The derivative of a channel that lies outside 0..1.
@@ -35,36 +36,58 @@ pub enum Clamping {
     Leaky,
 }
 
-/// Which derivatives of the signal a kernel takes.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Sweep {
-    /// Whether it gives each channel's derivatives at each sample. Otherwise it sums their products
-    /// with the cotangent, and puts the signal's product with the cotangent in one more slot.
-    pub rows: bool,
-    /// Whether the signal and the colour are wanted too.
-    pub outputs: bool,
+/// Where derivatives are taken, and by which rules.
+#[derive(Clone, Copy)]
+pub struct At<'a> {
+    /// One for each wire.
+    pub values: &'a [f32],
+    pub temperatures: PerFamily<f32>,
     pub clamping: Clamping,
-    /// The families of jumps that the `sigmoid` estimator softens.
-    pub softened: PerFamily<bool>,
 }
 
-pub struct Kernels<const N: usize> {
-    scene: Scene,
-    residual: Option<Residual<N>>,
-    cancel: Cancel,
+/// What a sweep gives.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) enum Wanted {
+    /// The sums of the signal's derivatives times the cotangent, and in one more slot, that of the
+    /// signal itself times the cotangent.
+    #[default]
+    Sums,
+    /// Those, and the signal and the colour at each sample.
+    SumsAndOutputs,
+    /// The signal, the colour and each channel's derivatives at each sample.
+    Rows,
+}
+
+/// All that tells one sweep's kernel from another's.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Sweep {
+    wanted: Wanted,
+    clamping: Clamping,
+    /// The families of jumps that the `sigmoid` estimator softens.
+    softened: PerFamily<bool>,
+    careful: bool,
+}
+
+/// Differentiates a signal of `N` channels: a scene's displayed colour, or a residual of that.
+pub struct Derivatives<const N: usize> {
+    pub scene: Scene,
+    pub(super) estimator: Estimator,
+    pub(super) residual: Option<Residual<N>>,
+    pub(super) cancel: Cancel,
     forward: OnceLock<Result<Arc<dyn Kernel>, RunError>>,
     blame: OnceLock<Option<Loaded>>,
-    sweeps: Mutex<FxHashMap<(Sweep, bool), Loaded>>,
+    sweeps: Mutex<FxHashMap<Sweep, Loaded>>,
     /// Whether some derivative has turned out not to be finite, so that each is now checked.
     careful: AtomicBool,
 }
 
-impl<const N: usize> Kernels<N> {
-    pub fn new(scene: Scene, residual: Option<Residual<N>>, cancel: Cancel) -> Self {
-        Kernels {
+impl<const N: usize> Derivatives<N> {
+    pub fn new(scene: Scene, loss: Option<Residual<N>>, how: Estimator, cancel: &Cancel) -> Self {
+        Derivatives {
             scene,
-            residual,
-            cancel,
+            estimator: how,
+            residual: loss,
+            cancel: cancel.clone(),
             forward: OnceLock::new(),
             blame: OnceLock::new(),
             sweeps: Mutex::default(),
@@ -72,126 +95,104 @@ impl<const N: usize> Kernels<N> {
         }
     }
 
-    pub fn scene(&self) -> &Scene {
-        &self.scene
-    }
-
-    pub fn is_fused(&self) -> bool {
-        self.residual.is_some()
-    }
-
     /// The first output column of the colour. The signal starts at 0.
-    pub fn colour_column(&self) -> usize {
-        N * usize::from(self.is_fused())
+    pub(super) fn colour_column(&self) -> usize {
+        self.residual.map_or(0, |_| N)
     }
 
-    /// The signal and the colour.
+    /// The signal at each sample, followed by the colour if the signal is a residual.
     pub fn evaluate(&self, values: &[f32], batch: &Batch) -> Result<Batch, RunError> {
         let derive = |program: &Program| self.with_signal(program, Clamping::Exact);
         let load = || self.load(&self.scene.plan(true, SlotMode::Summed, derive));
         let kernel = self.forward.get_or_init(load).clone()?;
-        Ok(self
-            .scene
-            .run(&*kernel, values, &[], batch, &self.cancel)?
-            .samples)
+        let outcome = self.scene.run(&*kernel, values, &[], batch, &self.cancel)?;
+        Ok(outcome.samples)
     }
 
-    pub fn sweep(
-        &self,
-        sweep: Sweep,
-        values: &[f32],
-        temperatures: PerFamily<f32>,
-        batch: &Batch,
-    ) -> Result<(Outcome, Meanings), RunError> {
-        let careful = self.careful.load(Relaxed);
+    /// The program that [`Self::vjp`] runs, edges aside.
+    pub fn vjp_program(&self) -> Program {
+        self.plan(Sweep::default()).0.program
+    }
+
+    pub(super) fn sweep(&self, wanted: Wanted, at: At, batch: &Batch) -> Result<Swept, RunError> {
+        let (is_sigmoid, temperatures) = (self.estimator == Estimator::Sigmoid, at.temperatures.0);
+        let sweep = Sweep {
+            wanted,
+            clamping: at.clamping,
+            softened: PerFamily(temperatures.map(|temperature| is_sigmoid && temperature > 0.0)),
+            careful: self.careful.load(Relaxed),
+        };
         let load = || {
-            let (plan, meanings) = self.plan(sweep, careful);
+            let (plan, meanings) = self.plan(sweep);
             Ok((self.load(&plan)?, meanings))
         };
-        let (kernel, meanings) = lock(&self.sweeps)
-            .entry((sweep, careful))
-            .or_insert_with(load)
-            .clone()?;
-        let outcome = self
-            .scene
-            .run(&*kernel, values, &temperatures.0, batch, &self.cancel)?;
-        if !careful && !is_finite(&outcome) {
+        let loaded = lock(&self.sweeps).entry(sweep).or_insert_with(load).clone();
+        let ((kernel, meanings), scene) = (loaded?, &self.scene);
+        let outcome = scene.run(&*kernel, at.values, &temperatures, batch, &self.cancel)?;
+        if !sweep.careful && !is_finite(&outcome) {
             self.careful.store(true, Relaxed);
-            return self.sweep(sweep, values, temperatures, batch);
+            return self.sweep(wanted, at, batch);
         }
         Ok((outcome, meanings))
     }
 
-    pub fn plan(&self, sweep: Sweep, careful: bool) -> (Plan, Meanings) {
-        let temperature = |family: Family| {
-            sweep.softened[family].then_some((Inputs::WORDS + family as usize) as u32)
+    fn plan(&self, sweep: Sweep) -> (Plan, Meanings) {
+        let input = |family: Family| (Inputs::WORDS + family as usize) as u32;
+        let options = RuleOptions {
+            sigmoids: PerFamily(Family::ALL.map(|of| sweep.softened[of].then_some(input(of)))),
+            careful: sweep.careful,
         };
-        let sigmoids = PerFamily(Family::ALL.map(temperature));
         let (folding, mut meanings) = (self.scene.runtime.passes.folding(), vec![]);
         let derive = |program: &Program| {
             let program = self.with_signal(program, sweep.clamping);
-            differentiate(
-                &program,
-                folding,
-                RuleOptions { sigmoids, careful },
-                |builder, reverse| {
-                    let outputs = reverse.outputs.clone();
-                    if sweep.rows {
-                        let rows: [_; N] =
-                            std::array::from_fn(|channel| vec![(channel, builder.float(1.0))]);
-                        meanings = reverse.sweep(&rows);
-                    } else {
-                        // A residual is its own cotangent, which gives half the gradient of its square.
-                        let cotangent = if self.is_fused() {
-                            &outputs[..N]
-                        } else {
-                            &given::<N>(builder)
-                        };
-                        let terms = outputs.iter().zip(cotangent);
-                        let product = terms.fold(builder.float(0.0), |sum, (a, &b)| a.fma(b, sum));
-                        meanings =
-                            reverse.sweep(&[cotangent.iter().copied().enumerate().collect()]);
-                        let (first, len) = (meanings.len() as u32, 1);
-                        builder.accumulate(
-                            Slots { first, len },
-                            builder.bits(0),
-                            product,
-                            builder.truth(true),
-                        );
-                    }
-                    if sweep.outputs { outputs } else { vec![] }
-                },
-            )
+            differentiate(&program, folding, options, |builder, reverse| {
+                let mut outputs = reverse.outputs.clone();
+                meanings = self.sweep_back(builder, reverse, sweep.wanted);
+                outputs.retain(|_| sweep.wanted != Wanted::Sums);
+                outputs
+            })
         };
-        let mode = if sweep.rows {
-            SlotMode::PerSample
-        } else {
-            SlotMode::Summed
+        let mode = match sweep.wanted {
+            Wanted::Rows => SlotMode::PerSample,
+            Wanted::Sums | Wanted::SumsAndOutputs => SlotMode::Summed,
         };
-        let plan = self
-            .scene
-            .plan(sweep.softened == PerFamily::default(), mode, derive);
-        (plan, meanings.into())
+        let cull = sweep.softened == PerFamily::default();
+        (self.scene.plan(cull, mode, derive), meanings.into())
+    }
+
+    fn sweep_back<'b>(
+        &self,
+        to: &'b Builder,
+        reverse: Reverse<'b>,
+        wanted: Wanted,
+    ) -> Vec<Option<Slot>> {
+        if wanted == Wanted::Rows {
+            let rows: [_; N] = std::array::from_fn(|channel| vec![(channel, to.float(1.0))]);
+            return reverse.sweep(&rows);
+        }
+        let signal: [_; N] = std::array::from_fn(|channel| reverse.outputs[channel]);
+        // A residual is its own cotangent, which gives half the gradient of its square.
+        let cotangent = self.residual.map_or_else(|| given(to), |_| signal);
+        let product =
+            (signal.iter().zip(cotangent)).fold(to.float(0.0), |sum, (a, b)| a.fma(b, sum));
+        let meanings = reverse.sweep(&[cotangent.into_iter().enumerate().collect()]);
+        let first = meanings.len() as u32;
+        to.accumulate(Slots { first, len: 1 }, to.bits(0), product, to.truth(true));
+        meanings
     }
 
     /// Whether any jump is moved by a wire.
-    pub fn has_jumps(&self) -> bool {
+    pub(super) fn has_jumps(&self) -> bool {
         self.blame_kernel().is_some()
     }
 
     /// The [`Blame`] for each point, followed by the derivatives of [`Blame::Past`].
-    pub fn blame(
-        &self,
-        values: &[f32],
-        points: &Batch,
-    ) -> Result<Option<(Batch, Meanings)>, RunError> {
+    pub(super) fn blame(&self, values: &[f32], at: &Batch) -> Result<Option<Swept>, RunError> {
         let Some((kernel, meanings)) = self.blame_kernel().clone().transpose()? else {
             return Ok(None);
         };
-        let outcome = self
-            .scene
-            .run(&*kernel, values, &[], points, &self.cancel)?;
-        Ok(Some((outcome.samples, meanings)))
+        let outcome = self.scene.run(&*kernel, values, &[], at, &self.cancel)?;
+        Ok(Some((outcome, meanings)))
     }
 
     fn blame_kernel(&self) -> &Option<Loaded> {

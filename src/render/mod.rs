@@ -19,11 +19,11 @@ mod scene;
 
 pub(crate) use cells::Cells;
 pub(crate) use checks::Checks;
-pub(crate) use derivatives::{Derivatives, Plane};
+pub(crate) use derivatives::Plane;
 pub use derivatives::{Estimator, Temperatures};
 pub use disagreement::Disagreement;
 pub use edges::Edge;
-pub(crate) use kernels::{Clamping, Residual};
+pub(crate) use kernels::{At, Clamping, Derivatives, Residual};
 pub use renderer::{RenderOptions, Renderer};
 pub(crate) use sampling::{GIVEN, Sampling, WEIGHT};
 pub use scene::Scene;

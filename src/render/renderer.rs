@@ -1,6 +1,6 @@
 //! The public way to a shader's picture and its derivatives.
 
-use super::{Cells, Clamping, Derivatives, Estimator, Plane, Sampling, Scene, Temperatures};
+use super::{At, Cells, Clamping, Derivatives, Estimator, Plane, Sampling, Scene, Temperatures};
 use crate::autodiff::PerFamily;
 use crate::engine::{Cancel, Grid};
 use crate::{Error, Inputs, Picture, Runtime, Shader, Size};
@@ -49,36 +49,20 @@ pub struct Renderer {
     free: Vec<usize>,
     derivatives: Derivatives<4>,
     temperatures: PerFamily<f32>,
-    cancel: Cancel,
 }
 
 impl Renderer {
     /// Each kernel is compiled by the first call that needs it.
     pub fn new(shader: &Shader, size: Size, options: &RenderOptions) -> Result<Renderer, Error> {
-        let RenderOptions {
-            inputs,
-            estimator,
-            runtime,
-            cancel,
-            ..
-        } = options;
+        let (size, inputs) = (Size::new(size.width, size.height)?, &options.inputs);
         let free = options.free.clone().unwrap_or_else(|| shader.unfixed());
-        let scene = Scene::of_channels(
-            4,
-            shader,
-            &free,
-            inputs,
-            Size::new(size.width, size.height)?,
-            runtime,
-        )?;
+        let scene = Scene::of_channels(4, shader, &free, inputs, size, &options.runtime)?;
+        let is_free = |&wire: &usize| free[wire] && shader.wires()[wire].lifted;
         Ok(Renderer {
             shader: shader.clone(),
-            free: (0..free.len())
-                .filter(|&wire| free[wire] && shader.wires()[wire].lifted)
-                .collect(),
-            derivatives: Derivatives::new(scene, None, *estimator, cancel),
-            temperatures: estimator.held_or_usual(options.temperatures),
-            cancel: cancel.clone(),
+            free: (0..free.len()).filter(is_free).collect(),
+            derivatives: Derivatives::new(scene, None, options.estimator, &options.cancel),
+            temperatures: options.estimator.held_or_usual(options.temperatures),
         })
     }
 
@@ -101,29 +85,18 @@ impl Renderer {
 
     /// The picture at these values.
     pub fn render(&self, values: &[f32]) -> Result<Picture, Error> {
-        Ok((self.derivatives.scene()).render(&self.of_all_wires(values)?, &self.cancel)?)
+        let Derivatives { scene, cancel, .. } = &self.derivatives;
+        Ok(scene.render(&self.of_all_wires(values)?, cancel)?)
     }
 
     /// The vector-Jacobian product: the gradient of the sum of the picture times `cotangent`. Given
     /// a loss's derivative against each pixel, it is that loss's gradient against the wires.
     pub fn vjp(&self, values: &[f32], cotangent: &[[f32; 4]]) -> Result<Vec<f32>, Error> {
         let values = self.of_all_wires(values)?;
-        Error::check_length(
-            "pixels in the cotangent",
-            cotangent.len(),
-            self.size().area(),
-        )?;
-        let (sampling, mut by_wire) = (
-            self.sampling(|pixel| cotangent[pixel]),
-            vec![0.0; values.len()],
-        );
-        (self.derivatives).vjp(
-            &sampling,
-            &values,
-            self.temperatures,
-            Clamping::Exact,
-            &mut by_wire,
-        )?;
+        Error::check_length("pixels of cotangent", cotangent.len(), self.size().area())?;
+        let sampling = self.sampling(|pixel| cotangent[pixel]);
+        let mut by_wire = vec![0.0; values.len()];
+        (self.derivatives).vjp(&sampling, self.at(&values), &mut by_wire)?;
         Ok(self.free.iter().map(|&wire| by_wire[wire] as f32).collect())
     }
 
@@ -136,38 +109,33 @@ impl Renderer {
         let sampling = self.sampling(|_| [0.0; 4]);
         let (grid, cells) = (&sampling.grid, Cells::new(&sampling.grid, 4, 1, false));
         let columns: Vec<_> = self.free.iter().map(|&wire| (wire, 1.0)).collect();
-        let exact = (Clamping::Exact, f32::INFINITY);
-        let planes = (self.derivatives).jacobian(
-            (&sampling, &cells),
-            &values,
-            &columns,
-            self.temperatures,
-            exact,
-        )?;
+        let (samples, at) = ((&sampling, &cells), self.at(&values));
+        let planes = (self.derivatives).jacobian(samples, at, &columns, f32::INFINITY)?;
         let pixels = |plane: Plane| {
             let numbers: &[f32] = bytemuck::cast_slice(&plane);
-            let samples = (0..grid.height)
-                .rev()
-                .flat_map(|y| (0..grid.width).map(move |x| grid.sample(x, y)));
             let pixel = |sample| {
                 std::array::from_fn(|channel| numbers[channel * cells.channel + cells.of(sample)])
             };
-            samples.map(pixel).collect()
+            grid.along((0..grid.height).rev()).map(pixel).collect()
         };
         Ok(planes.into_iter().take(columns.len()).map(pixels).collect())
     }
 
     /// The size of the picture.
     pub fn size(&self) -> Size {
-        self.derivatives.scene().size
+        self.derivatives.scene.size
+    }
+
+    fn at<'a>(&self, values: &'a [f32]) -> At<'a> {
+        At {
+            values,
+            temperatures: self.temperatures,
+            clamping: Clamping::Exact,
+        }
     }
 
     fn of_all_wires(&self, values: &[f32]) -> Result<Vec<f32>, Error> {
-        Error::check_length(
-            "values, one for each free wire",
-            values.len(),
-            self.free.len(),
-        )?;
+        Error::check_length("free values", values.len(), self.free.len())?;
         let mut all = self.shader.values();
         (self.free.iter().zip(values)).for_each(|(&wire, &value)| all[wire] = value);
         Ok(all)

@@ -191,18 +191,11 @@ impl Growth<'_> {
     }
 
     fn report(&mut self, stage: Stage, values: &[f32]) -> Result<(), RunError> {
-        let (
-            began,
-            Gauge {
-                objective,
-                level,
-                next,
-            },
-        ) = (self.session.elapsed(), &mut self.gauge);
-        if began >= *next {
-            let score = objective.score(level, values)?;
+        let (began, gauge) = (self.session.elapsed(), &mut self.gauge);
+        if began >= gauge.next {
+            let score = gauge.objective.score(&gauge.level, values)?;
             (self.session).report_on(Some(&self.shader), stage, values, score);
-            *next = began + GAUGE_REST * self.session.elapsed().saturating_sub(began);
+            gauge.next = began + GAUGE_REST * self.session.elapsed().saturating_sub(began);
         }
         Ok(())
     }
@@ -290,14 +283,10 @@ impl Growth<'_> {
 
     fn errors(&self, values: &[f32]) -> Result<Errors, RunError> {
         let (picture, brush) = (&self.canvas.picture, self.drawing.brush);
-        let (colours, grid) = (
-            self.objective.colours(&self.level, values)?,
-            &self.level.samplings[0].grid,
-        );
-        let drawn: Vec<Vector3<f32>> = (0..grid.height)
-            .flat_map(|y| (0..grid.width).map(move |x| grid.sample(x, y)))
-            .map(|sample| colours[sample].into())
-            .collect();
+        let colours = self.objective.colours(&self.level, values)?;
+        let grid = &self.level.samplings[0].grid;
+        let samples = grid.along(0..grid.height);
+        let drawn: Vec<Vector3<f32>> = samples.map(|sample| colours[sample].into()).collect();
         let lacking = (picture.pixels().rchunks(grid.width).flatten().zip(&drawn))
             .map(|(&[red, green, blue, _], drawn)| Vector3::new(red, green, blue) - drawn)
             .collect();

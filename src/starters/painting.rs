@@ -46,24 +46,23 @@ pub fn paint(
 ) -> Result<Fitted, Error> {
     session.plan_steps(session.settings.budget.map_or(USUAL_STEPS, |_| MOST_STEPS));
     let full = Canvas::new(&target.picture)?;
-    let usual = brushes[0].usual_count;
-    let mut pixels = pixels_for(count.unwrap_or(usual));
+    let (usual, asked) = (brushes[0].usual_count, count);
+    let mut canvas = full.at_most(pixels_for(asked.unwrap_or(usual)));
     // A count far above the usual may not fit the budget, so a trial also times the steps.
-    let budget = session.settings.budget.filter(|_| count > Some(2 * usual));
+    let budget = session.settings.budget.filter(|_| asked > Some(2 * usual));
+    let try_out = || best_trial(&canvas, brushes, asked.unwrap_or(usual), session);
     let trial = (brushes.len() > 1 || budget.is_some())
-        .then(|| best_trial(&full, brushes, count.unwrap_or(usual), session));
-    let trial = trial.transpose()?;
-    let brush = trial
-        .as_ref()
-        .map_or(brushes[0], |trial| trial.drawing.brush);
-    let mut count = count.unwrap_or(brush.usual_count);
+        .then(try_out)
+        .transpose()?;
+    let brush = (trial.as_ref()).map_or(brushes[0], |trial| trial.drawing.brush);
+    let mut count = asked.unwrap_or(brush.usual_count);
     if let Some((budget, trial)) = budget.zip(trial.as_ref()) {
         let left = budget.saturating_sub(session.elapsed()).as_secs_f64();
         let affordable = (left / FEWEST_STEPS / trial.pace) as usize;
-        pixels = pixels.min(affordable.max(pixels_for(usual)));
+        canvas = canvas.at_most(affordable.max(pixels_for(usual)));
         count = count.min((affordable / FEWEST_PIXELS_PER_SHAPE).max(usual));
     }
-    let grown = grow(&full.at_most(pixels), brush, count, session, 1.0)?;
+    let grown = grow(&canvas, brush, count, session, 1.0)?;
     let ending = session.ending();
     // A fit that is cut short may not have caught up with its trial.
     let is_ahead = |trial: &Attempt| {
@@ -91,7 +90,7 @@ fn best_trial(
     session: &Session,
 ) -> Result<Attempt, Error> {
     let few = count.min(MOST_TRIAL_SHAPES);
-    let pixels = canvas.picture.size().area().min(pixels_for(count)) * few / count;
+    let pixels = canvas.picture.size().area() * few / count;
     let small = canvas.at_most(pixels.clamp(FEWEST_PIXELS / 8, FEWEST_PIXELS / 2));
     let trials = (brushes.iter())
         .map(|brush| grow(&small, brush, few, session, TRIAL_FRACTION))

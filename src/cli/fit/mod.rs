@@ -18,7 +18,7 @@ use shaderfit::internals::files;
 use shaderfit::project::{Project, Script};
 use shaderfit::source::Source;
 use shaderfit::starters::{self, Starter};
-use shaderfit::{Control, FitHandle, FitJob, Outcome, Settings, Shader, Subject};
+use shaderfit::{Control, FitHandle, FitJob, Outcome, Shader, Subject};
 
 use self::given::Given;
 use self::record::Recording;
@@ -159,28 +159,14 @@ impl Fit {
                 "a starter draws one picture: give --shader to fit several",
             ));
         }
-        let Fit {
-            starter,
-            count,
-            seed,
-            optimizer,
-            objective: ref options,
-            ..
-        } = *self;
-        let source = self.shader.as_ref().map(|path| options.inputs.source(path));
-        let source = source.transpose()?;
-        let (shader, targets) = rayon::join(
-            || source.clone().map(Shader::new).transpose(),
-            || options.targets(source.as_ref(), &self.pictures),
-        );
+        let (shader, targets) = (self.objective).load(self.shader.as_deref(), &self.pictures)?;
+        let (starter, count) = (self.starter, self.count);
+        let mut settings = self.objective.settings()?;
+        (settings.seed, settings.optimizer) = (self.seed, self.optimizer);
         Ok(FitJob {
-            subject: shader?.map_or(Subject::Starter { starter, count }, Subject::Shader),
-            targets: targets?,
-            settings: Settings {
-                seed,
-                optimizer,
-                ..options.settings()?
-            },
+            subject: shader.map_or(Subject::Starter { starter, count }, Subject::Shader),
+            targets,
+            settings,
         })
     }
 
@@ -194,12 +180,8 @@ impl Fit {
             ));
         }
         let mut project = Project::open(path)?;
-        let (
-            kept,
-            ObjectiveOptions {
-                gradient, device, ..
-            },
-        ) = (&mut project.settings, &self.objective);
+        let (gradient, device) = (&self.objective.gradient, &self.objective.device);
+        let kept = &mut project.settings;
         given.replace("seed", &mut kept.seed, self.seed);
         given.replace("optimizer", &mut kept.optimizer, self.optimizer);
         given.replace("free", &mut kept.freedom, self.objective.wires.free);

@@ -13,7 +13,7 @@ impl Objective {
 
     /// For each of so many wires, whether it reaches the picture through sums, products and clamps alone.
     pub(crate) fn linear_wires(&self, count: usize) -> Vec<bool> {
-        let outline = Outline::new(&self.views[0].derivatives.scene().program);
+        let outline = Outline::new(&self.views[0].derivatives.scene.program);
         let graph = outline.graph;
         let bent_operands = |node: Node| match graph[node] {
             Def::Op(Op::Mul | Op::Fma | Op::Fnma, [a, b, _]) if a == b => vec![a],

@@ -73,15 +73,10 @@ impl Level {
         }
         let cells = &self.cells[target];
         let mut plane = vec![0.0; cells.plane];
-        (0..3).for_each(|channel| {
-            cells.add(
-                &mut plane,
-                channel,
-                outputs,
-                RESIDUAL + channel,
-                [1.0, f32::INFINITY],
-            )
-        });
+        for channel in 0..3 {
+            let column = RESIDUAL + channel;
+            cells.add(&mut plane, channel, outputs, column, [1.0, f32::INFINITY]);
+        }
         cells.blur(&mut plane, &mut vec![]);
         f64::from(dot(&plane, &plane))
     }

@@ -21,7 +21,7 @@ pub(crate) use normal::Normal;
 use super::Settings;
 use crate::autodiff::PerFamily;
 use crate::engine::{Cancel, RunError, TILE};
-use crate::render::{Clamping, Derivatives, Edge, Estimator, Sampling, Scene, Temperatures};
+use crate::render::{At, Clamping, Derivatives, Edge, Estimator, Sampling, Scene, Temperatures};
 use crate::{Error, Inputs, Picture, Shader};
 use loss::COLOUR;
 use sampling::Window;
@@ -131,7 +131,15 @@ impl Objective {
             .every_pixel
             .get_or_init(|| self.level(Detail::sharp(usize::MAX), 0));
         let temperatures = self.estimator.held_or_usual(temperatures);
-        self.gradient_with(level, values, temperatures, Clamping::Exact)
+        let clamping = Clamping::Exact;
+        self.gradient_at(
+            level,
+            At {
+                values,
+                temperatures,
+                clamping,
+            },
+        )
     }
 
     /// The edges in the first target that the free wires move, among about so many samples.
@@ -182,33 +190,20 @@ impl Objective {
         values: &[f32],
         temperatures: PerFamily<f32>,
     ) -> Result<Gradient, RunError> {
-        self.gradient_with(level, values, temperatures, Clamping::Leaky)
+        self.gradient_at(level, steering(values, temperatures))
     }
 
-    fn gradient_with(
-        &self,
-        level: &Level,
-        values: &[f32],
-        temperatures: PerFamily<f32>,
-        clamping: Clamping,
-    ) -> Result<Gradient, RunError> {
+    fn gradient_at(&self, level: &Level, at: At) -> Result<Gradient, RunError> {
         match &self.texture {
-            Some(texture) => texture.gradient(self, values, temperatures, clamping),
-            None => self.pixel_gradient(level, values, temperatures, clamping),
+            Some(texture) => texture.gradient(self, at),
+            None => self.pixel_gradient(level, at),
         }
     }
 
-    fn pixel_gradient(
-        &self,
-        level: &Level,
-        values: &[f32],
-        temperatures: PerFamily<f32>,
-        clamping: Clamping,
-    ) -> Result<Gradient, RunError> {
-        let (mut sum, mut by_wire) = (0.0, vec![0.0; values.len()]);
+    fn pixel_gradient(&self, level: &Level, at: At) -> Result<Gradient, RunError> {
+        let (mut sum, mut by_wire) = (0.0, vec![0.0; at.values.len()]);
         for (view, sampling) in self.views.iter().zip(&level.samplings) {
-            sum +=
-                (view.derivatives).vjp(sampling, values, temperatures, clamping, &mut by_wire)?;
+            sum += view.derivatives.vjp(sampling, at, &mut by_wire)?;
         }
         let mean = 1.0 / level.weight();
         by_wire
@@ -242,5 +237,13 @@ impl Objective {
         let outputs = (self.views[0].derivatives).evaluate(values, &level.samplings[0].batch)?;
         let samples = 0..outputs.tiles() * TILE;
         Ok(samples.map(|sample| outputs.read(sample, COLOUR)).collect())
+    }
+}
+
+fn steering(values: &[f32], temperatures: PerFamily<f32>) -> At<'_> {
+    At {
+        values,
+        temperatures,
+        clamping: Clamping::Leaky,
     }
 }

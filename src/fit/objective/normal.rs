@@ -3,11 +3,11 @@
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::{Level, Objective};
+use super::{Level, Objective, steering};
 use crate::autodiff::PerFamily;
 use crate::engine::RunError;
+use crate::render::Plane;
 use crate::render::lanes::{gram, is_zero};
-use crate::render::{Clamping, Plane};
 
 /// Planes are multiplied in blocks of this many tiles, in f32, and the blocks summed in order in f64.
 const BLOCK: usize = 24;
@@ -37,7 +37,7 @@ impl Objective {
             return texture.normal(self, level.detail, values, columns);
         }
         // The last plane is the residual, so one product gives the curvature, the gradient and the loss.
-        let count = columns.len();
+        let (count, at) = (columns.len(), steering(values, temperatures));
         let mut product = DMatrix::<f64>::zeros(count + 1, count + 1);
         for (view, samples) in self
             .views
@@ -45,13 +45,8 @@ impl Objective {
             .zip(level.samplings.iter().zip(&level.cells))
         {
             let grid = &samples.0.grid;
-            let steering = (
-                Clamping::Leaky,
-                STEEPEST * grid.width.max(grid.height).max(8) as f32,
-            );
-            let planes =
-                view.derivatives
-                    .jacobian(samples, values, columns, temperatures, steering)?;
+            let limit = STEEPEST * grid.width.max(grid.height).max(8) as f32;
+            let planes = view.derivatives.jacobian(samples, at, columns, limit)?;
             add_products(&planes, &mut product);
         }
         product.fill_upper_triangle_with_lower_triangle();

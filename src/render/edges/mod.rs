@@ -11,11 +11,11 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::cells::Cells;
-use super::kernels::{Kernels, Meanings};
+use super::kernels::{Derivatives, Meanings};
 use super::lanes::{lanes_of, nonzero_lanes};
 use super::{GIVEN, Sampling, WEIGHT};
-use crate::autodiff::{Blame, Family, PerFamily, Slot};
-use crate::engine::{Batch, RunError, TILE};
+use crate::autodiff::{Blame, Family, PerFamily};
+use crate::engine::{Batch, Outcome, RunError, TILE};
 use spans::{Columns, HALVINGS, Span};
 
 /// The column of the blames at which their derivatives start.
@@ -33,8 +33,8 @@ pub struct Edge {
 }
 
 /// An edge where it passes between two samples.
-struct Crossing<const N: usize> {
-    edge: Edge,
+pub struct Crossing<const N: usize> {
+    pub edge: Edge,
     /// The samples before and after it, and the axis along which they lie.
     samples: [u32; 2],
     axis: u8,
@@ -48,12 +48,12 @@ pub struct Found<const N: usize> {
     /// The crossings in parts, each with its tiles among the blames.
     parts: Vec<(Vec<Crossing<N>>, Range<usize>)>,
     blames: Batch,
-    meanings: Meanings,
+    pub meanings: Meanings,
 }
 
 /// `outputs` holds the colours at the samples.
 pub fn find<const N: usize>(
-    kernels: &Kernels<N>,
+    kernels: &Derivatives<N>,
     sampling: &Sampling,
     values: &[f32],
     outputs: &Batch,
@@ -61,7 +61,13 @@ pub fn find<const N: usize>(
     let parts = spans::find(kernels, sampling, values, outputs)?;
     let reach = 4.0 * sampling.stride[0].max(sampling.stride[1]) / (1 << HALVINGS) as f32;
     let (middles, starts) = Batch::of_parts(&parts, 2, reach, Span::middle);
-    let Some((blames, meanings)) = kernels.blame(values, &middles)? else {
+    let Some((
+        Outcome {
+            samples: blames, ..
+        },
+        meanings,
+    )) = kernels.blame(values, &middles)?
+    else {
         return Ok(Found {
             parts: vec![],
             blames: middles,
@@ -81,21 +87,15 @@ pub fn find<const N: usize>(
         };
         kernels.evaluate(values, &Batch::of_parts(&parts, MOST_COLUMNS, 0.0, point).0)
     };
-    let sides = if kernels.is_fused() {
-        Some([residuals(0)?, residuals(1)?])
-    } else {
-        None
-    };
+    let sides = kernels
+        .residual
+        .map(|_| Ok::<_, RunError>([residuals(0)?, residuals(1)?]));
+    let sides = sides.transpose()?;
 
     let edge = |(index, span): (usize, &Span<N>)| {
-        let blame: [f32; DERIVATIVES] = blames.read(index, 0);
-        let [past, x, y, family] = [
-            Blame::Past,
-            Blame::DerivativeX,
-            Blame::DerivativeY,
-            Blame::Family,
-        ]
-        .map(|field| blame[field as usize]);
+        let field = |field: Blame| blames.get(index, field as usize);
+        let (x, y) = (field(Blame::DerivativeX), field(Blame::DerivativeY));
+        let (past, family) = (field(Blame::Past), field(Blame::Family));
         let (axis, steepness) = (usize::from(span.axis), x * x + y * y);
         let length = (span.ends[1][0] - span.ends[0][0]).powi(2)
             + (span.ends[1][1] - span.ends[0][1]).powi(2);
@@ -139,19 +139,14 @@ impl<const N: usize> Crossing<N> {
         temperatures: PerFamily<f32>,
         mut feel: impl FnMut(usize, f32),
     ) {
-        let (temperature, axis, grid) = (
+        let (axis, grid) = (usize::from(self.axis), &sampling.grid);
+        let (temperature, side) = (
             temperatures[self.edge.family],
-            usize::from(self.axis),
-            &sampling.grid,
+            [grid.width, grid.height][axis],
         );
-        let side = [grid.width, grid.height][axis];
         let reach = ((temperature / sampling.stride[axis] + 0.5) as usize).clamp(1, side);
-        let feel = |sample| {
-            feel(
-                sample,
-                sampling.batch.get(sample, WEIGHT) * (0.5 / reach as f32),
-            )
-        };
+        let fraction = 0.5 / reach as f32;
+        let feel = |sample| feel(sample, sampling.batch.get(sample, WEIGHT) * fraction);
         if temperature > 0.0 && reach == 1 {
             self.samples
                 .into_iter()
@@ -170,39 +165,25 @@ impl<const N: usize> Crossing<N> {
 }
 
 impl<const N: usize> Found<N> {
-    pub fn edges(&self) -> Vec<Edge> {
-        self.crossings().map(|crossing| crossing.edge).collect()
-    }
-
-    /// Which wire's derivative each slot holds.
-    pub fn slots(&self) -> &[Option<Slot>] {
-        &self.meanings
-    }
-
-    fn crossings(&self) -> impl Iterator<Item = &Crossing<N>> {
+    pub fn crossings(&self) -> impl Iterator<Item = &Crossing<N>> {
         self.parts.iter().flat_map(|part| &part.0)
     }
 
-    /// Adds the edges' part of the vector-Jacobian product.
-    pub fn add_vjp(
+    /// The edges' terms of the vector-Jacobian product: for each part, a sum for each slot.
+    pub fn vjp(
         &self,
         sampling: &Sampling,
         (cotangents, first): Columns,
         temperatures: PerFamily<f32>,
-        by_wire: &mut [f64],
-    ) {
+    ) -> Vec<Vec<f64>> {
         let of_part = |(edges, tiles): &(Vec<Crossing<N>>, Range<usize>)| {
             let mut pulls = vec![0.0; tiles.len() * TILE];
             for edge in edges {
                 let pull = &mut pulls[edge.index as usize - tiles.start * TILE];
                 edge.band(sampling, temperatures, |sample, weight| {
                     let cotangent = cotangents.read::<N>(sample, first);
-                    *pull += f64::from(
-                        weight
-                            * (0..N)
-                                .map(|channel| cotangent[channel] * edge.gain[channel])
-                                .sum::<f32>(),
-                    );
+                    let terms = (0..N).map(|channel| cotangent[channel] * edge.gain[channel]);
+                    *pull += f64::from(weight * terms.sum::<f32>());
                 });
             }
             let mut sums = vec![0.0; self.meanings.len()];
@@ -215,12 +196,7 @@ impl<const N: usize> Found<N> {
             }
             sums
         };
-        for sums in self.parts.par_iter().map(of_part).collect::<Vec<_>>() {
-            for (slot, sum) in self.meanings.iter().zip(sums) {
-                slot.iter()
-                    .for_each(|slot| by_wire[slot.wire as usize] += sum);
-            }
-        }
+        self.parts.par_iter().map(of_part).collect()
     }
 
     pub fn felt_in<'f>(
@@ -229,17 +205,13 @@ impl<const N: usize> Found<N> {
         sampling: &Sampling,
         temperatures: PerFamily<f32>,
     ) -> Felt<'f, N> {
-        let (mut spans, mut gains) = (
-            vec![0..0; self.blames.tiles() * TILE],
-            Vec::<(u32, [f32; N])>::with_capacity(2 * self.blames.tiles() * TILE),
-        );
+        let mut spans = vec![0..0; self.blames.tiles() * TILE];
+        let mut gains = Vec::with_capacity(2 * spans.len());
         for edge in self.crossings() {
             let first = gains.len();
             edge.band(sampling, temperatures, |sample, weight| {
-                gains.push((
-                    cells.of(sample) as u32,
-                    edge.gain.map(|gain| gain * weight * cells.sample_weight()),
-                ));
+                let gain = edge.gain.map(|gain| gain * weight * cells.sample_weight());
+                gains.push((cells.of(sample) as u32, gain));
             });
             spans[edge.index as usize] = first as u32..gains.len() as u32;
         }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::super::kernels::Kernels;
+use super::super::kernels::Derivatives;
 use super::super::lanes::{lanes_of, mask, vectorised};
 use super::super::{GIVEN, Sampling};
 use crate::engine::{Batch, Column, RunError, SIDE, TILE};
@@ -40,7 +40,7 @@ impl<const N: usize> Span<N> {
 
 /// The short spans that hold a step, in parts. `outputs` holds the colours at the samples.
 pub fn find<const N: usize>(
-    kernels: &Kernels<N>,
+    kernels: &Derivatives<N>,
     sampling: &Sampling,
     values: &[f32],
     outputs: &Batch,
@@ -77,34 +77,19 @@ fn add_steps<const N: usize>(
     let (grid, colours) = (&sampling.grid, |tile| &outputs.tile(tile)[first..first + N]);
     let [left, bottom] = grid.corners()[tile];
     for (axis, [x, y]) in [[1, 0], [0, 1]].into_iter().enumerate() {
-        let beyond = grid.sample(
-            (left + x * SIDE).min(grid.width - 1),
-            (bottom + y * SIDE).min(grid.height - 1),
-        ) / TILE;
-        let (columns, rows) = (
-            SIDE.min(grid.width - left - x),
-            SIDE.min(grid.height - bottom - y),
-        );
+        let next_column = (left + x * SIDE).min(grid.width - 1);
+        let beyond = grid.sample(next_column, (bottom + y * SIDE).min(grid.height - 1)) / TILE;
+        let columns = SIDE.min(grid.width - left - x);
+        let rows = SIDE.min(grid.height - bottom - y);
         let real = (0..rows).fold(0, |real, row| real | ((1 << columns) - 1) << (SIDE * row));
-        let differing = if axis == 0 {
-            differing::<1>
-        } else {
-            differing::<SIDE>
-        };
+        let (step, differing) = ([1, SIDE][axis], [differing::<1>, differing::<SIDE>][axis]);
         for lane in lanes_of(real & differing(colours(tile), colours(beyond))) {
-            let (along, step) = if axis == 0 {
-                (lane % SIDE, 1)
+            let (this, along) = (tile * TILE + lane, [lane % SIDE, lane / SIDE][axis]);
+            let next = if along + 1 < SIDE {
+                this + step
             } else {
-                (lane / SIDE, SIDE)
+                beyond * TILE + lane - along * step
             };
-            let (this, next) = (
-                tile * TILE + lane,
-                if along + 1 < SIDE {
-                    tile * TILE + lane + step
-                } else {
-                    beyond * TILE + lane - along * step
-                },
-            );
             spans.push(Span {
                 samples: [this as u32, next as u32],
                 axis: axis as u8,

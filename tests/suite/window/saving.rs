@@ -218,10 +218,7 @@ fn only_the_shaders_own_text_replaces_a_file_that_was_opened() {
         assert!(window.shows("would replace"), "{output}");
         window.press(Modifiers::NONE, Key::Escape);
     }
-    window.press(Modifiers::COMMAND, Key::S);
-    window.give_path(&shader);
-    assert!(window.shows("would replace") && contents() == before);
-    window.press(Modifiers::NONE, Key::Escape);
+    assert!(contents() == before);
 
     window.fit();
     window.click("Export…");

@@ -13,9 +13,8 @@ use rayon::prelude::*;
 
 use super::loss::COLOUR;
 use super::{Detail, Gradient, Level, Normal, Objective, View, Window};
-use crate::autodiff::PerFamily;
 use crate::engine::{Batch, RunError};
-use crate::render::{Clamping, GIVEN, Sampling, WEIGHT};
+use crate::render::{At, GIVEN, Sampling, WEIGHT};
 use crate::source::Wire;
 use statistics::{Colour, Statistics};
 
@@ -38,10 +37,8 @@ impl Texture {
     /// The lattices are coarser if a slow shader would otherwise overrun the budget.
     pub fn new(objective: &Objective, budget: Option<Duration>) -> Texture {
         let affordable = |budget: Duration| {
-            let (coarsest, values) = (
-                Texture::of_side(&objective.views, LEAST_SIDE),
-                objective.shader.values(),
-            );
+            let coarsest = Texture::of_side(&objective.views, LEAST_SIDE);
+            let values = objective.shader.values();
             let took = objective.cancel.time(|| coarsest.loss(objective, &values));
             let growth = took.map_or(0.0, |took| {
                 (budget / FEWEST_EVALUATIONS).div_duration_f64(took).sqrt()
@@ -64,12 +61,8 @@ impl Texture {
         };
         let misses_any = samplings.iter().any(|sampling| missed(sampling) > 0);
         let close_ups = misses_any.then(|| views.iter().zip(&samplings).map(close_up).unzip());
-        let level = |(samplings, statistics)| {
-            (
-                Level::new(Detail::sharp(side * side), samplings),
-                statistics,
-            )
-        };
+        let detail = Detail::sharp(side * side);
+        let level = |(samplings, statistics)| (Level::new(detail, samplings), statistics);
         let lattices = [(samplings, statistics)].into_iter().chain(close_ups);
         Texture {
             lattices: lattices.map(level).collect(),
@@ -125,13 +118,8 @@ impl Texture {
 
     /// The vector-Jacobian product with this loss's cotangent. The fused kernel gives it as the gradient
     /// of the squared error against a stand-in target: the render minus that cotangent.
-    pub fn gradient(
-        &self,
-        objective: &Objective,
-        values: &[f32],
-        temperatures: PerFamily<f32>,
-        clamping: Clamping,
-    ) -> Result<Gradient, RunError> {
+    pub fn gradient(&self, objective: &Objective, at: At) -> Result<Gradient, RunError> {
+        let values = at.values;
         let mut total = Gradient {
             loss: self.loss(objective, values)?,
             by_wire: vec![0.0; values.len()],
@@ -153,19 +141,10 @@ impl Texture {
                     ..*sampling
                 })
             };
-            let stand_ins = objective
-                .views
-                .iter()
-                .zip(&level.samplings)
-                .zip(statistics)
-                .map(stand_in);
-            let level = Level::new(level.detail, stand_ins.collect::<Result<_, RunError>>()?);
-            let part = objective.pixel_gradient(&level, values, temperatures, clamping)?;
-            total
-                .by_wire
-                .iter_mut()
-                .zip(part.by_wire)
-                .for_each(|(sum, partial)| *sum += partial);
+            let targets = objective.views.iter().zip(&level.samplings).zip(statistics);
+            let stand_ins = targets.map(stand_in).collect::<Result<_, RunError>>()?;
+            let part = objective.pixel_gradient(&Level::new(level.detail, stand_ins), at)?;
+            (total.by_wire.iter_mut().zip(part.by_wire)).for_each(|(sum, term)| *sum += term);
         }
         Ok(total)
     }
@@ -205,11 +184,8 @@ fn middle(window: &Window, length: usize) -> Window {
 }
 
 fn draw(view: &View, sampling: &Sampling, values: &[f32]) -> Result<Vec<Colour>, RunError> {
-    Ok(colours(
-        sampling,
-        &view.derivatives.evaluate(values, &sampling.batch)?,
-        COLOUR,
-    ))
+    let outputs = view.derivatives.evaluate(values, &sampling.batch)?;
+    Ok(colours(sampling, &outputs, COLOUR))
 }
 
 /// Three columns of a batch, from `first` on, row by row.
@@ -221,5 +197,5 @@ fn colours(sampling: &Sampling, batch: &Batch, first: usize) -> Vec<Colour> {
 
 /// The samples, row by row.
 fn rows(Sampling { grid, .. }: &Sampling) -> impl Iterator<Item = usize> {
-    (0..grid.height).flat_map(move |y| (0..grid.width).map(move |x| grid.sample(x, y)))
+    grid.along(0..grid.height)
 }
