@@ -50,6 +50,7 @@ mod error;
 mod job;
 mod render;
 mod shader;
+mod trace;
 
 #[allow(missing_docs)]
 mod autodiff;

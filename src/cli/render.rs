@@ -8,7 +8,7 @@ use shaderfit::{Device, Disagreement, Picture, Size};
 
 use super::options::{DeviceOptions, InputOptions};
 
-/// Draws a shader, opaque. With `--device gpu` it is drawn natively by wgpu
+/// Draws a shader. With `--device gpu`, an opaque picture is drawn natively by wgpu
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  shaderfit render logo.glsl -o logo.png --size 1024x1024 --supersample 4"
@@ -28,6 +28,9 @@ pub struct Render {
     /// Writes 16 bits for each value in place of 8
     #[arg(long)]
     sixteen_bits: bool,
+    /// Writes the shader's alpha too, which is straight unless a line says `// @alpha premultiplied`
+    #[arg(long)]
+    transparent: bool,
     #[command(flatten)]
     inputs: InputOptions,
     #[command(flatten)]
@@ -49,7 +52,9 @@ impl Render {
             self.size.width.saturating_mul(self.supersample),
             self.size.height.saturating_mul(self.supersample),
         )?;
-        let mut picture = if self.device.device == Device::Gpu {
+        let mut picture = if self.transparent {
+            shader.render_transparent(&self.device.runtime()?, size, &inputs)?
+        } else if self.device.device == Device::Gpu {
             shader.check_channels(&inputs)?;
             let gpu = Gpu::open(self.device.adapter.as_deref())?;
             let native =

@@ -56,11 +56,13 @@ pub enum Format {
     Json,
     /// A 3D look-up table, for a shader that only maps colours
     Cube,
+    /// Paths, for a trace or a painting of triangles, ellipses or strokes
+    Svg,
 }
 
 impl Format {
     /// Every format.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Glsl,
         Self::Frag,
         Self::Wgsl,
@@ -69,6 +71,7 @@ impl Format {
         Self::Html,
         Self::Json,
         Self::Cube,
+        Self::Svg,
     ];
 
     /// The usual ending of a file's name, without the dot.
@@ -82,6 +85,7 @@ impl Format {
             Self::Html => "html",
             Self::Json => "json",
             Self::Cube => "cube",
+            Self::Svg => "svg",
         }
     }
 
@@ -136,6 +140,11 @@ pub enum ExportError {
     /// A look-up table was asked of a shader that does more than map colours.
     #[error("the shader is not a pure colour map: {0}")]
     NotAColourMap(&'static str),
+    /// SVG was asked of a shader whose shapes are not known.
+    #[error(
+        "SVG needs a shader from the starter `trace`, `triangles`, `ellipses` or `strokes`, with whole rows in its tables and its code unchanged"
+    )]
+    NotShapes,
     /// The translator failed.
     #[error("the translator failed on this shader")]
     Failed,
@@ -168,6 +177,7 @@ pub fn export(source: &Source, format: Format, options: &Options) -> Result<Vec<
         Format::Godot => code(Engine::Godot)?,
         Format::Html => html::write(&shader, options)?,
         Format::Json => json::write(source)?,
+        Format::Svg => crate::starters::svg(source).ok_or(ExportError::NotShapes)?,
         Format::Cube => cube::write(&shader, &options.inputs)?,
     };
     Ok(text.into_bytes())

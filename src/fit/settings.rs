@@ -1,5 +1,6 @@
 //! What a person can choose about a fit.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -31,8 +32,22 @@ pub struct Settings {
     /// For each wire, whether it may move, or None to let `freedom` decide.
     /// If the list is empty, that decides for all.
     pub free: Vec<Option<bool>>,
+    /// How many numbers a starter spends on closeness, within [`Settings::DETAILS`]. Left out, it is 1.
+    pub detail: Option<f32>,
     /// The device that does the work.
     pub runtime: Runtime,
+}
+
+impl Settings {
+    /// The least and the most detail.
+    pub const DETAILS: RangeInclusive<f32> = 0.05..=10.0;
+
+    pub(crate) fn detail(&self) -> f64 {
+        let detail = self.detail.filter(|detail| !detail.is_nan()).unwrap_or(1.0);
+        detail
+            .clamp(*Self::DETAILS.start(), *Self::DETAILS.end())
+            .into()
+    }
 }
 
 /// How a fit goes downhill.

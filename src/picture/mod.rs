@@ -80,6 +80,21 @@ impl Picture {
         })
     }
 
+    /// Whether nothing shows through it anywhere.
+    pub fn is_opaque(&self) -> bool {
+        self.pixels.iter().all(|pixel| pixel[3] == 1.0)
+    }
+
+    /// The picture whose colours, multiplied by alpha, are the ones here.
+    pub(crate) fn unpremultiplied(mut self) -> Self {
+        for [red, green, blue, alpha] in &mut self.pixels {
+            for channel in [red, green, blue] {
+                *channel = (*channel / alpha.max(f32::MIN_POSITIVE)).min(1.0);
+            }
+        }
+        self
+    }
+
     /// Multiplies alpha by the grey of `mask`, which is stretched to fit. Where the mask is
     /// transparent it counts as black.
     pub fn masked(&self, mask: &Self) -> Self {

@@ -63,10 +63,13 @@ pub struct FitChoices {
     pub seed: u64,
     /// What does the work.
     pub device: Device,
-    /// What draws the picture if there is no shader. Left out, short trials choose.
+    /// What draws the picture if there is no shader. Left out, the picture decides.
     pub starter: Option<Starter>,
     /// The most shapes in that starter.
     pub count: Option<usize>,
+    /// How many numbers that starter spends on closeness. Left out, it is 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<f32>,
 }
 
 /// What is left out is as the shader's text has it.
@@ -173,6 +176,7 @@ impl Project {
             budget: (self.settings.budget)
                 .and_then(|budget| Duration::try_from_secs_f32(budget).ok()),
             seed: self.settings.seed,
+            detail: self.settings.detail,
             estimator: self.settings.estimator,
             temperatures: self.settings.temperatures,
             optimizer: self.settings.optimizer,

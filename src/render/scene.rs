@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::engine::{Batch, Cancel, Grid, Job, Kernel, Outcome, Plan, RunError, SIDE, SlotMode};
 use crate::front::{self, Inputs};
-use crate::ir::Program;
+use crate::ir::{Builder, Copier, Outline, Program, Verbatim};
 use crate::passes::{self, Culling};
 use crate::picture::{Picture, Size, Texels, shown};
 use crate::source::Source;
@@ -31,6 +31,23 @@ impl Shader {
         let fixed = vec![false; self.wires().len()];
         Ok(Scene::new(self, &fixed, inputs, size, runtime)?
             .render(&self.values(), &Cancel::default())?)
+    }
+
+    /// Draws the shader with its alpha, which is taken as straight unless the shader says that it is premultiplied.
+    pub fn render_transparent(
+        &self,
+        runtime: &Runtime,
+        size: Size,
+        inputs: &Inputs,
+    ) -> Result<Picture, Error> {
+        let fixed = vec![false; self.wires().len()];
+        let picture = Scene::transparent(self, &fixed, inputs, size, runtime)?
+            .render(&self.values(), &Cancel::default())?;
+        Ok(if self.source().is_premultiplied() {
+            picture.unpremultiplied()
+        } else {
+            picture
+        })
     }
 }
 
@@ -73,10 +90,47 @@ impl Scene {
     ) -> Result<Scene, Error> {
         let mut program = shader.lower(free, inputs)?;
         program.outputs.truncate(channels);
+        Ok(Scene::of_program(program, shader, inputs, size, runtime))
+    }
+
+    /// A scene whose pictures have the shader's alpha.
+    pub(crate) fn transparent(
+        shader: &Shader,
+        free: &[bool],
+        inputs: &Inputs,
+        size: Size,
+        runtime: &Runtime,
+    ) -> Result<Scene, Error> {
+        Scene::of_channels(4, shader, free, inputs, size, runtime)
+    }
+
+    /// A shader with premultiplied alpha, as it shows on white. On black it is what [`Scene::new`] gives.
+    pub(crate) fn on_white(
+        shader: &Shader,
+        free: &[bool],
+        inputs: &Inputs,
+        size: Size,
+        runtime: &Runtime,
+    ) -> Result<Scene, Error> {
+        let program = shader.lower(free, inputs)?;
+        let builder = Builder::after(&program.graph, runtime.passes.folding());
+        let outline = Outline::new(&program);
+        let rgba = Copier::new(&outline, &builder).outputs(&mut Verbatim);
+        let program = builder.finish((0..3).map(|channel| rgba[channel] - rgba[3] + 1.0));
+        Ok(Scene::of_program(program, shader, inputs, size, runtime))
+    }
+
+    fn of_program(
+        program: Program,
+        shader: &Shader,
+        inputs: &Inputs,
+        size: Size,
+        runtime: &Runtime,
+    ) -> Scene {
         let mut scene = Scene::uncullable(shader, &program, inputs, size, runtime);
         let culled = passes::cull(&scene.program, runtime.passes);
         scene.culled = culled.map(|(program, culling)| (program, Arc::new(culling)));
-        Ok(scene)
+        scene
     }
 
     /// A scene that runs every iteration of any program that was lowered from the shader.

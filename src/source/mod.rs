@@ -177,6 +177,17 @@ impl Source {
         self.syntax.has_marks
     }
 
+    /// Whether a line `// @alpha premultiplied` says that its alpha counts, and that its colours are multiplied by it.
+    pub fn is_premultiplied(&self) -> bool {
+        let is_mark = |comment: &str| comment.split_whitespace().eq(["@alpha", "premultiplied"]);
+        let text = self.text();
+        let mut comments = text.lines().filter_map(|line| {
+            line.trim_start_matches([' ', '\t', '\u{FEFF}'])
+                .strip_prefix("//")
+        });
+        comments.any(is_mark)
+    }
+
     /// The shader with one value for each wire written in. Only literals whose value changes are
     /// touched, and a value that is missing or not finite changes nothing. The wires keep their
     /// order, names and reasons.

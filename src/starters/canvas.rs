@@ -1,4 +1,4 @@
-//! The picture that a starter draws: opaque, and no larger than its shapes can do justice to.
+//! The picture that a starter draws: no larger than its shapes can do justice to.
 
 use std::sync::Arc;
 
@@ -12,27 +12,28 @@ pub struct Canvas {
     pub size: Vector2<f32>,
     /// The picture at its own size, against which errors are reported.
     pub full: Arc<Picture>,
-    pub mean_colour: [f32; 3],
+    /// The mean colour, or None if the picture is transparent.
+    pub background: Option<[f32; 3]>,
 }
 
 impl Canvas {
-    /// Lays what is transparent on white, or on black if the picture is light. Left to count for
-    /// nothing, it would fill with stray shapes, and a logo of one colour would have no outline.
-    pub fn new(picture: &Arc<Picture>) -> Result<Canvas, Error> {
-        let picture = if picture.pixels().iter().all(|pixel| pixel[3] == 1.0) {
+    /// Unless it `keeps_alpha`, lays what is transparent on white, or on black if the picture is light. Left
+    /// to count for nothing, it would fill with stray shapes, and a logo of one colour would have no outline.
+    pub fn new(picture: &Arc<Picture>, keeps_alpha: bool) -> Result<Canvas, Error> {
+        if picture.pixels().iter().all(|pixel| pixel[3] == 0.0) {
+            return Err(Error::EmptyTarget);
+        }
+        let picture = if keeps_alpha || picture.is_opaque() {
             picture.clone()
         } else {
-            let [red, green, blue, alpha] = mean(picture);
-            if alpha == 0.0 {
-                return Err(Error::EmptyTarget);
-            }
+            let [red, green, blue, _] = mean(picture);
             let is_light = (red + green + blue) / 3.0 > 0.7;
             Arc::new(picture.over([if is_light { 0.0 } else { 1.0 }; 3]))
         };
         let Size { width, height } = picture.size();
         let [red, green, blue, _] = mean(&picture);
         Ok(Canvas {
-            mean_colour: [red, green, blue],
+            background: picture.is_opaque().then_some([red, green, blue]),
             full: picture.clone(),
             picture,
             size: Vector2::new(width as f32, height as f32),

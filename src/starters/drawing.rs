@@ -17,7 +17,8 @@ pub struct Drawing {
     pub size: Vector2<f32>,
     /// How far a shape reaches, where it has no size of its own.
     pub reach: f32,
-    pub background: [f32; 3],
+    /// None if nothing lies behind the shapes.
+    pub background: Option<[f32; 3]>,
     /// From the bottom layer up.
     pub shapes: Vec<Numbers>,
 }
@@ -32,7 +33,7 @@ impl Drawing {
     }
 
     fn text(&self, count: usize) -> String {
-        let [red, green, blue] = self.background;
+        let [red, green, blue] = self.background.unwrap_or_default();
         let constants = [
             ("COUNT", count.to_string()),
             (
@@ -46,7 +47,11 @@ impl Drawing {
             ),
         ];
         let mut tables = tables(self.brush).into_iter();
-        let (mut text, mut lines) = (String::new(), self.brush.text.lines());
+        let template = self.background.map_or_else(
+            || transparent(self.brush.text),
+            |_| self.brush.text.to_owned(),
+        );
+        let (mut text, mut lines) = (String::new(), template.lines());
         while let Some(line) = lines.next() {
             let changed = constants.iter().find_map(|(name, value)| {
                 let (kind, rest) = line.split_once(&format!(" {name} = "))?;
@@ -88,6 +93,22 @@ impl Drawing {
     }
 }
 
+/// The text of a brush that has opacity, with no background and with premultiplied alpha.
+pub fn transparent(text: &str) -> String {
+    let line = |line: &str| match line.trim_start() {
+        code if code.starts_with("const vec3 BACKGROUND") => "// @alpha premultiplied\n".to_owned(),
+        code if code.starts_with("fragColor") => {
+            "    fragColor = inFrame ? color : vec4(0.0);\n".to_owned()
+        }
+        _ => {
+            (line.replace("vec3 color = BACKGROUND", "vec4 color = vec4(0.0)"))
+                .replace("PAINT[i].rgb", "vec4(PAINT[i].rgb, 1.0)")
+                + "\n"
+        }
+    };
+    text.lines().map(line).collect()
+}
+
 struct Table {
     /// Which of a shape's numbers a row holds.
     places: std::ops::Range<usize>,
@@ -113,7 +134,7 @@ fn tables(brush: &'static Brush) -> Vec<Table> {
 /// Where a drawing's numbers lie among the wires of its shader.
 pub struct Wiring {
     start: Vec<f32>,
-    background: usize,
+    background: Vec<usize>,
     count: usize,
     /// For each of a shape's numbers, the wire of the first shape and the wires to the next.
     columns: Vec<(usize, usize)>,
@@ -125,7 +146,11 @@ impl Wiring {
             .zip(shader.unfixed())
             .filter_map(|(wire, free)| free.then_some(wire))
             .collect();
-        let (background, rows) = marked.split_at(3);
+        let (background, rows) = marked.split_at(if shader.source().is_premultiplied() {
+            0
+        } else {
+            3
+        });
         let count = rows.len() / brush.fields().map(|(field, _)| field.len()).sum::<usize>();
         let columns = tables(brush).into_iter().flat_map(|Table { places, .. }| {
             let (first, width) = (rows[places.start * count], places.len());
@@ -133,7 +158,7 @@ impl Wiring {
         });
         Wiring {
             start: shader.values(),
-            background: background[0],
+            background: background.to_vec(),
             count,
             columns: columns.collect(),
         }
@@ -141,7 +166,13 @@ impl Wiring {
 
     pub fn values(&self, drawing: &Drawing) -> Vec<f32> {
         let mut values = self.start.clone();
-        values[self.background..][..3].copy_from_slice(&drawing.background);
+        for (&wire, &channel) in self
+            .background
+            .iter()
+            .zip(drawing.background.iter().flatten())
+        {
+            values[wire] = channel;
+        }
         for (row, numbers) in drawing.rows().take(self.count).enumerate() {
             for (&(first, stride), number) in self.columns.iter().zip(numbers) {
                 values[first + row * stride] = number;
@@ -151,8 +182,8 @@ impl Wiring {
     }
 
     /// Picks the background's entries from a list by wire.
-    pub fn of_background(&self, by_wire: &[f64]) -> [f32; 3] {
-        std::array::from_fn(|channel| by_wire[self.background + channel] as f32)
+    pub fn of_background(&self, by_wire: &[f64]) -> impl Iterator<Item = f32> {
+        self.background.iter().map(|&wire| by_wire[wire] as f32)
     }
 
     /// Picks one shape's entries from a list by wire.
@@ -194,7 +225,7 @@ mod tests {
             brush,
             size: Vector2::new(424.5, 283.0),
             reach: 50.0,
-            background: [0.125, 0.25, 0.5],
+            background: Some([0.125, 0.25, 0.5]),
             shapes: (0..brush.usual_count).map(shape).collect(),
         }
     }
@@ -214,7 +245,7 @@ mod tests {
             drawing.shapes.truncate(3);
             let empty = Drawing {
                 shapes: vec![],
-                background: [0.0; 3],
+                background: Some([0.0; 3]),
                 ..drawing.clone()
             };
             let wiring = Wiring::new(&empty.shader(3).unwrap(), brush);

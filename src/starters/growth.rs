@@ -58,7 +58,7 @@ pub fn grow(
         brush,
         size: canvas.size,
         reach: (2.5 * spacing).ceil(),
-        background: canvas.mean_colour,
+        background: canvas.background,
         shapes: vec![],
     };
     let mut best = Attempt {
@@ -101,6 +101,7 @@ pub fn grow(
         usual_radius: spacing / 2.0,
         drawing,
         momenta: vec![],
+        view: 0,
         background_momentum: Default::default(),
         random: fastrand::Rng::with_seed(session.settings.seed),
     };
@@ -139,6 +140,8 @@ struct Growth<'a> {
     /// One for each shape.
     momenta: Vec<Momentum>,
     background_momentum: [Moments; 3],
+    /// Which of the objective's pictures was last searched for blobs.
+    view: usize,
     random: fastrand::Rng,
 }
 
@@ -220,6 +223,7 @@ impl Growth<'_> {
         let channels = drawing
             .background
             .iter_mut()
+            .flatten()
             .zip(&mut self.background_momentum);
         for ((channel, moments), partial) in channels.zip(wiring.of_background(gradient)) {
             *channel =
@@ -281,9 +285,12 @@ impl Growth<'_> {
         Ok(worths)
     }
 
-    fn errors(&self, values: &[f32]) -> Result<Errors, RunError> {
-        let (picture, brush) = (&self.canvas.picture, self.drawing.brush);
-        let colours = self.objective.colours(&self.level, values)?;
+    /// A transparent picture is seen on black and on white by turns, since each hides some shapes.
+    fn errors(&mut self, values: &[f32]) -> Result<Errors, RunError> {
+        let pictures = self.objective.pictures();
+        self.view = (self.view + 1) % pictures.len();
+        let (picture, brush) = (pictures[self.view], self.drawing.brush);
+        let colours = self.objective.colours_in(self.view, &self.level, values)?;
         let grid = &self.level.samplings[0].grid;
         let samples = grid.along(0..grid.height);
         let drawn: Vec<Vector3<f32>> = samples.map(|sample| colours[sample].into()).collect();

@@ -10,6 +10,8 @@ mod drawing;
 mod growth;
 mod painting;
 mod shape;
+mod tracing;
+mod vector;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumMessage, VariantArray};
@@ -18,6 +20,7 @@ use crate::fit::{Loss, Session};
 use crate::{Control, Error, Fitted, Settings, Target};
 use brush::Brush;
 use brush::Field::*;
+pub(crate) use vector::svg;
 
 /// More shapes than this would pass the limits on a shader's text.
 pub const MOST_SHAPES: usize = 50_000;
@@ -51,6 +54,8 @@ pub enum Starter {
     Cells,
     /// A smooth blend of colour stops.
     Gradient,
+    /// Outlines with flat colours and gradients, for logos and icons.
+    Trace,
 }
 
 /// What a starter does.
@@ -78,6 +83,7 @@ impl Starter {
             Starter::Strokes => &STROKES,
             Starter::Cells => &CELLS,
             Starter::Gradient => &GRADIENT,
+            Starter::Trace => &tracing::Tracing,
         }
     }
 }
@@ -137,7 +143,7 @@ const GRADIENT: Brush = Brush {
 /// starter, and the count is its usual one. The shader is named after the starter, and is never
 /// worse than a flat colour, whose error is `error_before`.
 ///
-/// A picture with transparency is painted on white or black, so that its outline is drawn too.
+/// Transparency is kept, unless the shapes have no opacity: those are painted on white or black.
 /// [`crate::fit::Progress::shader`] holds the shader that is being fitted.
 pub fn fit(
     target: &Target,

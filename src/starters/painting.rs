@@ -5,7 +5,7 @@
 //! and `drawing` turns shapes into text and into wires.
 
 use super::Method;
-use super::brush::Brush;
+use super::brush::{Brush, Field};
 use super::canvas::Canvas;
 use super::drawing::{Drawing, Wiring};
 use super::growth::{Attempt, grow};
@@ -45,8 +45,17 @@ pub fn paint(
     session: &Session,
 ) -> Result<Fitted, Error> {
     session.plan_steps(session.settings.budget.map_or(USUAL_STEPS, |_| MOST_STEPS));
-    let full = Canvas::new(&target.picture)?;
-    let (usual, asked) = (brushes[0].usual_count, count);
+    // Where there is a choice, a transparent picture goes to a brush that can keep it so.
+    let needs_alpha = brushes.iter().any(keeps_alpha) && !target.picture.is_opaque();
+    let able = brushes
+        .iter()
+        .copied()
+        .filter(|brush| !needs_alpha || keeps_alpha(brush));
+    let brushes = &Vec::from_iter(able);
+    let full = Canvas::new(&target.picture, needs_alpha)?;
+    let usual = brushes[0].usual_count;
+    let detailed = (usual as f64 * session.settings.detail()).ceil() as usize;
+    let asked = count.or(session.settings.detail.map(|_| detailed));
     let mut canvas = full.at_most(pixels_for(asked.unwrap_or(usual)));
     // A count far above the usual may not fit the budget, so a trial also times the steps.
     let budget = session.settings.budget.filter(|_| asked > Some(2 * usual));
@@ -76,6 +85,10 @@ pub fn paint(
         session,
         ending,
     )
+}
+
+fn keeps_alpha(brush: &&Brush) -> bool {
+    brush.place_of(Field::Opacity).is_some()
 }
 
 fn pixels_for(count: usize) -> usize {
@@ -108,7 +121,7 @@ fn write(
 ) -> Result<Fitted, Error> {
     session.finish();
     let flat = Drawing {
-        background: canvas.mean_colour,
+        background: canvas.background,
         shapes: vec![],
         ..drawing.clone()
     };

@@ -29,6 +29,7 @@ mod snapshots;
 mod starters;
 mod svg_pictures;
 mod texture_loss;
+mod tracing;
 #[cfg(feature = "window")]
 mod window;
 mod wires;

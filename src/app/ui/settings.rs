@@ -64,6 +64,13 @@ impl App {
                 (USUAL_COUNT, "few enough to paste"),
                 |count| count.range(1..=MOST_SHAPES),
             );
+            optional_number(
+                ui,
+                "Detail",
+                &mut settings.detail,
+                (1.0, "usual"),
+                |detail| detail.range(crate::Settings::DETAILS).speed(0.02),
+            );
             let button = ui.add_sized(
                 [ui.available_width(), 22.0],
                 Button::new("Draw with a starter"),

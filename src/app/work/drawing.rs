@@ -97,7 +97,13 @@ impl Shot {
         let wires = self.shader.wires().iter().zip(self.moving());
         let fixed = wires.map(|(wire, free)| (!free).then_some(wire.value));
         let code = self.shader.module().key();
-        (code, fixed.collect(), self.inputs.clone(), self.size())
+        (
+            code,
+            fixed.collect(),
+            self.inputs.clone(),
+            self.size(),
+            self.has_alpha(),
+        )
     }
 
     fn objective(&self, loss: Loss, cancel: &Cancel) -> Result<Objective, Error> {
@@ -111,11 +117,20 @@ impl Shot {
 
     fn scene(&self, free: &[bool]) -> Result<Scene, Error> {
         let (inputs, runtime) = (self.inputs.inputs(), Runtime::default());
-        Scene::new(&self.shader, free, &inputs, self.size(), &runtime)
+        let scene = if self.has_alpha() {
+            Scene::transparent
+        } else {
+            Scene::new
+        };
+        scene(&self.shader, free, &inputs, self.size(), &runtime)
+    }
+
+    fn has_alpha(&self) -> bool {
+        self.shader.source().is_premultiplied()
     }
 }
 
-type SceneKey = (u64, Vec<Option<f32>>, InputChoices, Size);
+type SceneKey = (u64, Vec<Option<f32>>, InputChoices, Size, bool);
 
 /// A shot as the CPU drew it.
 pub struct CpuRender {
@@ -132,10 +147,16 @@ pub fn on_cpu(ctx: Context) -> impl FnMut(Shot, &Cancel) -> Result<CpuRender, Er
     move |shot, cancel| {
         let scene = recall(&mut kept, shot.scene_key(), || shot.scene(&shot.moving()))?;
         let began = Instant::now();
+        let has_alpha = shot.has_alpha();
         let picture = scene.render(&shot.values, cancel)?;
+        let picture = if has_alpha {
+            picture.unpremultiplied()
+        } else {
+            picture
+        };
         let difference = shot.target.as_ref().map(|target| {
-            let shown = Shown::new(&ctx, difference(target, &picture));
-            (shown, squared_error(target, &picture))
+            let shown = Shown::new(&ctx, difference(target, &picture, has_alpha));
+            (shown, squared_error(target, &picture, has_alpha))
         });
         Ok(CpuRender {
             render: Shown::new(&ctx, picture),
@@ -189,7 +210,7 @@ pub fn on_gpu(ctx: Context) -> impl FnMut(Same<CpuRender>) -> Result<GpuRender, 
         Ok(GpuRender {
             code: module.key(),
             adapter: gpu.name(),
-            disagreement: squared_error(&cpu.render.picture, &render.picture),
+            disagreement: squared_error(&cpu.render.picture.over([0.0; 3]), &render.picture, false),
             render: render.clone(),
             took: began.elapsed(),
         })
@@ -220,29 +241,43 @@ pub fn influence(shot: &Shot, wire: usize, cancel: &Cancel) -> Result<Picture, E
     }))
 }
 
-fn difference(target: &Picture, render: &Picture) -> Picture {
+fn difference(target: &Picture, render: &Picture, has_alpha: bool) -> Picture {
     Picture::from_fn(target.size(), |x, y| {
-        let wanted = target.pixel(x, y);
-        let distance = squared_distance(wanted, render.pixel(x, y)).sqrt();
+        let (squared, weight) = compared(target.pixel(x, y), render.pixel(x, y), has_alpha);
+        let distance = squared.sqrt();
         let heat = distance / (distance + HALF_HEAT);
         // From black through plum and orange to yellow.
         [
             1.4 * heat,
             heat.powi(2),
             3.0 * heat * (1.0 - heat).powi(2),
-            wanted[3],
+            weight,
         ]
     })
 }
 
-/// The mean over pixels and channels, weighted by the target's alpha.
-fn squared_error(target: &Picture, render: &Picture) -> f64 {
+/// The mean over pixels and channels, as a fit measures it.
+fn squared_error(target: &Picture, render: &Picture, has_alpha: bool) -> f64 {
     let (mut error, mut weight) = (0.0, f64::MIN_POSITIVE);
     for (&wanted, &drawn) in target.pixels().iter().zip(render.pixels()) {
-        error += f64::from(wanted[3] * squared_distance(wanted, drawn));
-        weight += f64::from(3.0 * wanted[3]);
+        let (squared, own) = compared(wanted, drawn, has_alpha);
+        error += f64::from(own * squared);
+        weight += f64::from(3.0 * own);
     }
     error / weight
+}
+
+/// A pixel's squared error and its weight. With alpha, that is the mean of the errors on black and on white.
+fn compared(wanted: [f32; 4], drawn: [f32; 4], has_alpha: bool) -> (f32, f32) {
+    if !has_alpha {
+        return (squared_distance(wanted, drawn), wanted[3]);
+    }
+    let on = |grey: f32| {
+        let [wanted, drawn] =
+            [wanted, drawn].map(|pixel| pixel.map(|channel| grey + (channel - grey) * pixel[3]));
+        squared_distance(wanted, drawn)
+    };
+    (0.5 * (on(0.0) + on(1.0)), 1.0)
 }
 
 fn squared_distance(one: [f32; 4], other: [f32; 4]) -> f32 {

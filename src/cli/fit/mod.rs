@@ -18,7 +18,7 @@ use shaderfit::internals::files;
 use shaderfit::project::{Project, Script};
 use shaderfit::source::Source;
 use shaderfit::starters::{self, Starter};
-use shaderfit::{Control, FitHandle, FitJob, Outcome, Shader, Subject};
+use shaderfit::{Control, FitHandle, FitJob, Outcome, Settings, Shader, Subject};
 
 use self::given::Given;
 use self::record::Recording;
@@ -44,12 +44,15 @@ pub struct Fit {
     /// The shader to fit. Without one, a starter draws the picture
     #[arg(long, value_name = "FILE")]
     shader: Option<PathBuf>,
-    /// The kind of shape to draw the picture with. Left out, short trials choose
+    /// The kind of shape to draw the picture with. Left out, flat art is traced and a photo is painted
     #[arg(long, value_parser = choice::<Starter>(), value_name = "NAME", conflicts_with = "shader")]
     starter: Option<Starter>,
     /// The most shapes in a starter. Left out, the shader is short enough to paste
     #[arg(long, value_name = "N", conflicts_with = "shader", value_parser = RangedU64ValueParser::<usize>::new().range(1..=starters::MOST_SHAPES as u64))]
     count: Option<usize>,
+    /// Trades numbers for closeness in a starter, from 0.05 to 10. Left out, it is 1
+    #[arg(long, value_name = "X", conflicts_with = "shader", value_parser = detail)]
+    detail: Option<f32>,
     /// Where to write the fitted shader
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -163,6 +166,7 @@ impl Fit {
         let (starter, count) = (self.starter, self.count);
         let mut settings = self.objective.settings()?;
         (settings.seed, settings.optimizer) = (self.seed, self.optimizer);
+        settings.detail = self.detail;
         Ok(FitJob {
             subject: shader.map_or(Subject::Starter { starter, count }, Subject::Shader),
             targets,
@@ -195,7 +199,8 @@ impl Fit {
         given.replace("device", &mut kept.device, device.device);
         given.replace("starter", &mut kept.starter, self.starter);
         given.replace("count", &mut kept.count, self.count);
-        if given.has("starter") || given.has("count") {
+        given.replace("detail", &mut kept.detail, self.detail);
+        if given.has("starter") || given.has("count") || given.has("detail") {
             project.shader = Script::default();
         }
         let mut job = project.job(&device.devices())?;
@@ -222,6 +227,13 @@ fn seconds(text: &str) -> Result<Duration, String> {
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .ok_or_else(|| format!("`{text}` is not a number of seconds"))
+}
+
+fn detail(text: &str) -> Result<f32, String> {
+    let (least, most) = Settings::DETAILS.into_inner();
+    (text.parse().ok())
+        .filter(|detail| Settings::DETAILS.contains(detail))
+        .ok_or_else(|| format!("`{text}` is not a number from {least} to {most}"))
 }
 
 fn gif(text: &str) -> Result<PathBuf, &'static str> {

@@ -27,7 +27,8 @@ use loss::COLOUR;
 use sampling::Window;
 use texture::Texture;
 
-/// A picture to match, with the inputs under which the shader should draw it. Alpha is a weight.
+/// A picture to match, with the inputs under which the shader should draw it. Alpha is a weight,
+/// unless the shader says `// @alpha premultiplied`: then it is matched too.
 #[derive(Clone, Debug)]
 pub struct Target {
     /// The picture, whose size is also that of the render.
@@ -98,15 +99,26 @@ impl Objective {
         let Settings {
             loss, estimator, ..
         } = *settings;
-        let view = |Target { picture, inputs }: &Target| {
-            let scene = Scene::new(shader, free, inputs, picture.size(), &settings.runtime)?;
-            Ok(View {
-                picture: picture.clone(),
-                window: Window::of(picture).ok_or(Error::EmptyTarget)?,
+        let view = |picture: Arc<Picture>, scene: Scene| {
+            Ok::<_, Error>(View {
+                window: Window::of(&picture).ok_or(Error::EmptyTarget)?,
+                picture,
                 derivatives: Derivatives::new(scene, Some(loss.residual()), estimator, cancel),
             })
         };
-        let views: Vec<View> = targets.iter().map(view).collect::<Result<_, Error>>()?;
+        let mut views = vec![];
+        for Target { picture, inputs } in targets {
+            let (size, runtime) = (picture.size(), &settings.runtime);
+            let scene = Scene::new(shader, free, inputs, size, runtime)?;
+            if !picture.is_opaque() && shader.source().is_premultiplied() {
+                // Alpha is fitted by matching both how the picture shows on black and how on white.
+                let on_white = Scene::on_white(shader, free, inputs, size, runtime)?;
+                views.push(view(picture.over([0.0; 3]).into(), scene)?);
+                views.push(view(picture.over([1.0; 3]).into(), on_white)?);
+            } else {
+                views.push(view(picture.clone(), scene)?);
+            }
+        }
         views.first().ok_or(Error::EmptyTarget)?;
         let mut objective = Objective {
             shader: shader.clone(),
@@ -234,7 +246,23 @@ impl Objective {
 
     /// The displayed colours at a level's samples of the first target.
     pub(crate) fn colours(&self, level: &Level, values: &[f32]) -> Result<Vec<[f32; 3]>, RunError> {
-        let outputs = (self.views[0].derivatives).evaluate(values, &level.samplings[0].batch)?;
+        self.colours_in(0, level, values)
+    }
+
+    /// The pictures that are matched: each target's, or two where its alpha is fitted.
+    pub(crate) fn pictures(&self) -> Vec<&Picture> {
+        self.views.iter().map(|view| &*view.picture).collect()
+    }
+
+    /// The displayed colours at a level's samples of one of [`Self::pictures`].
+    pub(crate) fn colours_in(
+        &self,
+        view: usize,
+        level: &Level,
+        values: &[f32],
+    ) -> Result<Vec<[f32; 3]>, RunError> {
+        let outputs =
+            (self.views[view].derivatives).evaluate(values, &level.samplings[view].batch)?;
         let samples = 0..outputs.tiles() * TILE;
         Ok(samples.map(|sample| outputs.read(sample, COLOUR)).collect())
     }
