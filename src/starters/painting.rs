@@ -19,8 +19,8 @@ const MOST_STEPS: usize = 10_000;
 const PIXELS_PER_SHAPE: usize = 300;
 const FEWEST_PIXELS: usize = 256 * 256;
 /// With a large count, the picture and then the count are cut until a budget has room for this many
-/// steps, with this many pixels for each shape.
-const FEWEST_STEPS: f64 = 150.0;
+/// steps, with this many pixels for each shape. Placing the shapes takes the time of a good part of them.
+const FEWEST_STEPS: f64 = 400.0;
 const FEWEST_PIXELS_PER_SHAPE: usize = 30;
 /// The fraction of the time or of the steps that each trial takes.
 const TRIAL_FRACTION: f64 = 0.03;
