@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::roxmltree::{Document, Node, ParsingOptions};
-use resvg::usvg::{ImageHrefResolver, ImageKind, Options, Resolvers, Tree};
+use resvg::usvg::{self, Group, ImageHrefResolver, ImageKind, Options, Paint, Resolvers, Tree};
 
 use super::{Cause, Picture, Size};
 
@@ -123,6 +123,7 @@ fn draw(tree: &Tree) -> Result<Picture, Cause> {
         size.width as f32 / own.width(),
         size.height as f32 / own.height(),
     );
+    check_patterns(tree.root(), stretch)?;
     resvg::render(tree, stretch, &mut pixmap.as_mut());
     let straight = pixmap.pixels().iter().map(|pixel| {
         let coverage = f32::from(pixel.alpha().max(1));
@@ -131,4 +132,40 @@ fn draw(tree: &Tree) -> Result<Picture, Cause> {
         [red, green, blue, f32::from(pixel.alpha()) / 255.0].map(super::shown)
     });
     Ok(Picture::new(size, straight.collect()))
+}
+
+/// resvg draws a pattern's whole tile, however little of it shows, and aborts if that cannot be allocated.
+fn check_patterns(group: &Group, to_pixels: Transform) -> Result<(), Cause> {
+    for node in group.children() {
+        let own = to_pixels.pre_concat(node.abs_transform());
+        let usvg::Node::Path(path) = node else {
+            // These are the contents of masks, filters and embedded SVGs.
+            let mut outcome = Ok(());
+            node.subroots(|root| {
+                if outcome.is_ok() {
+                    outcome = check_patterns(root, own);
+                }
+            });
+            outcome?;
+            if let usvg::Node::Group(inner) = node {
+                check_patterns(inner, to_pixels)?;
+            }
+            continue;
+        };
+        let fill = path.fill().map(usvg::Fill::paint);
+        for paint in fill
+            .into_iter()
+            .chain(path.stroke().map(usvg::Stroke::paint))
+        {
+            if let Paint::Pattern(pattern) = paint {
+                let (x, y) = own.pre_concat(pattern.transform()).get_scale();
+                let (width, height) = (pattern.rect().width() * x, pattern.rect().height() * y);
+                if width * height > Size::MAX_PIXELS as f32 {
+                    return Err(refusal("a pattern's tile is larger than 8192x8192 pixels"));
+                }
+                check_patterns(pattern.root(), Transform::from_scale(x, y))?;
+            }
+        }
+    }
+    Ok(())
 }

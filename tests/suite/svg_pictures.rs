@@ -110,3 +110,17 @@ fn an_svg_that_would_lose_a_part_is_refused_with_the_cause() {
     let page = Picture::decode(format!("<html>{}</html>", icon("")).as_bytes());
     assert!(matches!(page.unwrap_err().cause, Cause::UnknownContent));
 }
+
+#[test]
+fn a_pattern_is_drawn_unless_its_tile_could_not_be_held() {
+    let tiled = |side: u32| {
+        icon(&format!(
+            r##"<pattern id="p" patternUnits="userSpaceOnUse" width="{side}" height="{side}"><rect width="1" height="1"/></pattern>
+            <mask id="m"><rect width="4" height="2" fill="#fff"/></mask>
+            <g mask="url(#m)"><rect width="4" height="2" fill="url(#p)"/></g>"##
+        ))
+    };
+    let alphas = [32, 96, 160].map(|x| drawn(&tiled(2)).pixel(x, 32)[3]);
+    assert_eq!(alphas, [1.0, 0.0, 1.0]);
+    assert!(refusal(&tiled(5000)).contains("a pattern's tile"));
+}

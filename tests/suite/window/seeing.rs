@@ -131,3 +131,19 @@ fn the_smallest_window_has_room_for_everything_and_then_rests() {
     window.harness.run_steps(60);
     assert!(!window.shows("Keys and gestures") && !window.harness.ctx.has_requested_repaint());
 }
+
+#[test]
+fn the_excerpt_under_an_error_is_set_apart_in_a_font_that_has_its_lines() {
+    let (mut window, _folder) = Window::on_disc();
+    let endless = "void mainImage(out vec4 c, vec2 p) { while (p.x > 0.0) c.r += sin(c.r + p.y); }";
+    window.send(egui::Event::Paste(endless.into()));
+    window.wait_for("does not end");
+    let (cause, excerpt) = (window.label("does not end"), window.label("┌─"));
+    assert!(
+        cause.is_ascii() && excerpt.contains("while (p.x"),
+        "{cause}"
+    );
+    let monospace = egui::FontId::monospace(12.0);
+    let ctx = &window.harness.ctx;
+    assert!(ctx.fonts_mut(|fonts| fonts.has_glyphs(&monospace, "┌─│")));
+}
