@@ -382,3 +382,15 @@ fn a_driver_is_not_given_what_would_exhaust_its_memory() {
         assert!(refusal.to_string().contains("written out"), "{refusal}");
     }
 }
+
+#[test]
+fn a_missing_comma_in_a_constructor_is_an_error_and_no_crash() {
+    for vector in [
+        "vec4(0.5 p.x, 0.1, 0.2, 0.3)",
+        "vec2(0.1 p p p p, 0.7).xyxy",
+    ] {
+        let text = format!("void mainImage(out vec4 c, vec2 p) {{ c = {vector}; }}");
+        let error = shaderfit::Shader::from_text("typo", text).unwrap_err();
+        assert!(error.to_string().contains("syntax error"), "{error}");
+    }
+}

@@ -181,7 +181,8 @@ fn step(code: &Code, open: usize, position: usize, is_colour: bool) -> Option<St
     let components = float_components(name)?;
     match code.arity(open) {
         1 => Some(String::new()),
-        arity if arity != components => None,
+        // Where a comma is missing, there are more operands than arguments.
+        arity if arity != components || position >= arity => None,
         _ if name.starts_with("vec") => Some(format!(
             ".{}",
             &(if is_colour { "rgba" } else { "xyzw" })[position..=position]
