@@ -21,6 +21,7 @@ pub enum Family {
 }
 
 impl Family {
+    /// Every family, in the order of a [`PerFamily`].
     pub const ALL: [Family; 4] = [
         Family::Step,
         Family::Sign,
@@ -28,6 +29,7 @@ impl Family {
         Family::Branch,
     ];
 
+    /// Its name, as it is typed.
     pub fn name(self) -> &'static str {
         ["step", "sign", "staircase", "branch"][self as usize]
     }

@@ -90,16 +90,21 @@ pub struct Outcome {
     pub sums: Vec<f64>,
 }
 
+/// Why a run of a shader did not end with a result.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum RunError {
+    /// A loop passed the limit on iterations.
     #[error(
         "a loop in the shader does not end: one pixel took more than {ITERATION_LIMIT} iterations"
     )]
     Endless(LoopPlace),
+    /// A loop's values do not fit the memory for the backward sweep.
     #[error("a loop in the shader takes too many iterations to differentiate")]
     TapeFull,
+    /// The work was cancelled.
     #[error("stopped before the end")]
     Interrupted,
+    /// The device failed, for this reason.
     #[error("{0}")]
     Device(String),
 }

@@ -8,14 +8,19 @@ use crate::picture::{Channel, Size};
 pub struct Inputs {
     /// In seconds.
     pub time: f32,
+    /// `iTimeDelta`, in seconds.
     pub time_delta: f32,
+    /// `iFrame`.
     pub frame: i32,
+    /// `iFrameRate`, in frames a second.
     pub frame_rate: f32,
     /// In pixels from the bottom left: the pointer, then where it was pressed.
     pub mouse: [f32; 4],
     /// Year, month, day, and seconds since midnight.
     pub date: [f32; 4],
+    /// `iSampleRate`, in samples a second.
     pub sample_rate: f32,
+    /// The picture of each `iChannel`.
     pub channels: [Option<Channel>; CHANNELS],
 }
 

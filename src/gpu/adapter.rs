@@ -21,35 +21,48 @@ static INSTANCE: LazyLock<Mutex<wgpu::Instance>> = LazyLock::new(|| {
 /// A device and its queue. Clones share them.
 #[derive(Clone, Debug)]
 pub struct Gpu {
+    /// wgpu's device.
     pub device: Device,
+    /// Its queue.
     pub queue: Queue,
+    /// The adapter that it was opened on.
     pub info: AdapterInfo,
 }
 
+/// Why a GPU could not be opened, or could not do some work.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum GpuError {
+    /// There is no adapter.
     #[error(
         "found no GPU adapter: a Vulkan, Metal, Direct3D 12 or OpenGL ES 3.1 driver is needed \
          (on Debian and Ubuntu, the packages libvulkan1 and mesa-vulkan-drivers)"
     )]
     NoAdapter,
+    /// No adapter has the name that was asked for.
     #[error("no GPU adapter is called \"{wanted}\": the adapters are {}", .found.join("; "))]
     UnknownAdapter { wanted: String, found: Vec<String> },
+    /// This adapter cannot run shaderfit's shaders.
     #[error(
         "{0} lacks the storage buffers that shaderfit needs: install a Vulkan driver \
          (on Debian and Ubuntu, the packages libvulkan1 and mesa-vulkan-drivers)"
     )]
     NoStorageBuffers(String),
+    /// The adapter refused to open.
     #[error("cannot open the GPU: {0}")]
     Open(#[from] wgpu::RequestDeviceError),
+    /// wgpu reported this error.
     #[error("the GPU failed: {0}")]
     Failed(String),
+    /// The device is lost.
     #[error("the GPU is lost")]
     Lost,
+    /// The driver ended a loop early.
     #[error("the shader's loops take more iterations than the GPU allows")]
     LoopsCutShort,
+    /// A loop's values do not fit the GPU's memory for the backward sweep.
     #[error("the shader's loops take too many iterations to differentiate in the GPU's memory")]
     TapeFull,
+    /// The program is too long to compile.
     #[error("the shader, with its derivatives, is too long for a GPU's compiler")]
     TooLong,
 }

@@ -68,7 +68,10 @@ pub fn paint(
     if let Some((budget, trial)) = budget.zip(trial.as_ref()) {
         let left = budget.saturating_sub(session.elapsed()).as_secs_f64();
         let affordable = (left / FEWEST_STEPS / trial.pace) as usize;
-        canvas = canvas.at_most(affordable.max(pixels_for(usual)));
+        // Any resampling loses the finest detail, which saving less than half the time does not repay.
+        if canvas.picture.size().area() / 2 > affordable {
+            canvas = canvas.at_most(affordable.max(pixels_for(usual)));
+        }
         count = count.min((affordable / FEWEST_PIXELS_PER_SHAPE).max(usual));
     }
     let grown = grow(&canvas, brush, count, session, 1.0)?;

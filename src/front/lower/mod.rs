@@ -34,20 +34,27 @@ const DEEPEST_BLOCKS: usize = 5_000;
 /// The most numbers in one variable.
 pub const LARGEST_VARIABLE: u32 = 1 << 17;
 
+/// Why a shader that compiles cannot be run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LowerError {
+    /// A function uses something that shaderfit lacks.
     #[error("{what}, in `{function}`, is not supported")]
     Unsupported { what: String, function: String },
+    /// This channel is read, and has no picture.
     #[error("the shader reads iChannel{0}, which has no picture")]
     Unbound(usize),
+    /// It has too many operations.
     #[error("the shader has more than {MOST_NODES} operations once its calls are written out")]
     TooLarge,
+    /// One of its variables is too large.
     #[error("a variable of the shader holds more than {LARGEST_VARIABLE} numbers")]
     LargeVariable,
+    /// Its loops or blocks nest too deeply.
     #[error(
         "the shader has more than {DEEPEST_LOOPS} loops or {DEEPEST_BLOCKS} blocks within each other"
     )]
     TooDeep,
+    /// The compiler failed.
     #[error("the shader compiler failed on this shader")]
     Failed,
 }

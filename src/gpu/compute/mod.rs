@@ -42,6 +42,7 @@ pub struct Compute {
 }
 
 impl Compute {
+    /// An engine on an open GPU.
     pub fn new(gpu: &Gpu) -> Result<Compute, GpuError> {
         Ok(Compute {
             kernels: KernelCache::new(),
