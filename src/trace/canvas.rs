@@ -17,7 +17,7 @@ const SHARP: f32 = 0.3;
 const LEAST_SIDE: usize = 48;
 /// The most blur that sharpening undoes well, and its strength. In theory that is a half, but the survey misses a blur's tails.
 const MOST_SHARPENED: f32 = 0.55;
-const SHARPENING: f32 = 0.75;
+const SHARPENING: f32 = 0.8;
 /// A line that loses this much of its colour is fading.
 const FADED: f32 = 0.15;
 
@@ -55,6 +55,8 @@ pub struct Canvas {
     pub colours: Grid<Colour>,
     /// How many of the picture's own pixels lie along one of these.
     pub scale: usize,
+    /// The blur that sharpening has undone, though never exactly.
+    pub mended: f32,
 }
 
 impl Canvas {
@@ -88,6 +90,7 @@ impl Canvas {
         Canvas {
             colours: reduced(raster.frame(), scale, |pixel| read(raster.pixel(pixel))),
             scale,
+            mended: 0.0,
         }
     }
 
@@ -95,6 +98,7 @@ impl Canvas {
         Canvas {
             colours: reduced(self.colours.window, times, |pixel| self.colours[pixel]),
             scale: times * self.scale,
+            mended: self.mended / times as f32,
         }
     }
 
@@ -113,6 +117,7 @@ impl Canvas {
         };
         Canvas {
             colours: Grid::in_parallel(self.colours.window, sharp),
+            mended: blur,
             ..self
         }
     }

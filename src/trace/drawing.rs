@@ -39,6 +39,10 @@ impl Drawing {
         }
     }
 
+    pub fn numbers(&self) -> usize {
+        self.shapes.iter().map(Shape::numbers).sum()
+    }
+
     /// The paints of the bottom shape, if that fills the frame.
     fn backdrop(&self) -> &[Paint] {
         let first = self

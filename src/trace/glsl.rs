@@ -306,6 +306,12 @@ pub fn read<'a>(table: impl Fn(&str) -> Option<&'a [f64]>) -> Option<Drawing> {
     drawing
         .shapes
         .extend((!shape.paints.is_empty()).then_some(shape));
+    // A background that a gradient covers is only there for the bars beside the frame.
+    if drawing.shapes.get(1).is_some_and(|shape| {
+        shape.contours == [Contour::frame(drawing.size)] && shape.paints[0].is_opaque()
+    }) {
+        drawing.shapes.remove(0);
+    }
     Some(drawing)
 }
 

@@ -49,6 +49,8 @@ const LEAST_PRICED_PIXELS: usize = 140 * 140;
 const NOISE_PRICE: f64 = 150.0;
 /// More than this is a photo's texture.
 const MOST_NOISE: f64 = 0.03;
+/// What sharpening leaves beside edges, for each pixel of blur, is treated as noise.
+const SHARPENING_NOISE: f32 = 0.035;
 /// The price rises until a drawing has about the first of these numbers. Shapes past the second are dropped.
 const AMPLE_NUMBERS: usize = 6000;
 const MOST_NUMBERS: usize = 24_000;
@@ -100,7 +102,8 @@ pub fn trace(raster: Raster, options: &Options) -> Drawing {
     } else {
         Canvas::new(raster, options.pixels)
     };
-    let (frame, survey) = (canvas.colours.window, Survey::of(&canvas.colours));
+    let (frame, mut survey) = (canvas.colours.window, Survey::of(&canvas.colours));
+    survey.noise = survey.noise.max(SHARPENING_NOISE * canvas.mended);
     let area = frame.area().max(LEAST_PRICED_PIXELS) as f64;
     let noise = f64::from(survey.noise).min(MOST_NOISE);
     let mut price = (PRICE * area + NOISE_PRICE * noise * noise) / (detail * detail);
@@ -169,5 +172,6 @@ pub fn trace(raster: Raster, options: &Options) -> Drawing {
             (options.report)(&drawn(&stack), stack.error());
         }
     }
+    stack.share_colours(2.0 * price);
     drawn(&stack)
 }

@@ -91,8 +91,7 @@ pub fn trace(raster: Raster) -> Option<Drawing> {
         .filter(|&height| palette[height].w > 0.0)
         .map(layer)
         .collect();
-    (shapes.iter().map(Shape::numbers).sum::<usize>() <= MOST_NUMBERS)
-        .then_some(Drawing { size, shapes })
+    Some(Drawing { size, shapes }).filter(|drawing| drawing.numbers() <= MOST_NUMBERS)
 }
 
 /// All that is transparent is one colour.

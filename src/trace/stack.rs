@@ -8,7 +8,7 @@ use super::coverage::{self, Run};
 use super::drawing::Shape;
 use super::grid::{Grid, Pixel, SIDES, Window, centre};
 use super::outline::{Contour, Demand, Effort, Field, bounds};
-use super::paint::{Paint, painted};
+use super::paint::{Paint, Ramp, painted};
 use super::shading::{self, Sample};
 
 /// How far an outline can move in one visit.
@@ -249,6 +249,37 @@ impl Stack<'_> {
             })
         };
         pixels.filter_map(sample).collect()
+    }
+
+    /// Gives a flat shape the colour of a larger one where that costs less than `tolerance`, since art has few colours.
+    pub fn share_colours(&mut self, tolerance: f64) {
+        let mut flat: Vec<(f32, &mut Paint)> = vec![];
+        for Layer { shape, runs, .. } in &mut self.layers {
+            if let [
+                paint @ Paint {
+                    ramp: Ramp::Flat, ..
+                },
+            ] = &mut shape.paints[..]
+                && paint.is_opaque()
+            {
+                flat.push((
+                    runs.iter()
+                        .map(|run| (run.right - run.left) as f32 * run.cover)
+                        .sum(),
+                    paint,
+                ));
+            }
+        }
+        flat.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut palette: Vec<Paint> = vec![];
+        for (area, paint) in flat {
+            let loss =
+                |other: &Paint| f64::from(area * (other.stops[0] - paint.stops[0]).norm_squared());
+            match palette.iter().min_by(|a, b| loss(a).total_cmp(&loss(b))) {
+                Some(&nearest) if loss(&nearest) < tolerance => *paint = nearest,
+                _ => palette.push(*paint),
+            }
+        }
     }
 
     pub fn has_backdrop(&self) -> bool {

@@ -35,7 +35,7 @@ pub struct Survey {
     clean_edges: f32,
     /// The roughness beside a typical edge, as a share of its contrast.
     ringing: f32,
-    /// The share of the picture that is perfectly smooth.
+    /// The share of the picture that is perfectly smooth, apart from what is transparent.
     even: f32,
 }
 
@@ -60,6 +60,7 @@ impl Survey {
             .window
             .pixels()
             .step_by(colours.window.area() / SAMPLES / 2 * 2 + 1);
+        let pixels = pixels.filter(|&pixel| colours[pixel].w > 0.0);
         let (even, all) = pixels.fold((0, 0), |(even, all), pixel| {
             (
                 even + usize::from(roughness(colours, pixel) < 0.003),
@@ -71,7 +72,7 @@ impl Survey {
             noise: quantile(noises, 0.25),
             blur: (quantile(spreads, 0.33) - ANTIALIASING).max(0.0).sqrt(),
             ringing: quantile(ratios, 0.5),
-            even: even as f32 / all as f32,
+            even: even as f32 / all.max(1) as f32,
         }
     }
 

@@ -19,10 +19,10 @@ pub fn write(drawing: &Drawing) -> String {
         document.definitions.push(format!(
             r#"<clipPath id="frame"><rect width="{width}" height="{height}"/></clipPath>"#
         ));
-        document
-            .elements
-            .insert(0, r#"<g clip-path="url(#frame)">"#.to_owned());
-        document.elements.push("</g>".to_owned());
+        let inside = document.elements.join("\n  ").replace('\n', "\n  ");
+        document.elements = vec![format!(
+            "<g clip-path=\"url(#frame)\">\n    {inside}\n  </g>"
+        )];
     }
     if !document.definitions.is_empty() {
         text += "  <defs>\n";

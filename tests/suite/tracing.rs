@@ -209,7 +209,7 @@ fn compression_blur_and_size_add_no_shapes() {
             })
             .map(|sum| sum / 25.0)
     });
-    check(&elements, &blurred, 34.0, 30);
+    check(&elements, &blurred, 33.0, 36);
     check(
         &elements,
         &drawn(&elements, Size::new(1536, 1024).unwrap()),

@@ -21,6 +21,8 @@ const BORDER_NUMBERS: f64 = 0.2;
 const UNSEEN_STEP: f64 = 2e-4;
 const SHADING_STEP: f64 = 0.3;
 const STEP_WIDTH: f64 = 1.5;
+/// The steepest step between pixels that is taken for a gradient on the word of one neighbour.
+const GENTLE: f32 = 0.1;
 /// What a blended pixel counts for, beside a pure one.
 const BLEND_WEIGHT: f32 = 0.3;
 /// Pixels this close to the first of a patch belong to it.
@@ -60,6 +62,7 @@ impl Regions {
         let mut regions = Regions::patches(pure, SAME.max(0.3 * edge));
         loop {
             regions.merge(*price, false);
+            regions.merge(*price, true);
             regions.dissolve_blends(colours, *price);
             regions.merge(*price, true);
             if regions.moments.len() <= most {
@@ -127,7 +130,7 @@ impl Regions {
             ] {
                 let own = self.labels[(x, y)];
                 if let Some(other) = self.labels.get(next).filter(|&other| other != own) {
-                    let step = (self.pure[(x, y)].0 - self.pure[next].0).norm_squared();
+                    let step = self.step((x, y), next);
                     borders.push(Border {
                         between: (own, other),
                         length,
@@ -137,6 +140,29 @@ impl Regions {
             }
         }
         joined(borders, |label| label)
+    }
+
+    /// The squared step in colour between two neighbours, less what a gradient through both explains.
+    fn step(&self, from: Pixel, to: Pixel) -> f32 {
+        let at = |steps: i32| {
+            self.pure
+                .nearest((
+                    from.0 + steps * (to.0 - from.0),
+                    from.1 + steps * (to.1 - from.1),
+                ))
+                .0
+        };
+        let step = at(1) - at(0);
+        let left = |slope: Colour| (step - slope).norm_squared();
+        let (before, after) = (left(at(0) - at(-1)), left(at(2) - at(1)));
+        // At the rim of a shape a gradient goes on to one side only. So does a blurred edge, but that is steeper.
+        let is_gentle = step.norm_squared() < GENTLE * GENTLE;
+        let least = if is_gentle {
+            before.min(after)
+        } else {
+            before.max(after)
+        };
+        least.min(step.norm_squared())
     }
 
     /// Merges neighbours, the cheapest first. With `across_shading`, also those with no edge between them.

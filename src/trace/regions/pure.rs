@@ -30,8 +30,10 @@ fn is_blend(colours: &Grid<Colour>, (x, y): Pixel, edge: f32) -> bool {
             crest = crest.max(least);
         } else if least > 0.15 * edge {
             let step = (b - a).norm();
-            // Shading climbs as steeply farther out, and an edge does not.
-            if step > edge && step > 0.5 * (at(3) - at(-3)).norm() {
+            // Shading climbs as steeply farther out on one side at least, and an edge on neither.
+            let goes_on =
+                |way: i32| (at(3 * way) - at(way) - (b - a) * way as f32).norm() < 0.4 * step;
+            if step > edge && step > 0.5 * (at(3) - at(-3)).norm() && !goes_on(1) && !goes_on(-1) {
                 slope = step.max(slope);
             }
         }
