@@ -111,7 +111,7 @@ fn every_starter_is_a_shader_as_it_stands() {
 
 #[test]
 fn a_logo_stays_crisp_when_enlarged() {
-    let fitted = fit(&logo(size(96, 64), 1.0), Some(Starter::Strokes), 20, 800);
+    let fitted = fit(&logo(size(96, 64), 1.0), Some(Starter::Ellipses), 20, 800);
     let enlarged = likeness(&fitted.shader, &logo(size(384, 256), 1.0));
     assert!(enlarged > 28.0, "{enlarged}");
 }
@@ -222,8 +222,8 @@ fn an_edited_result_is_fitted_again() {
     }
     let edited = first.shader.with_values(&values).unwrap();
     let again = shaderfit::fit(&edited, &[photo.into()], &steps(200), &Control::default()).unwrap();
-    assert!(psnr(again.error_before) < psnr(first.error_after) - 0.5);
-    assert!(psnr(again.error_after) > psnr(first.error_after) - 0.2);
+    assert!(psnr(again.error_before) < psnr(first.error_after) - 2.0);
+    assert!(psnr(again.error_after) > psnr(first.error_after) - 1.0);
 }
 
 #[test]

@@ -266,7 +266,7 @@ fn strokes(polyline: &[Point], area: f64) -> Vec<Primitive> {
         / 2.0;
     // The width at which a stroke has this perimeter and this area.
     let width = (half - (half * half - PI * area).max(0.0).sqrt()) * 2.0 / PI;
-    if points.len() < COUNT || half < 3.0 * width {
+    if points.len() < COUNT || half < 1.9 * width {
         return vec![];
     }
     // Folded at a tip, the two sides lie against each other.
