@@ -92,7 +92,7 @@ impl App {
         ui.separator();
         let mut is_copied = false;
         ui.horizontal(|ui| {
-            let is_code = matches!(form.output, Output::Translated(format) if ![Format::Json, Format::Cube].contains(&format));
+            let is_code = matches!(form.output, Output::Translated(format) if ![Format::Json, Format::Cube, Format::Svg].contains(&format));
             ui.add_enabled_ui(is_code, |ui| {
                 ui.checkbox(&mut form.uniforms, "Wires as uniforms");
                 ui.checkbox(&mut form.linear, "Linear light")
@@ -148,7 +148,10 @@ fn size(project: &Project) -> Size {
 }
 
 fn render(project: &Project) -> Result<Picture> {
-    Ok(project
-        .compile()?
-        .render(size(project), &project.inputs.inputs())?)
+    let (shader, size, inputs) = (project.compile()?, size(project), project.inputs.inputs());
+    Ok(if shader.source().is_premultiplied() {
+        shader.render_transparent(&Default::default(), size, &inputs)?
+    } else {
+        shader.render(size, &inputs)?
+    })
 }

@@ -33,15 +33,21 @@ fn every_format_is_exported_or_refused_in_words() {
         size: "96x64".parse().unwrap(),
         ..Options::default()
     };
+    // A refusal leaves the form open.
+    let mut is_open = false;
     for format in Format::ALL {
         let name = shaderfit::Choice::label(format);
-        window.click("Export…");
+        if !is_open {
+            window.click("Export…");
+        }
         window.click(name);
         let path = folder
             .path()
             .join(format!("disc.fitted.{}", format.extension()));
         window.click("Write file");
-        match export(&source, format, &options) {
+        let exported = export(&source, format, &options);
+        is_open = exported.is_err();
+        match exported {
             Ok(bytes) => assert_eq!(std::fs::read(path).unwrap(), bytes),
             Err(error) => assert!(window.shows(&error.to_string()) && !path.exists()),
         }
