@@ -9,6 +9,7 @@ use crate::source::Reason;
 use crate::{Error, Runtime, Shader};
 
 const SAMPLES: [usize; 3] = [8 * 8, 16 * 16, 48 * 48];
+const SHAKEN_ROUNDS: usize = 4;
 /// Each wire costs some renders. A shader with more than this is a table of shapes, all wanted.
 const MOST_TRIED: usize = 1500;
 /// Relative changes: one too small to see unless the wire feeds a hash, and one that should show.
@@ -98,15 +99,23 @@ fn try_out(
         &settings,
         cancel,
     )?;
-    let (start, mut chaotic) = (shader.values(), vec![]);
-    // Most wires show in a few samples, and only the others are tried on more.
-    for samples in SAMPLES {
-        let level = objective.level(Detail::sharp(samples), 0);
+    let mut chaotic = vec![];
+    // Most wires show in a few samples, and only the others are tried on more. The last rounds change
+    // the other wires too, since a shape that the draft hides by accident will come out in a fit.
+    let rounds = SAMPLES.into_iter().chain([SAMPLES[1]; SHAKEN_ROUNDS]);
+    for (round, samples) in rounds.enumerate().take_while(|_| !cancel.is_cancelled()) {
+        let (mut random, mut start) = (fastrand::Rng::with_seed(round as u64), shader.values());
+        for (value, _) in start
+            .iter_mut()
+            .zip(free)
+            .filter(|&(_, &free)| free && round >= SAMPLES.len())
+        {
+            *value *= (0.8 * random.f32() - 0.4).exp();
+        }
+        let level = objective.level(Detail::sharp(samples), round as u64);
         let base = match objective.colours(&level, &start) {
-            Err(RunError::Interrupted) => {
-                unseen.clear();
-                break;
-            }
+            Err(RunError::Interrupted) => break,
+            Err(RunError::Endless(_)) if round >= SAMPLES.len() => continue,
             base => base?,
         };
         let trial = Trial {
@@ -115,13 +124,19 @@ fn try_out(
             start: &start,
             base,
         };
-        let idle = trial.idle(unseen, samples == SAMPLES[0]);
+        let idle = trial.idle(unseen, round == 0);
         let seen = unseen.par_iter().filter(|wire| !idle.contains(wire));
         chaotic.par_extend(
-            seen.filter(|&&wire| samples < SAMPLES[2] && trial.is_chaotic(wire))
+            seen.filter(|&&wire| round < 2 && trial.is_chaotic(wire))
                 .copied(),
         );
         *unseen = idle;
+        if unseen.is_empty() {
+            break;
+        }
+    }
+    if cancel.is_cancelled() {
+        unseen.clear();
     }
     Ok(chaotic)
 }

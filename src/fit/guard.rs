@@ -9,6 +9,9 @@ use crate::{Error, Shader, Size};
 
 /// How many times as many iterations as typed a loop may take.
 const LONGER: f64 = 1.2;
+/// Where an operation was undefined as typed, how many times as often it may be, and how many more.
+const MORE_UNDEFINED: f64 = 1.5;
+const SLACK: f64 = 8.0;
 /// The most targets that are watched, spread evenly over all.
 const MOST_TARGETS: usize = 4;
 /// The most wires that are put back to make some values admissible.
@@ -23,31 +26,43 @@ pub enum Rigour {
     Thorough = 256,
 }
 
+impl Rigour {
+    fn index(self) -> usize {
+        usize::from(matches!(self, Rigour::Thorough))
+    }
+}
+
 pub struct Guard {
     watches: Vec<Watch>,
     cancel: Cancel,
 }
 
-/// One target's checks, and for each rigour its samples and the most that each count may be.
+/// One target's checks, and for each rigour its samples and the counts of the shader as typed.
 struct Watch {
     checks: Checks,
     batches: [Batch; 2],
-    limits: [Vec<f64>; 2],
+    typed: [Vec<f64>; 2],
 }
 
 impl Watch {
-    fn limits(&self, start: &[f32], cancel: &Cancel) -> Result<[Vec<f64>; 2], RunError> {
-        let [quick, thorough] =
-            (self.batches.each_ref()).map(|batch| self.checks.counts(start, batch, cancel));
-        let typed = [quick?, thorough?];
-        Ok(typed.each_ref().map(|counts| {
-            let limit = |(place, kind): (usize, &Check)| match kind {
-                Check::Iterations => LONGER * counts[place],
-                Check::Side if typed[0][place] + typed[1][place] > 0.0 => f64::INFINITY,
-                Check::Side => 0.0,
-            };
-            self.checks.kinds.iter().enumerate().map(limit).collect()
-        }))
+    fn admits(&self, counts: &[f64], rigour: Rigour) -> bool {
+        let typed = &self.typed[rigour.index()];
+        let was_seen = |place: usize| self.typed.iter().any(|counts| counts[place] > 0.0);
+        (0..typed.len()).all(|place| match self.checks.kinds[place] {
+            Check::Iterations => counts[place] <= LONGER * typed[place] || !was_seen(place),
+            Check::Undefined if was_seen(place) => {
+                counts[place] <= MORE_UNDEFINED * typed[place] + SLACK
+            }
+            Check::Undefined => counts[place] == 0.0,
+            // Code that the draft never reaches may take either side, but only one.
+            Check::Below if !was_seen(place) && !was_seen(place + 1) => {
+                counts[place] * counts[place + 1] == 0.0
+            }
+            Check::Below => [place, place + 1]
+                .into_iter()
+                .all(|side| counts[side] == 0.0 || was_seen(side)),
+            Check::Above => true,
+        })
     }
 }
 
@@ -73,7 +88,7 @@ impl Guard {
             watches.push(Watch {
                 checks,
                 batches,
-                limits: Default::default(),
+                typed: Default::default(),
             });
         }
         let cancel = cancel.clone();
@@ -83,13 +98,14 @@ impl Guard {
     /// Allows all that the shader does at these values. Nothing is refused before this is called.
     pub fn calibrate(&mut self, start: &[f32]) -> Result<(), RunError> {
         for watch in &mut self.watches {
-            watch.limits = watch.limits(start, &self.cancel)?;
+            let counts = |batch| watch.checks.counts(start, batch, &self.cancel);
+            watch.typed = [counts(&watch.batches[0])?, counts(&watch.batches[1])?];
         }
         Ok(())
     }
 
     pub fn admits(&self, values: &[f32], rigour: Rigour) -> Result<bool, RunError> {
-        let which = usize::from(matches!(rigour, Rigour::Thorough));
+        let which = rigour.index();
         for watch in &self.watches {
             let counts = match watch
                 .checks
@@ -98,15 +114,27 @@ impl Guard {
                 Err(RunError::Endless(_)) => return Ok(false),
                 counts => counts?,
             };
-            if counts
-                .iter()
-                .zip(&watch.limits[which])
-                .any(|(count, limit)| count > limit)
-            {
+            if !watch.admits(&counts, rigour) {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// How many of the shader's operations are undefined somewhere at these values.
+    pub fn undefined(&self, values: &[f32], rigour: Rigour) -> Result<usize, RunError> {
+        let mut found = 0;
+        for Watch {
+            checks, batches, ..
+        } in &self.watches
+        {
+            let counts = checks.counts(values, &batches[rigour.index()], &self.cancel)?;
+            let counts = checks.kinds.iter().zip(counts);
+            found += counts
+                .filter(|&(&kind, count)| kind == Check::Undefined && count > 0.0)
+                .count();
+        }
+        Ok(found)
     }
 
     /// Makes `values` admissible by putting few wires back as they are in `safe`, and lists those.

@@ -28,12 +28,14 @@ pub enum Hop {
     Swap,
     /// Puts many wires back as typed, and descends sparsely.
     Retreat,
-    /// Puts a few declarations back as typed, which revives a shape that has faded.
+    /// Takes a few neighbours in the text from the draft or from the best so far, which revives a faded shape.
     Revive,
     /// Scans the phases, frequencies and counts of a pattern.
     Pattern,
     /// Scans the places of one shape.
     Relocate,
+    /// Moves a few neighbours in the text, one at a time, to wherever a scan finds them best.
+    Climb,
     /// Changes a sign.
     Flip,
     /// Lets promising wires leave their usual ranges.
@@ -148,6 +150,7 @@ impl<'a> Hops<'a> {
                         .iter()
                         .any(|parameter| parameter.role == Role::Position),
                 ),
+                Hop::Climb => (2.0, true),
                 Hop::Flip => (0.5, true),
                 Hop::Venture => (3.0, !survey.promising.is_empty()),
                 Hop::Restore => (
@@ -172,11 +175,12 @@ impl<'a> Hops<'a> {
             .unwrap_or(Hop::Few)
     }
 
-    /// `level` is where scans are judged.
+    /// `from` is the present basin, which after a restart is not the `best`. `level` is where scans are judged.
     pub fn land(
         &self,
         hop: Hop,
-        (from, survey): (&[f32], &Survey),
+        [from, best]: [&[f32]; 2],
+        survey: &Survey,
         level: &Level,
         random: &mut Rng,
     ) -> Result<Landing, RunError> {
@@ -230,13 +234,18 @@ impl<'a> Hops<'a> {
             }
             Hop::Revive => {
                 // The wires that describe a shape stand together in the text.
+                let donor = if best != from && random.bool() {
+                    best
+                } else {
+                    start
+                };
                 let first = random.usize(..parameters.len());
                 for parameter in parameters[first..]
                     .iter()
-                    .take(random.usize(2..12))
+                    .take(random.usize(2..16))
                     .chain(idle)
                 {
-                    values[parameter.wire] = parameter.start;
+                    values[parameter.wire] = donor[parameter.wire];
                 }
                 landing.skipped = random.usize(..4);
             }
@@ -282,6 +291,37 @@ impl<'a> Hops<'a> {
                         random,
                     );
                 })?;
+            }
+            Hop::Climb => {
+                let is_shape =
+                    |parameter: &&Parameter| parameter.role != Role::Colour && parameter.is_cheap();
+                let first = match random.choice(&survey.idle).filter(|_| spread > 0.4) {
+                    Some(&place) => place.saturating_sub(random.usize(..6)),
+                    None => random.usize(..parameters.len()),
+                };
+                let run: Vec<_> = parameters[first..]
+                    .iter()
+                    .filter(is_shape)
+                    .take(random.usize(2..9))
+                    .collect();
+                let faded = parameters[first..]
+                    .iter()
+                    .take(16)
+                    .filter(|parameter| parameter.role == Role::Colour);
+                for parameter in faded.filter(|_| spread < 0.4) {
+                    values[parameter.wire] = parameter.start;
+                }
+                redraw(values, run.iter().copied(), spread, random);
+                for parameter in run.iter().cycle().take(2 * run.len()) {
+                    let kept = values.clone();
+                    self.scan(values, level, random, |values, random| {
+                        values[parameter.wire] = parameter.near_start(1.4 * random.f32() - 0.7);
+                    })?;
+                    if self.problem.cost(level, &kept)? < self.problem.cost(level, values)? {
+                        *values = kept;
+                    }
+                }
+                landing.skipped = random.usize(2..4);
             }
             Hop::Flip => {
                 let is_signed = |parameter: &&Parameter| {

@@ -17,7 +17,7 @@ const STRONG_PRICE: f64 = 1.0;
 const PAINT_PRICE: f64 = 3.0;
 const LIGHT_PRICE: f64 = 0.3;
 /// About what it costs to move a knob by its reach. A name halves it, and a mark halves it again.
-const STIFFNESS: f64 = 0.08;
+const STIFFNESS: f64 = 0.03;
 
 #[derive(Clone)]
 pub struct Parameter {
@@ -122,7 +122,6 @@ impl Parameter {
         } else {
             start.abs()
         };
-        let is_round = (2.0 * start).fract() == 0.0;
         let halvings = i32::from(wire.is_named) + i32::from(origin == Origin::Asked);
         // A coefficient that was typed as 0 is a blank to fill in, and no guess.
         let is_blank = is_linear && start == 0.0 && (wire.role == Role::Gain || wire.is_light);
@@ -146,7 +145,7 @@ impl Parameter {
             },
             period: wire.unit.filter(|_| wire.role == Role::Angle),
             is_linear,
-            rank: if wire.is_named { 100.0 } else { 1.0 } * if is_round { 1.0 } else { 4.0 },
+            rank: if wire.is_named { 100.0 } else { 1.0 } * if is_round(start) { 1.0 } else { 4.0 },
             group: wire.group,
         }
     }
@@ -195,6 +194,10 @@ impl Parameter {
     /// Whether it moves only by hops, and never by a descent.
     pub fn is_whole(&self) -> bool {
         self.role == Role::Count
+    }
+
+    pub fn is_round(&self) -> bool {
+        is_round(self.start)
     }
 
     pub fn is_doubtful(&self) -> bool {
@@ -257,6 +260,10 @@ impl Parameter {
         let drift = (value / knee).asinh() - (start / knee).asinh();
         (2.0 * drift, 2.0 / value.hypot(knee))
     }
+}
+
+fn is_round(value: f32) -> bool {
+    (2.0 * value).fract() == 0.0
 }
 
 pub fn within(range: &RangeInclusive<f32>, value: f32) -> f32 {

@@ -18,6 +18,10 @@ pub const DECIBEL: f64 = LN_10 / 10.0;
 /// Prices are paid on the loss plus this, 43 dB, so that no gain too small to see pays one.
 const UNSEEN: f64 = 5e-5;
 
+/// At this many reaches a shape or a colour has become another, which costs this many stiffnesses more.
+const FAR: f64 = 3.0;
+const FAR_STEP: f64 = 8.0;
+
 pub struct Problem<'a> {
     pub objective: Objective,
     pub guard: Guard,
@@ -88,7 +92,7 @@ impl<'a> Problem<'a> {
         let moved =
             (self.parameters.iter()).filter(|parameter| values[parameter.wire] != parameter.start);
         let decibels = moved.map(|parameter| {
-            parameter.stiffness * parameter.drift(values[parameter.wire]).0.powi(2).ln_1p()
+            parameter.stiffness * penalty(parameter.drift(values[parameter.wire]).0).0
         });
         (DECIBEL * decibels.sum::<f64>()).exp()
     }
@@ -119,10 +123,21 @@ impl<'a> Problem<'a> {
             let value = values[parameter.wire];
             let (drift, rate) = parameter.drift(value);
             let rate = rate * f64::from(parameter.scale_at(value));
-            let weight = normal.loss * DECIBEL * parameter.stiffness / (1.0 + drift * drift);
+            let weight = normal.loss * DECIBEL * parameter.stiffness * penalty(drift).1;
             normal.gradient[place] += weight * drift * rate;
             normal.curvature[(place, place)] += weight * rate * rate;
         }
         Ok(normal)
     }
+}
+
+/// What a drift of so many reaches costs, in stiffnesses, and the derivative of that by its square.
+/// Besides growing slowly, it has a step where a shape or a colour turns into another.
+fn penalty(drift: f64) -> (f64, f64) {
+    let (far, step) = (FAR * FAR, FAR_STEP);
+    let (squared, ratio) = (drift * drift, (drift * drift / far).powi(2));
+    (
+        squared.ln_1p() + step * ratio / (1.0 + ratio),
+        1.0 / (1.0 + squared) + step * 2.0 * squared / (far * (1.0 + ratio)).powi(2),
+    )
 }

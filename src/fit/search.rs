@@ -164,7 +164,7 @@ impl<'a> Search<'a> {
             let is_spent = is_late || fruitless > pyramid.most_fruitless;
             self.sharpen(
                 &basin,
-                is_spent || self.batches - self.moved_at >= POLISH_AFTER,
+                is_spent || self.batches == 1 || self.batches - self.moved_at >= POLISH_AFTER,
             )?;
             let is_matched = self.score.error < GOOD_ENOUGH;
             self.best.has_settled =
@@ -349,8 +349,13 @@ impl<'a> Search<'a> {
                 let level = self.pyramid.last_probe();
                 (
                     Some(hop),
-                    self.hops
-                        .land(hop, (&from.values, survey), level, &mut random)?,
+                    self.hops.land(
+                        hop,
+                        [&from.values, &self.best.values],
+                        survey,
+                        level,
+                        &mut random,
+                    )?,
                 )
             }
         };

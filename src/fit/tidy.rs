@@ -14,6 +14,10 @@ use crate::engine::RunError;
 
 /// The fraction by which each stage may raise the loss: 0.04 dB.
 const TOLERANCE: f64 = 0.01;
+/// The same for all round numbers together, 0.17 dB, if they moved by under this fraction of their reach.
+const ROUND_TOLERANCE: f64 = 0.04;
+const HARDLY: f32 = 0.03;
+const BISECTIONS: usize = 10;
 /// A loss far below that of rounding to 8 bits is not worth digits.
 const NEGLIGIBLE: f64 = 1e-8;
 
@@ -29,6 +33,7 @@ pub fn tidy(problem: &Problem, fitted: &[f32]) -> Result<Vec<f32>, RunError> {
     let mut tidy = Tidy {
         problem,
         values: fitted.to_vec(),
+        most_undefined: None,
     };
     match tidy.run() {
         Ok(()) | Err(RunError::Interrupted | RunError::Endless(_) | RunError::TapeFull) => {
@@ -41,6 +46,8 @@ pub fn tidy(problem: &Problem, fitted: &[f32]) -> Result<Vec<f32>, RunError> {
 struct Tidy<'a> {
     problem: &'a Problem<'a>,
     values: Vec<f32>,
+    /// How many operations are still undefined, if tidying has made that fewer.
+    most_undefined: Option<usize>,
 }
 
 impl<'a> Tidy<'a> {
@@ -54,12 +61,14 @@ impl<'a> Tidy<'a> {
         let model = level(search::finest(count).samples.min(96 * 96));
         if count <= MOST_DENSE_WIRES {
             self.restore_singly(&model)?;
+            self.define(&model)?;
         }
         if problem.is_mostly_right && count <= MOST_DENSE_WIRES {
             // A rough pass on few samples does most of the work, in case time runs out.
             let [rough_model, rough_judge] = ROUGH_SAMPLES.map(level);
             self.put_back(&[(&rough_model, 4)], &rough_judge)?;
             self.shorten(&rough_model, &rough_judge, 0.25)?;
+            self.keep_round(&rough_judge)?;
             self.put_back(&[(&model, 5), (&judge, 3)], &judge)?;
         }
         self.shorten(&model, &judge, 1.0)?;
@@ -77,8 +86,13 @@ impl<'a> Tidy<'a> {
 
     /// Takes the values if they are admissible and their loss is within the limit.
     fn accept(&mut self, values: Vec<f32>, judge: &Level, limit: f64) -> Result<bool, RunError> {
-        let is_good = self.problem.loss(judge, &values)? <= limit
-            && self.problem.guard.admits(&values, Rigour::Thorough)?;
+        let (problem, guard) = (self.problem, &self.problem.guard);
+        let is_good = problem.loss(judge, &values)? <= limit
+            && guard.admits(&values, Rigour::Thorough)?
+            && match self.most_undefined {
+                Some(most) => guard.undefined(&values, Rigour::Thorough)? <= most,
+                None => true,
+            };
         if is_good {
             self.values = values;
         }
@@ -98,6 +112,73 @@ impl<'a> Tidy<'a> {
                 if descent.values != self.values {
                     self.accept(descent.values, level, f64::MAX)?;
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// A draft may be undefined where that happens to look right here, as a NaN does on black. If one
+    /// wire can put an end to that at no loss, it does.
+    fn define(&mut self, judge: &Level) -> Result<(), RunError> {
+        let (problem, guard) = (self.problem, &self.problem.guard);
+        let limit = (1.0 + TOLERANCE) * problem.loss(judge, &self.values)? + NEGLIGIBLE;
+        let mut undefined = guard.undefined(&self.values, Rigour::Quick)?;
+        let knobs = problem
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.is_cheap() && !parameter.is_whole());
+        for (parameter, step) in knobs.flat_map(|parameter| [(parameter, -0.5), (parameter, 0.5)]) {
+            let from = self.values[parameter.wire];
+            let with = |value: f32| {
+                let mut values = self.values.clone();
+                values[parameter.wire] = value;
+                values
+            };
+            let (mut near, mut far) = (
+                from,
+                parameter.clamp(from + step * parameter.scale_at(from)),
+            );
+            if undefined == 0 || guard.undefined(&with(far), Rigour::Quick)? >= undefined {
+                continue;
+            }
+            let left = guard.undefined(&with(far), Rigour::Thorough)?;
+            for _ in 0..BISECTIONS {
+                let middle = near.midpoint(far);
+                let is_enough = guard.undefined(&with(middle), Rigour::Thorough)? <= left;
+                *(if is_enough { &mut far } else { &mut near }) = middle;
+            }
+            let values = with(far);
+            if self.accept(values, judge, limit)? {
+                undefined = guard.undefined(&self.values, Rigour::Quick)?;
+                self.most_undefined = Some(left);
+            }
+        }
+        Ok(())
+    }
+
+    /// A round number that has hardly moved was probably meant exactly, so it may cost a little more.
+    fn keep_round(&mut self, judge: &Level) -> Result<(), RunError> {
+        let (problem, mut allowance) = (self.problem, ROUND_TOLERANCE);
+        for parameter in self.moved() {
+            let change = (self.values[parameter.wire] - parameter.start).abs();
+            if !parameter.is_round() || change > HARDLY * parameter.reach || allowance <= 0.0 {
+                continue;
+            }
+            let (before, mut values) = (
+                problem.loss(judge, &self.values)? + NEGLIGIBLE,
+                self.values.clone(),
+            );
+            values[parameter.wire] = parameter.start;
+            let descent = Descent::new(problem, values.clone(), Gait::Dense, |_| false);
+            let mut descent = descent
+                .uncounted()
+                .only(|other| values[other.wire] != other.start);
+            let limit = (1.0 + allowance.min(ROUND_TOLERANCE / 2.0)) * before;
+            if problem.loss(judge, &values)? > limit {
+                descent.run(judge, 3, 0.05)?;
+            }
+            if self.accept(descent.values, judge, limit)? {
+                allowance -= problem.loss(judge, &self.values)? / before - 1.0;
             }
         }
         Ok(())

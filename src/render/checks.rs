@@ -84,7 +84,7 @@ impl<'b> Pass<'b> for Keep {
         let check = self.all[slots.first as usize];
         // A loop that also ends at a fixed count, as a ray marcher's does, can take no longer than that.
         let mut conditions: Vec<Node> = graph[value].operands().take(1).collect();
-        let mut matters = self.moves[value];
+        let mut matters = self.moves[value] || check == Check::Undefined && self.moves[when];
         while let Some(condition) = conditions.pop().filter(|_| check == Check::Iterations) {
             match graph[condition] {
                 Def::Op(Op::And, [a, b, _]) => conditions.extend([a, b]),

@@ -2,6 +2,7 @@
 
 use naga::MathFunction;
 
+use self::Check::{Above, Below, Undefined};
 use super::Lowering;
 use super::data::Data;
 use crate::ir::{FALSE, Slots, Value};
@@ -9,9 +10,12 @@ use crate::ir::{FALSE, Slots, Value};
 /// What one slot of a program made by [`super::lower_checks`] counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Check {
-    /// The times that one operation's operands are on one side of a boundary: a negative root, a
-    /// divisor's sign, or the order of a `smoothstep`'s edges.
-    Side,
+    /// The times that one operation is undefined, as the root of a negative number is.
+    Undefined,
+    /// The times that a divisor is at most 0, or a `smoothstep`'s first edge at most its second.
+    Below,
+    /// The times that the same is at least that. It always follows its [`Check::Below`].
+    Above,
     /// The iterations of one loop.
     Iterations,
 }
@@ -20,15 +24,12 @@ impl<'b> Lowering<'b> {
     pub(super) fn check_call(&mut self, fun: MathFunction, [x, y, z]: [&Data<'b>; 3]) {
         use MathFunction::*;
         match fun {
-            Sqrt | Pow => self.count_sides([x], |[x]| x.less(0.0)),
-            InverseSqrt | Log | Log2 => self.count_sides([x], |[x]| x.at_most(0.0)),
-            Asin | Acos | Atanh => self.count_sides([x], |[x]| x.abs().greater(1.0)),
-            Acosh => self.count_sides([x], |[x]| x.less(1.0)),
-            Clamp if x.is_float() => self.count_sides([y, z], |[low, high]| high.less(low)),
-            SmoothStep => {
-                self.count_sides([x, y], |[from, to]| from.at_most(to));
-                self.count_sides([x, y], |[from, to]| to.at_most(from));
-            }
+            Sqrt | Pow => self.count_undefined([x], |[x]| x.less(0.0)),
+            InverseSqrt | Log | Log2 => self.count_undefined([x], |[x]| x.at_most(0.0)),
+            Asin | Acos | Atanh => self.count_undefined([x], |[x]| x.abs().greater(1.0)),
+            Acosh => self.count_undefined([x], |[x]| x.less(1.0)),
+            Clamp if x.is_float() => self.count_undefined([y, z], |[low, high]| high.less(low)),
+            SmoothStep => self.count_sides(x, y),
             _ => {}
         }
     }
@@ -36,8 +37,7 @@ impl<'b> Lowering<'b> {
     /// A divisor that has both signs has a zero between them, even if no sample lies on it.
     pub(super) fn check_divisor(&mut self, divisor: &Data<'b>) {
         if divisor.is_float() {
-            self.count_sides([divisor], |[x]| x.at_most(0.0));
-            self.count_sides([divisor], |[x]| x.builder.float(0.0).at_most(x));
+            self.count_sides(divisor, &Data::float(self.builder.float(0.0)));
         }
     }
 
@@ -46,25 +46,37 @@ impl<'b> Lowering<'b> {
         self.count(Check::Iterations, again);
     }
 
-    fn count_sides<const N: usize>(
+    fn count_undefined<const N: usize>(
         &mut self,
         operands: [&Data<'b>; N],
-        holds: impl Fn([Value<'b>; N]) -> Value<'b>,
+        is_undefined: impl Fn([Value<'b>; N]) -> Value<'b>,
     ) {
         if self.checks.is_some() {
-            let sides = Data::zip(operands, &|values, _| Data::truth(holds(values)));
-            for side in sides.values() {
-                self.count(Check::Side, side);
+            let cases = Data::zip(operands, &|values, _| Data::truth(is_undefined(values)));
+            for case in cases
+                .values()
+                .into_iter()
+                .filter(|case| case.constant() != Some(FALSE))
+            {
+                self.count(Undefined, case);
+            }
+        }
+    }
+
+    fn count_sides(&mut self, a: &Data<'b>, b: &Data<'b>) {
+        if self.checks.is_some() {
+            let pair = |[a, b]: [Value<'b>; 2], _| {
+                Data::from_iter([a.at_most(b), b.at_most(a)].map(Data::truth))
+            };
+            let sides = Data::zip([a, b], &pair).values();
+            for (check, side) in [Below, Above].into_iter().cycle().zip(sides) {
+                self.count(check, side);
             }
         }
     }
 
     fn count(&mut self, check: Check, holds: Value<'b>) {
-        let Some(checks) = self
-            .checks
-            .as_mut()
-            .filter(|_| holds.constant() != Some(FALSE))
-        else {
+        let Some(checks) = &mut self.checks else {
             return;
         };
         let slots = Slots {

@@ -230,6 +230,24 @@ impl<'f> Expr<'f> {
         self.constructs() && (self.word() == "array" || self.flow.code.is(self.token() + 1, "["))
     }
 
+    pub fn is_swizzle(self) -> bool {
+        let spells = |letters: &&str| self.word().chars().all(|letter| letters.contains(letter));
+        self.form() == Form::Field
+            && self.word().len() <= 4
+            && ["xyzw", "rgba", "stpq"].iter().any(spells)
+    }
+
+    /// Whether it is one component of a vector, or a variable that was given one.
+    pub fn is_component(self) -> bool {
+        let values = std::iter::successors(Some(self), |expr| match expr.word() {
+            "/" => expr.operand(0),
+            _ => expr.definition(),
+        });
+        values
+            .take(4)
+            .any(|expr| expr.is_swizzle() && expr.word().len() == 1)
+    }
+
     pub fn arity(self) -> usize {
         self.node().operands.len()
     }

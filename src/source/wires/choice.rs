@@ -81,13 +81,12 @@ impl Chooser {
         let idiom = idioms::verdict(value, expr).filter(|_| candidate.name.is_none());
         let size = value.abs();
         let is_formal = is_round(size) || is_computed(size);
-        // The gain and the lacunarity of a fractal noise are its author's to choose.
-        let is_ratio = expr.is_in(&["*"]) && is_update(expr.parent());
         match (idiom, self.helpers.around(expr)) {
             (Some(fixed @ Verdict::Fixed(_)), _) => fixed,
-            (_, Helper::Formula) if is_formal && !is_ratio && role != Role::Count => {
+            (_, Helper::Formula) if is_formal && !is_octave_knob(expr) && role != Role::Count => {
                 Verdict::Fixed(Reason::Formula)
             }
+            _ if is_formal && is_octave_knob(expr) => Verdict::Doubtful(Doubt::Slight),
             (_, Helper::Formula) if !is_formal => Verdict::Doubtful(Doubt::Slight),
             (_, Helper::Formula | Helper::Plain) if is_formal && !has_own_part(candidate) => {
                 Verdict::Doubtful(Doubt::Strong)
@@ -194,6 +193,28 @@ fn is_update(value: Option<Expr>) -> bool {
                 .operands()
                 .any(|operand| operand.variable() == variable)
     })
+}
+
+/// Whether this is the factor of `x *= 2.0` in a loop, or the first value of such an `x`. The gain and
+/// the lacunarity of a fractal noise are its author's to choose.
+fn is_octave_knob(expr: Expr) -> bool {
+    let scales = |value: Expr| {
+        let loops = &expr.flow.outline.loops;
+        value.applies(&["*"])
+            && is_update(Some(value))
+            && loops
+                .iter()
+                .any(|found| found.body.contains(&value.token()))
+    };
+    let variable = expr.parent().and_then(Expr::variable);
+    let writes = variable
+        .into_iter()
+        .flat_map(|variable| expr.flow.writes(variable));
+    expr.parent().is_some_and(scales)
+        || writes
+            .take(4)
+            .filter_map(|write| write.operand(0))
+            .any(scales)
 }
 
 /// Whether a round number in a helper with no others is still that helper's own design.
@@ -328,7 +349,13 @@ fn doubt(
         && Place(expr.product()).is_in(&["+"])
         && Place(expr.product()).other() == Kind::Travel;
     let leaves_a_surface = at.is_in(&["*"]) && at.other() == Kind::Direction && size <= 0.05;
+    // As in `vec2(1.0, 1.732)`, which spans a grid of hexagons.
+    let is_beside_a_root = size.fract() % 0.5 == 0.0 && parts().flatten().any(may_be_a_root);
+    let spaces_copies =
+        at.is_in(&["*"]) && at.other() == Kind::Cell && size >= 30.0 && 360.0 % size == 0.0;
     if is_matrix
+        || is_beside_a_root
+        || spaces_copies
         || steps_a_ray
         || leaves_a_surface
         || may_be_a_root(value)
@@ -346,15 +373,15 @@ fn doubt(
     match role {
         Role::Colour => is_placeholder.then_some(Doubt::Slight),
         _ if is_placeholder && (is_axis || vector.is_none()) => Some(Doubt::Strong),
-        _ if is_axis && parts().any(|part| part == Some(1.0)) => Some(Doubt::Strong),
+        _ if is_axis && parts().any(|part| part != Some(size)) => Some(Doubt::Strong),
         _ if size == 0.0 && parts().any(|part| part.is_none()) => Some(Doubt::Strong),
         _ if name.is_some() || is_argument || role == Role::Count => None,
-        _ if is_axis => Some(Doubt::Slight),
+        _ if is_axis && (size == 0.0 || parts().count() > 1) => Some(Doubt::Slight),
         _ if parts().count() > 1 && parts().all(|part| part.is_some()) => None,
         Role::Position | Role::Size if size == 0.5 && at.compared().is_some() => None,
         Role::Angle if !at.is_in(&["*", "/"]) => None,
         Role::Position | Role::Frequency | Role::Exponent => Some(Doubt::Slight),
-        Role::Size if size != 1.0 => Some(Doubt::Slight),
+        Role::Size if size != 1.0 || at.is_in(&["smoothstep"]) => Some(Doubt::Slight),
         Role::Gain if size != 1.0 && at.is_in(&["*"]) || at.is(&["mix"], 2) => Some(Doubt::Slight),
         _ => Some(Doubt::Strong),
     }

@@ -149,7 +149,9 @@ fn within_colour(mut shown: Shown<'_>) -> Vec<Shown<'_>> {
             .collect();
     }
     let followed = match (expr.form(), word) {
-        (Form::Field, _) if word.len() > 4 || ["rgb", "rgba", "xyz", "xyzw"].contains(&word) => {
+        (Form::Field, _)
+            if !expr.is_swizzle() || ["rgb", "rgba", "xyz", "xyzw"].contains(&word) =>
+        {
             0..1
         }
         (Form::Operator, "+" | "-") => {

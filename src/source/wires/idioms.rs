@@ -53,7 +53,8 @@ const IDIOMS: &[Idiom] = &[
     // length(uv - 0.5) may place a disc, but uv -= 0.5 centres the picture.
     doubtful(&[0.5], Doubt::Slight, |at| {
         let is_centre = at.is_in(&["distance"]) || at.up().is_in(&["length", "abs"]);
-        at.other() == Kind::Uv && (is_centre || at.is_in(SUM) && at.other_is_scalar())
+        at.other() == Kind::Uv
+            && (is_centre || at.is_in(SUM) && at.0.sibling().is_some_and(Expr::is_component))
     }),
     doubtful(&[0.5], Doubt::Strong, |at| {
         at.other() == Kind::Uv && at.0.arity() > 1
@@ -111,7 +112,8 @@ const IDIOMS: &[Idiom] = &[
     }),
     // The 0 of a coordinate may be a horizon, but that of a distance is the shape's own edge.
     doubtful(&[0.0], Doubt::Strong, |at| {
-        at.compared().is_some_and(|x| Place(x).is_component())
+        at.compared()
+            .is_some_and(|x| x.kind().is_coordinate() && x.is_component())
     }),
     fixed(&[0.0], Reason::Edge, |at| at.compared().is_some()),
     // c / 255.0, a * PI / 180.0
@@ -211,16 +213,6 @@ impl<'f> Place<'f> {
     fn other_factor(self, size: f32) -> bool {
         let factors = self.0.sibling().map_or(vec![], Expr::factors);
         factors.len() > 1 && factors.iter().any(|factor| factor.constant() == Some(size))
-    }
-
-    fn is_component(self) -> bool {
-        self.0.kind().is_coordinate() && self.0.arity() == 1 && self.0.word().len() == 1
-    }
-
-    fn other_is_scalar(self) -> bool {
-        self.0
-            .sibling()
-            .is_some_and(|other| Place(other).is_component())
     }
 
     /// What this is a threshold for.

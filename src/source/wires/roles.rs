@@ -47,7 +47,9 @@ pub(super) fn uses(literal: Expr<'_>) -> Vec<Expr<'_>> {
             let is_listed =
                 word.starts_with("vec") && float_components(word) == Some(parent.arity());
             pending.push((parent, is_listed.then_some(position)));
-        } else if let (Form::Field, Some(component)) = (parent.form(), component) {
+        } else if parent.form() == Form::Field && word == "length" {
+            continue;
+        } else if let Some(component) = component.filter(|_| parent.is_swizzle()) {
             let picks = |letter| ["xrs", "ygt", "zbp", "waq"][component].contains(letter);
             pending.extend(
                 word.chars()
@@ -98,13 +100,18 @@ fn role_at(value: f32, used: Expr, depth: u8) -> Option<(Role, Option<f32>)> {
         _ => used.sibling(),
     };
     let other = other.map_or(Kind::Other, Expr::kind);
-    let is_whole = value.fract() == 0.0 && value.abs() >= 2.0;
+    let is_whole = value.fract() == 0.0 && value != 0.0;
     let factors = || used.product().factors().into_iter().map(Expr::kind);
     let period = period(used);
     let role = match word {
         "pow" if position == 1 => Role::Exponent,
         "mod" if position == 1 => Role::Frequency,
-        "/" if position == 1 && is_whole && other.is_pi() && divides_the_circle(used) => {
+        "/" if position == 1
+            && is_whole
+            && value > 2.0
+            && other.is_pi()
+            && divides_the_circle(used) =>
+        {
             Role::Count
         }
         "*" if is_whole && period.is_some() && other == Kind::Angle => Role::Count,
