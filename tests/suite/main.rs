@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that it links once.
 
+mod anchors;
 mod commands;
 mod compiler;
 mod compute;
@@ -14,6 +15,7 @@ mod glsl;
 mod inputs;
 mod jobs;
 mod losses;
+mod meaning;
 mod native;
 mod outputs;
 mod picture_colours;
@@ -21,6 +23,7 @@ mod picture_forms;
 mod pictures;
 mod projects;
 mod renderer;
+mod roles;
 mod several_pictures;
 mod shader_forms;
 mod shader_limits;

@@ -169,8 +169,7 @@ fn any_values_read_back_as_the_same_wires() {
                     &read.span, &read.name
                 ) == (
                     &kept.span, &kept.name
-                ) || read.colour
-                    != kept.colour)
+                ))
             );
         }
         assert_eq!(front::compile(&source).unwrap().key(), key);

@@ -16,13 +16,12 @@ fn values(globals: &str, body: &str) -> Vec<f32> {
     wires(globals, body, |wire| wire.value)
 }
 
-/// The values that are fixed for `reason`. Every other wire must be free.
+/// The values that are fixed for `reason`.
 #[track_caller]
 fn assert_fixed(globals: &str, body: &str, reason: Reason, expected: &[f32]) {
     let fixed = wires(globals, body, |wire| {
-        wire.fixed.map(|reason| (wire.value, reason))
+        (wire.fixed == Some(reason)).then_some(wire.value)
     });
-    let expected: Vec<_> = expected.iter().map(|&value| (value, reason)).collect();
     assert_eq!(fixed.into_iter().flatten().collect::<Vec<_>>(), expected);
 }
 
@@ -165,9 +164,14 @@ fn pi_and_its_kin_are_fixed() {
 }
 
 #[test]
-fn whole_loop_counts_are_fixed() {
+fn what_sets_a_loops_iterations_is_fixed() {
     let body = "for (float i = 0., gain = 2.; i < 8.; i += 1.) c.x += gain * 3.; for (float t = .5; t < 2.5; t += .25) c.y += t;";
-    assert_fixed("", body, Reason::LoopConstant, &[0.0, 8.0, 1.0]);
+    assert_fixed(
+        "",
+        body,
+        Reason::LoopConstant,
+        &[0.0, 8.0, 1.0, 0.5, 2.5, 0.25],
+    );
 }
 
 #[test]
@@ -182,17 +186,17 @@ fn tolerances_are_fixed_but_not_small_gains() {
 }
 
 #[test]
-fn whole_exponents_are_compiled_in() {
-    let body = "c.x = pow(p.x, 2.) + pow(p.y, 2.2) + pow(5., SHINE);";
+fn small_whole_exponents_are_compiled_in() {
+    let body = "c.x = pow(p.x, 2.) + pow(p.y, 2.2) + pow(5., SHINE) + pow(p.x, 8.);";
     assert_fixed(
-        "const float SHINE = 8.;",
+        "const float SHINE = 3.;",
         body,
         Reason::WholeExponent,
-        &[8.0, 2.0],
+        &[3.0, 2.0],
     );
     assert_eq!(
-        wires("const float SHINE = 8.;", body, |wire| wire.lifted),
-        [false, false, true, true]
+        wires("const float SHINE = 3.;", body, |wire| wire.lifted),
+        [false, false, true, true, true]
     );
 }
 

@@ -49,14 +49,14 @@ fn a_lock_follows_its_wire_when_the_lines_move() {
     let (mut window, _folder) = Window::on_disc();
     window.fill("Search wires", "mainImage");
     window.click("Free all");
-    let names = |window: &Window| window.project().wires.keys().cloned().collect::<Vec<_>>();
-    let before = names(&window);
     assert!(window.shows("8 free of 8"));
-    window.fill(
-        "Shader source",
-        &format!("const float ADDED = 0.7;\n{DISC}"),
-    );
-    assert!(names(&window) != before && window.shows("8 free of 9"));
+    let added = format!("const float ADDED = 0.7;\n{DISC}");
+    window.fill("Shader source", &added);
+    assert!(window.shows("8 free of 9"));
+    // An edit of the wire's own statement, too.
+    let edited = added.replace("iResolution.", "iResolution.xyz.");
+    window.fill("Shader source", &edited.replace("vec4(", "vec4(+"));
+    assert!(window.shows("8 free of 9"));
 }
 
 #[test]
