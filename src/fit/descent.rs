@@ -27,7 +27,7 @@ pub enum Gait {
     Dense,
     /// Those that have moved already, and a few more.
     Sparse,
-    /// Those in which the picture is linear, straight to their best values.
+    /// Those in which the picture is linear, straight to their best values however far those are.
     Linear,
 }
 
@@ -109,7 +109,10 @@ impl<'a> Descent<'a> {
             self.problem
                 .session
                 .count_steps(usize::from(self.is_counted));
-            let model = self.problem.model(level, &self.values, &self.moving)?;
+            let model = match self.gait {
+                Gait::Linear => self.problem.normal(level, &self.values, &self.moving)?,
+                _ => self.problem.model(level, &self.values, &self.moving)?,
+            };
             let Some(ratio) = self.step(level, &model, &mut damping)? else {
                 break;
             };
@@ -129,8 +132,15 @@ impl<'a> Descent<'a> {
         model: &Normal,
         damping: &mut f64,
     ) -> Result<Option<f64>, RunError> {
-        let problem = self.problem;
-        let (before, mut held) = (model.loss * problem.drift(&self.values), vec![]);
+        let (problem, gait) = (self.problem, self.gait);
+        let drift = |values: &[f32]| {
+            if gait == Gait::Linear {
+                1.0
+            } else {
+                problem.drift(values)
+            }
+        };
+        let (before, mut held) = (model.loss * drift(&self.values), vec![]);
         for tried in 0..TRIES {
             let Some(step) = self.solve(model, &held, damping) else {
                 break;
@@ -141,11 +151,8 @@ impl<'a> Descent<'a> {
                 let value = &mut values[parameter.wire];
                 *value = within(bounds, *value + *step as f32 * parameter.scale_at(*value));
             }
-            let cost = |values: &[f32]| {
-                problem
-                    .loss(level, values)
-                    .map(|loss| loss * problem.drift(values))
-            };
+            let cost =
+                |values: &[f32]| problem.loss(level, values).map(|loss| loss * drift(values));
             let mut after = cost(&values)?;
             if after < before {
                 let culprits = problem

@@ -113,7 +113,10 @@ pub struct Hops<'a> {
 impl<'a> Hops<'a> {
     pub fn new(problem: &'a Problem<'a>) -> Self {
         let (mut groups, all) = (BTreeMap::<usize, Vec<_>>::new(), &problem.parameters);
-        for knob in all.iter().filter(|parameter| !parameter.is_doubtful()) {
+        for knob in all
+            .iter()
+            .filter(|parameter| !parameter.is_doubtful() || parameter.looks_edited())
+        {
             groups.entry(knob.group).or_default().push(knob);
         }
         let is_periodic = |parameter: &&Parameter| {
@@ -418,7 +421,11 @@ fn redraw<'p>(
 ) {
     for parameter in parameters {
         let drawn = parameter.near_start(spread * (2.0 * random.f32() - 1.0));
-        values[parameter.wire] = within(&parameter.usual, drawn);
+        values[parameter.wire] = if parameter.looks_edited() {
+            drawn
+        } else {
+            within(&parameter.usual, drawn)
+        };
     }
 }
 

@@ -156,7 +156,7 @@ fn fit_within_pool(
     let mut findings = Findings::new(&problem, shader, &written, targets, control.is_stopped());
     session.finish();
     let ([before, mut after], every_pixel) = judge(&problem, [shader, &written], targets)?;
-    if after.loss >= before.loss && problem.start == shader.values() {
+    if after.loss > before.loss && problem.start == shader.values() {
         (written, after) = (shader.clone(), before);
         findings.moves.clear();
     }

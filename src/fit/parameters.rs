@@ -11,6 +11,7 @@ const SIZE_OF_ZERO: f32 = 0.1;
 const ANY: RangeInclusive<f32> = f32::MIN / 2.0..=f32::MAX / 2.0;
 
 /// What it costs to move a doubtful wire at all.
+const ODD_PRICE: f64 = 0.1;
 const SLIGHT_PRICE: f64 = 0.25;
 const STRONG_PRICE: f64 = 1.0;
 /// What it costs to take a channel of paint, or of added light, past black or full brightness.
@@ -91,10 +92,10 @@ pub fn parameters(wires: &[Wire], origins: &[Option<Origin>], linear: &[bool]) -
         };
         if let Some(doubt) = doubt {
             parameter.usual = parameter.start..=parameter.start;
-            parameter.price = if doubt == Doubt::Slight {
-                SLIGHT_PRICE
-            } else {
-                STRONG_PRICE
+            parameter.price = match doubt {
+                Doubt::Slight if parameter.is_round() => SLIGHT_PRICE,
+                Doubt::Slight => ODD_PRICE,
+                Doubt::Strong => STRONG_PRICE,
             };
         }
         parameter
@@ -124,7 +125,7 @@ impl Parameter {
         };
         let halvings = i32::from(wire.is_named) + i32::from(origin == Origin::Asked);
         // A coefficient that was typed as 0 is a blank to fill in, and no guess.
-        let is_blank = is_linear && start == 0.0 && (wire.role == Role::Gain || wire.is_light);
+        let is_blank = is_linear && start == 0.0 && (wire.role != Role::Colour || wire.is_light);
         Parameter {
             wire: index,
             start,
@@ -202,6 +203,11 @@ impl Parameter {
 
     pub fn is_doubtful(&self) -> bool {
         self.price > 0.0 && self.usual.start() == self.usual.end()
+    }
+
+    /// Whether it is odd where a round number is usual, which suggests that somebody has changed it.
+    pub fn looks_edited(&self) -> bool {
+        self.is_doubtful() && self.is_cheap() && !self.is_round()
     }
 
     /// Whether it is cheap enough to leave its usual range that a descent may try that unasked.

@@ -1,7 +1,7 @@
 //! What the optimisers work on: a vector of values, its bounds, and a cost.
 //!
 //! The cost is the loss, raised by what each move from the draft costs. So of two fits that are about
-//! as close, the one nearer to the draft wins, and an exact match costs nothing however far it lies.
+//! as close, the one nearer to the draft wins, while a much closer one may lie far away.
 
 use std::f64::consts::LN_10;
 use std::time::Duration;
@@ -11,6 +11,7 @@ use super::objective::{Level, Normal, Objective};
 use super::parameters::{Origin, Parameter, parameters};
 use super::{Session, Target};
 use crate::engine::RunError;
+use crate::source::Role;
 use crate::{Error, Shader};
 
 /// The natural logarithm of the factor that one decibel is.
@@ -18,6 +19,8 @@ pub const DECIBEL: f64 = LN_10 / 10.0;
 /// Prices are paid on the loss plus this, 43 dB, so that no gain too small to see pays one.
 const UNSEEN: f64 = 5e-5;
 
+/// The same for the cost of drift, 50 dB, so that the nearer of two exact matches wins too.
+const MATCHED: f64 = 1e-5;
 /// At this many reaches a shape or a colour has become another, which costs this many stiffnesses more.
 const FAR: f64 = 3.0;
 const FAR_STEP: f64 = 8.0;
@@ -77,7 +80,7 @@ impl<'a> Problem<'a> {
     pub fn cost_of(&self, loss: f64, values: &[f32]) -> f64 {
         let unusual = (self.parameters.iter()).filter(|parameter| parameter.is_unusual(values));
         let price = DECIBEL * unusual.map(|parameter| parameter.price).sum::<f64>();
-        let drifted = loss * self.drift(values);
+        let drifted = (loss + MATCHED) * self.drift(values) - MATCHED;
         drifted + (drifted + UNSEEN) * price.exp_m1()
     }
 
@@ -95,6 +98,15 @@ impl<'a> Problem<'a> {
             parameter.stiffness * penalty(parameter.drift(values[parameter.wire]).0).0
         });
         (DECIBEL * decibels.sum::<f64>()).exp()
+    }
+
+    /// Whether some colour has turned into another, as when two stripes have swapped theirs.
+    pub fn has_strayed(&self, values: &[f32]) -> bool {
+        let mut colours = self
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.role == Role::Colour);
+        colours.any(|colour| colour.drift(values[colour.wire]).0.abs() > FAR / 2.0)
     }
 
     /// The quadratic model of the loss along some parameters, in their scales.

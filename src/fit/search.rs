@@ -24,6 +24,8 @@ const POLISH_AFTER: usize = 2;
 const RESTART_AFTER: usize = 20;
 /// With no limit, the search also ends after this long without a gain, plus as long as it took to get there.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// With a limit, the hops end at this fraction of it, and the rest goes on polishing.
+const LATE: f64 = 0.9;
 /// The most numbers in a Jacobian, which bounds the memory of a fit.
 const LARGEST_JACOBIAN: usize = 12 << 20;
 
@@ -116,10 +118,8 @@ struct Search<'a> {
     moved_at: usize,
     /// The batch and the time of the last gain worth having.
     last_gain: (usize, Duration),
-    /// The refined cost of the last basin that was sharpened.
-    sharpened: f64,
-    /// The least cost on the sharp level, with its values if they still wait for the finest level.
-    sharpest: (f64, Option<Vec<f32>>),
+    /// The refined cost of the last basin that was sharpened, and of the last that was so thoroughly.
+    sharpened: [f64; 2],
 }
 
 pub fn run(problem: &mut Problem, best: &mut Best) -> Result<(), RunError> {
@@ -145,8 +145,7 @@ pub fn run(problem: &mut Problem, best: &mut Best) -> Result<(), RunError> {
         batches: 0,
         moved_at: 0,
         last_gain: (0, Duration::ZERO),
-        sharpened: f64::INFINITY,
-        sharpest: (f64::INFINITY, None),
+        sharpened: [f64::INFINITY; 2],
     };
     search.run()
 }
@@ -155,18 +154,23 @@ impl<'a> Search<'a> {
     fn run(&mut self) -> Result<(), RunError> {
         let (problem, pyramid) = (self.problem, self.pyramid);
         let (mut basin, mut survey) = (self.first_descent()?, None);
+        let mut used_before = problem.session.used();
         loop {
             let (fruitless, elapsed) = (self.batches - self.last_gain.0, problem.session.elapsed());
-            let is_late = match problem.session.used() {
-                Some(used) => used > 0.85,
+            let used = problem.session.used();
+            let is_late = match used.zip(std::mem::replace(&mut used_before, used)) {
+                // A batch that is cut short is lost, so the next must fit as the last did.
+                Some((used, before)) => used + (used - before) > LATE,
                 None => elapsed > 2 * self.last_gain.1 + PATIENCE,
             };
             let is_spent = is_late || fruitless > pyramid.most_fruitless;
             self.sharpen(
                 &basin,
-                is_spent || self.batches == 1 || self.batches - self.moved_at >= POLISH_AFTER,
+                is_spent || self.batches - self.moved_at >= POLISH_AFTER,
             )?;
-            let is_matched = self.score.error < GOOD_ENOUGH;
+            // A match that has strayed from the draft may have a twin that is nearer.
+            let is_matched = self.score.error < GOOD_ENOUGH
+                && (fruitless > RESTART_AFTER / 2 || !problem.has_strayed(&self.best.values));
             self.best.has_settled =
                 is_matched || fruitless > self.last_gain.0.max(pyramid.most_fruitless / 16);
             if is_spent || is_matched || problem.session.steps_left() < pyramid.batch {
@@ -174,14 +178,20 @@ impl<'a> Search<'a> {
             }
             if self.batches - self.moved_at > RESTART_AFTER {
                 (basin, survey) = (self.basin(problem.start.clone())?, None);
-                (self.moved_at, self.sharpened) = (self.batches, 2.0 * self.sharpened);
+                (self.moved_at, self.sharpened) =
+                    (self.batches, self.sharpened.map(|cost| 1.2 * cost));
             }
             let surveyed = survey.map_or_else(
                 || Survey::new(problem, &pyramid.refine[1], &basin.values),
                 Ok,
             )?;
             (basin, survey) = match self.hop_batch(&basin, &surveyed)? {
-                Some(better) => (better, None),
+                Some(better) => {
+                    if self.moved_at == self.batches {
+                        self.offer(&better.values, Stage::Searching)?;
+                    }
+                    (better, None)
+                }
                 None => (basin, Some(surveyed)),
             };
             (problem.session).report(Stage::Searching, &self.best.values, self.score);
@@ -193,7 +203,12 @@ impl<'a> Search<'a> {
         let (problem, pyramid) = (self.problem, self.pyramid);
         let is_sparse = problem.is_mostly_right && !pyramid.is_slow;
         let gait = if is_sparse { Gait::Sparse } else { Gait::Dense };
-        let mut descent = Descent::new(problem, problem.start.clone(), gait, |_| false);
+        let mut descent = Descent::new(
+            problem,
+            problem.start.clone(),
+            gait,
+            Parameter::looks_edited,
+        );
         for level in pyramid.coarse().skip(usize::from(is_sparse)) {
             descent.run_and_tell(level, 10, 0.02, |values| match pyramid.is_slow {
                 true => self.offer(values, Stage::Descending),
@@ -205,33 +220,39 @@ impl<'a> Search<'a> {
     }
 
     /// Takes a basin to the sharp level if it is much better than the last that was, or somewhat
-    /// better once the hops have stopped finding more. The finest level waits for that too.
+    /// better once the hops have stopped finding more.
     fn sharpen(&mut self, basin: &Basin, is_quiet: bool) -> Result<(), RunError> {
         let (problem, sharp) = (self.problem, &self.pyramid.sharp);
-        if basin.refined < self.sharpened * if is_quiet { 0.97 } else { 0.5 } {
-            self.sharpened = basin.refined;
-            let mut descent = Descent::new(problem, basin.values.clone(), Gait::Dense, |_| false);
-            descent.run(sharp, 10, 0.03)?;
+        let [any, thorough] = self.sharpened;
+        if basin.refined >= if is_quiet { 0.97 * thorough } else { 0.5 * any } {
+            return Ok(());
+        }
+        self.sharpened = [
+            basin.refined,
+            if is_quiet { basin.refined } else { thorough },
+        ];
+        let (before, mut descent) = (
+            self.cost,
+            Descent::new(problem, basin.values.clone(), Gait::Dense, |_| false),
+        );
+        descent.run(sharp, 10, 0.03)?;
+        descent.economise(sharp)?;
+        self.offer(&descent.values, Stage::Searching)?;
+        if is_quiet && !self.pyramid.is_slow && self.score.error >= GOOD_ENOUGH {
             // What pays only in sharp detail, such as the width of an edge, does not show on blurred levels.
-            if is_quiet && !self.pyramid.is_slow {
-                let promising = Survey::new(problem, sharp, &descent.values)?.promising;
-                descent.venture(sharp, Gait::Dense, |parameter| {
-                    promising.contains(&parameter.wire)
-                })?;
-                descent.venture(sharp, Gait::Linear, Parameter::is_cheap)?;
-            }
-            descent.economise(sharp)?;
-            let cost = problem.cost(sharp, &descent.values)?;
+            let promising = Survey::new(problem, sharp, &descent.values)?.promising;
+            descent.venture(sharp, Gait::Dense, |parameter| {
+                promising.contains(&parameter.wire)
+            })?;
+            descent.venture(sharp, Gait::Linear, Parameter::is_cheap)?;
             self.offer(&descent.values, Stage::Searching)?;
-            if cost < self.sharpest.0 {
-                self.sharpest = (cost, Some(descent.values));
-            }
         }
-        let is_nearly_matched = self.sharpest.0 < 10.0 * GOOD_ENOUGH;
-        match self.sharpest.1.take_if(|_| is_quiet || is_nearly_matched) {
-            Some(values) => self.polish(values),
-            None => Ok(()),
+        // The finest level is slow, so before the end it is only for what may turn out to be a match.
+        let near_enough = GOOD_ENOUGH * if is_quiet { 300.0 } else { 10.0 };
+        if self.score.error < near_enough && (is_quiet || self.cost < before) {
+            self.polish(descent.values)?;
         }
+        Ok(())
     }
 
     /// Keeps each step, as these are the slow ones.
@@ -311,11 +332,12 @@ impl<'a> Search<'a> {
                 (Dense, 0, false),
                 (Dense, 0, true),
                 (Dense, 2, true),
-                (Dense, 3, true),
-                (Dense, 4, false),
-                (Sparse, 0, true),
-                (Sparse, 2, true),
-                (Sparse, 4, true),
+                (Dense, 3, false),
+                (Sparse, 0, false),
+                (Sparse, 2, false),
+                (Sparse, 3, false),
+                (Sparse, 4, false),
+                (Dense, 4, true),
             ],
             false => &[
                 (Dense, 1, false),
@@ -362,7 +384,10 @@ impl<'a> Search<'a> {
         problem
             .guard
             .mend(&mut landing.values, &problem.start, Rigour::Quick)?;
-        let is_released = |parameter: &Parameter| landing.released.contains(&parameter.wire);
+        let is_released = |parameter: &Parameter| {
+            landing.released.contains(&parameter.wire)
+                || parameter.looks_edited() && hop != Some(Hop::Restore)
+        };
         let mut descent = Descent::new(problem, landing.values, landing.gait, is_released);
         descent.steps_left = steps_left;
         let skipped = if probe.is_empty() { 0 } else { landing.skipped };

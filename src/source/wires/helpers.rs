@@ -110,7 +110,7 @@ fn classify(flow: &Flow, function: &Function, sizes: &[f32], is_painted: bool) -
     let scrambles = flow.results(name).all(|result| result.applies(&["fract"]))
         && flow.results(name).next().is_some()
         && sizes.iter().any(|&size| size > 10.0 && size.fract() != 0.0);
-    if flow.calls(name).next().is_none() {
+    if name == "mainImage" || flow.calls(name).next().is_none() {
         Helper::Scene
     } else if HASH_WORDS.iter().any(|word| lowercase.starts_with(word))
         || is_called(&["hash"])

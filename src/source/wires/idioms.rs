@@ -52,7 +52,7 @@ const IDIOMS: &[Idiom] = &[
     }),
     // length(uv - 0.5) may place a disc, but uv -= 0.5 centres the picture.
     doubtful(&[0.5], Doubt::Slight, |at| {
-        let is_centre = at.is_in(&["distance"]) || at.up().is_in(&["length", "abs"]);
+        let is_centre = at.is_in(&["distance"]) || at.up().is_in(&["length", "abs", "dot"]);
         at.other() == Kind::Uv
             && (is_centre || at.is_in(SUM) && at.0.sibling().is_some_and(Expr::is_component))
     }),
