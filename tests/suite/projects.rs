@@ -57,7 +57,9 @@ fn saving_keeps_every_field() {
     let json = |path: &Path| {
         serde_json::from_slice::<serde_json::Value>(&std::fs::read(path).unwrap()).unwrap()
     };
-    assert_eq!(json(&path), json(Path::new(FIXTURE)));
+    let mut migrated = json(Path::new(FIXTURE));
+    (migrated["version"], migrated["settings"]["freedom"]) = (2.into(), "auto".into());
+    assert_eq!(json(&path), migrated);
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn a_large_table_compiles_to_a_small_module() {
     ));
     assert_eq!(
         (source.wires().len(), source.wires()[89_999].name.as_str()),
-        (90_000, "T[29999].z")
+        (90_000, "T[29999].b")
     );
     let module = front::compile(&source).unwrap().naga;
     assert!(
