@@ -104,10 +104,10 @@ fn no_fit_makes_an_operation_undefined() {
             &spot(0.15),
         );
         let (top, slope) = (value(&result, "top"), value(&result, "slope"));
-        let corner = top - slope * 0.696;
+        let [middle, corner] = [0.011, 0.696].map(|distance| top - slope * distance);
         let is_defined = match shape.starts_with("asin") {
-            true => top.abs().max(corner.abs()) <= 1.02,
-            false => corner >= -1e-3,
+            true => middle.abs().max(corner.abs()) <= 1.001,
+            false => middle.min(corner) >= -1e-3,
         };
         assert!(
             is_defined && result.error_after < result.error_before,
