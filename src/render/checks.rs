@@ -30,10 +30,16 @@ impl Checks {
         let (graph, runtime) = (outline.graph, Runtime::default());
         // A marked integer has its range from its author, who so allows the loops that it counts.
         let is_integer = |node| matches!(graph[node], Def::Call(Func::ToInt, [wire, _]) if graph.reads_wire(wire));
+        let moves = outline.spread(|node, set| {
+            !is_integer(node) && (graph.reads_wire(node) || outline.reads(node, set))
+        });
         let mut keep = Keep {
-            moves: outline.spread(|node, set| {
-                !is_integer(node) && (graph.reads_wire(node) || outline.reads(node, set))
+            is_bounded: outline.spread(|node, set| match graph[node] {
+                Def::Op(Op::And, [a, b, _]) => set[a] || set[b],
+                Def::Op(Op::Or, [a, b, _]) => set[a] && set[b],
+                _ => !moves[node],
             }),
+            moves,
             all: kinds,
             kept: vec![],
         };
@@ -68,6 +74,9 @@ impl Checks {
 /// Drops the checks that no wire can change, and renumbers the others.
 struct Keep {
     moves: NodeMap<bool>,
+    /// The conditions that imply one which no wire moves. A loop that goes on under such a condition,
+    /// as a ray marcher with a fixed count does, cannot be made longer than its author allowed.
+    is_bounded: NodeMap<bool>,
     all: Vec<Check>,
     kept: Vec<Check>,
 }
@@ -82,15 +91,14 @@ impl<'b> Pass<'b> for Keep {
             return copier.copy(self, node);
         };
         let check = self.all[slots.first as usize];
-        // A loop that also ends at a fixed count, as a ray marcher's does, can take no longer than that.
-        let mut conditions: Vec<Node> = graph[value].operands().take(1).collect();
-        let mut matters = self.moves[value] || check == Check::Undefined && self.moves[when];
-        while let Some(condition) = conditions.pop().filter(|_| check == Check::Iterations) {
-            match graph[condition] {
-                Def::Op(Op::And, [a, b, _]) => conditions.extend([a, b]),
-                _ => matters &= self.moves[condition],
-            }
-        }
+        let matters = match check {
+            Check::Undefined => self.moves[value] || self.moves[when],
+            Check::Below | Check::Above => self.moves[value],
+            Check::Iterations => graph[value]
+                .operands()
+                .next()
+                .is_some_and(|again| !self.is_bounded[again]),
+        };
         if matters {
             let first = self.kept.len() as u32;
             self.kept.push(check);

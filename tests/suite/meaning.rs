@@ -135,6 +135,24 @@ fn a_smoothstep_is_not_turned_round_and_a_loop_grows_no_longer() {
 }
 
 #[test]
+fn a_loop_with_a_fixed_bound_may_use_all_of_it() {
+    let body = "for (int i = 0; i < 40; i++) {
+        if (float(i) > reach * uv.x) break;
+        if (uv.y > level) continue;
+        if (uv.y > 0.5 * level) { c += 0.02; continue; }
+        if (c.r > 0.9) return;
+        c += 0.025;
+    }";
+    let stairs = |reach: &str| {
+        toy(
+            &format!("float reach = {reach}, level = 0.8; // @fit"),
+            body,
+        )
+    };
+    assert!(value(&fitted(&stairs("18.0"), &drawn(&stairs("30.0"))), "reach") > 29.0);
+}
+
+#[test]
 fn a_draft_that_is_undefined_where_it_looks_right_is_healed() {
     let ball = |rim: &str| {
         let body = "float r = 5.0 * dot(uv - 0.5, uv - 0.5); c = vec4(r < rim ? 0.9 * sqrt(1.0 - r) : 0.0);";
