@@ -16,6 +16,7 @@ const SLACK: f64 = 8.0;
 const MOST_TARGETS: usize = 4;
 /// The most wires that are put back to make some values admissible.
 const MOST_CULPRITS: usize = 8;
+const BISECTIONS: i32 = 4;
 
 /// How many samples are checked along each side of the picture.
 #[derive(Clone, Copy)]
@@ -137,7 +138,7 @@ impl Guard {
         Ok(found)
     }
 
-    /// Makes `values` admissible by putting few wires back as they are in `safe`, and lists those.
+    /// Makes `values` admissible by taking few wires back towards `safe`, and lists those.
     pub fn mend(
         &self,
         values: &mut [f32],
@@ -147,7 +148,7 @@ impl Guard {
         let mut suspects: Vec<usize> = (0..values.len())
             .filter(|&wire| values[wire] != safe[wire])
             .collect();
-        let mut culprits = vec![];
+        let (mut culprits, wanted) = (vec![], values.to_vec());
         while !suspects.is_empty() && !self.admits(values, rigour)? {
             // Putting back all the suspects is enough. The last of the shortest such run is a culprit.
             let (mut too_few, mut enough) = (0, suspects.len());
@@ -166,6 +167,18 @@ impl Guard {
             for wire in suspects.split_off(too_few) {
                 values[wire] = safe[wire];
                 culprits.push(wire);
+            }
+        }
+        // The best value often lies right at the boundary, so the culprits go as far as they can.
+        let is_smooth = |&wire: &usize| wanted[wire].fract() != 0.0 || safe[wire].fract() != 0.0;
+        let smooth: Vec<usize> = culprits.iter().copied().filter(is_smooth).collect();
+        for halvings in (1..=BISECTIONS).filter(|_| !smooth.is_empty()) {
+            let mut tried = values.to_vec();
+            for &wire in &smooth {
+                tried[wire] += (wanted[wire] - safe[wire]) * 0.5f32.powi(halvings);
+            }
+            if self.admits(&tried, rigour)? {
+                values.copy_from_slice(&tried);
             }
         }
         Ok(culprits)

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::helpers::{Helper, Helpers, is_computed, is_round};
+use super::helpers::{Helper, Helpers, digits, is_computed, is_round};
 use super::idioms::{self, Place};
 use super::known::{is_math_constant, may_be_a_root, scrambles_a_sine};
 use super::{Doubt, Reason, Role, Verdict};
@@ -68,8 +68,13 @@ impl Chooser {
         let &Candidate {
             value, expr, role, ..
         } = candidate;
-        if let Some(reason) = self.reason_to_fix(candidate) {
-            return Verdict::Fixed(reason);
+        match self.reason_to_fix(candidate) {
+            // Nobody counts in steps of 0.0119. The guard keeps such a loop from growing longer.
+            Some(Reason::LoopConstant) if value.fract() != 0.0 && digits(value) > 2 => {
+                return Verdict::Doubtful(Doubt::Slight);
+            }
+            Some(reason) => return Verdict::Fixed(reason),
+            None => {}
         }
         if let Some(verdict) = of_start(candidate) {
             return verdict;

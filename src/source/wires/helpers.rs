@@ -135,6 +135,14 @@ pub(super) fn is_round(size: f32) -> bool {
 
 /// Whether a number has more digits than anybody chooses by eye.
 pub(super) fn is_computed(size: f32) -> bool {
-    let digits = format!("{size:e}");
-    digits.find('e').is_some_and(|end| end > 6)
+    digits(size) > 5
+}
+
+/// How many significant digits it takes to write a number.
+pub(super) fn digits(value: f32) -> usize {
+    let text = format!("{value:e}");
+    text.chars()
+        .take_while(|&c| c != 'e')
+        .filter(char::is_ascii_digit)
+        .count()
 }
