@@ -139,11 +139,17 @@ impl<'a> Hops<'a> {
     /// Draws a kind of hop that applies. Those that have gained in this fit come up more often.
     pub fn choose(&self, from: &[f32], survey: &Survey, random: &mut Rng) -> Hop {
         let parameters = &self.problem.parameters;
+        // Marked wires are all in doubt, so wide changes pay more often.
+        let boldness = if self.problem.is_mostly_right {
+            1.0
+        } else {
+            4.0
+        };
         let weight = |hop: Hop| {
             let (usual, applies) = match hop {
-                Hop::Few => (3.0, true),
-                Hop::All => (1.0, true),
-                Hop::Swap => (0.7, self.groups.len() > 1),
+                Hop::Few => (3.0 * boldness, true),
+                Hop::All => (boldness, true),
+                Hop::Swap => (0.7 * boldness, self.groups.len() > 1),
                 Hop::Retreat => (3.0, self.problem.is_mostly_right),
                 Hop::Revive => (1.0, true),
                 Hop::Pattern => (3.0, !self.periodic.is_empty()),

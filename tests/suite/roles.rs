@@ -46,11 +46,14 @@ fn an_odd_number_in_a_structural_place_is_doubtful() {
 #[test]
 fn a_general_helper_keeps_its_formula_and_a_scenes_helper_has_knobs() {
     check(&shadertoy(
-        "float blend(float a, float b, float k) { float h = max(k - abs(a - b), 0.!) / k; return min(a, b) - h * h * k * .25!; }
+        "float width = 9.;
+        float blend(float a, float b, float k) { float h = max(k - abs(a - b), 0.!) / k; return min(a, b) - h * h * k * .25!; }
         float scramble(float x) { x = fract(x * .1031!); return fract(x * (x + 19.19!)); }
+        float cellNoise(float x) { float f = fract(x); return f * f * f * (f * (f * 6.! - 15.!) + 10.!); }
+        float repeat(float x) { return mod(x, width) - width / 2.! + .7; }
         float grey(vec3 v) { return dot(v, vec3(.2126!, .7152!, .0722!)); }
         float tree(vec2 q) { return min(length(q - vec2(0., .5)) - .3, abs(q.x) - .05); }",
-        "c = vec4(blend(tree(p), scramble(p.x), .25) + grey(p.xyy));",
+        "c = vec4(blend(tree(p), scramble(p.x), .25) + grey(p.xyy) + cellNoise(repeat(p.y)));",
     ));
 }
 

@@ -9,8 +9,9 @@ use crate::source::outline::Function;
 
 const HASH_WORDS: [&str; 4] = ["hash", "rand", "rnd", "permute"];
 /// Parts of the names of functions that are copied from shader to shader.
-const STANDARD_WORDS: [&str; 21] = [
+const STANDARD_WORDS: [&str; 22] = [
     "noise",
+    "fbm",
     "simplex",
     "perlin",
     "smin",
@@ -103,9 +104,12 @@ fn classify(flow: &Flow, function: &Function, sizes: &[f32], is_painted: bool) -
     let name = flow.code.text(function.name);
     let lowercase = name.to_lowercase().replace('_', "");
     let is_called = |words: &[&str]| words.iter().any(|word| lowercase.contains(word));
-    let odd = sizes
+    let is_odd = |size: f32| !is_round(size) && !is_computed(size);
+    let odd = sizes.iter().filter(|&&size| is_odd(size)).count();
+    // A noise numbers its cells with large whole numbers.
+    let fractional = sizes
         .iter()
-        .filter(|&&size| !is_round(size) && !is_computed(size))
+        .filter(|&&size| is_odd(size) && size.fract() != 0.0)
         .count();
     let scrambles = flow.results(name).all(|result| result.applies(&["fract"]))
         && flow.results(name).next().is_some()
@@ -117,7 +121,7 @@ fn classify(flow: &Flow, function: &Function, sizes: &[f32], is_painted: bool) -
         || scrambles
     {
         Helper::Hash
-    } else if is_called(&STANDARD_WORDS) && (!is_painted || odd == 0) && odd <= 3 {
+    } else if is_called(&STANDARD_WORDS) && (!is_painted || odd == 0) && fractional <= 3 {
         Helper::Formula
     } else if is_painted || odd > usize::from(sizes.len() > 4) {
         Helper::Scene

@@ -89,7 +89,16 @@ const IDIOMS: &[Idiom] = &[
         at.is_in(SUM) && at.up().is_in(&["fract"])
     }),
     fixed(&[1.0, 2.0], Reason::Lattice, |at| at.is(&["mod"], 1)),
-    // t * t * (3.0 - 2.0 * t), and the quintic t * (t * 6.0 - 15.0) + 10.0
+    // mod(x, period) - 0.5 * period
+    fixed(&[0.5, 2.0], Reason::Lattice, |at| {
+        let repeated = at
+            .product()
+            .0
+            .sibling()
+            .filter(|other| other.applies(&["mod"]));
+        at.is_in(PRODUCT) && at.product().is(&["-"], 1) && repeated.is_some()
+    }),
+    // t * t * (3.0 - 2.0 * t)
     fixed(&[3.0], Reason::Formula, |at| {
         at.is(&["-"], 0) && at.other_factor(2.0)
     }),
