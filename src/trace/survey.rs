@@ -6,6 +6,7 @@ use super::grid::{Grid, Pixel};
 
 /// In a clean picture, neighbours that differ by more than this have an edge between them.
 const EDGE: f32 = 0.04;
+const STRONG_EDGE: f32 = 0.25;
 /// About so many edges, and so many pixels, are looked at.
 const SAMPLES: usize = 3000;
 
@@ -37,6 +38,8 @@ pub struct Survey {
     ringing: f32,
     /// The share of the picture that is perfectly smooth, apart from what is transparent.
     even: f32,
+    /// The share of the rest that has no strong edge nearby to explain its roughness.
+    grain: f32,
 }
 
 impl Survey {
@@ -61,24 +64,28 @@ impl Survey {
             .pixels()
             .step_by(colours.window.area() / SAMPLES / 2 * 2 + 1);
         let pixels = pixels.filter(|&pixel| colours[pixel].w > 0.0);
-        let (even, all) = pixels.fold((0, 0), |(even, all), pixel| {
-            (
-                even + usize::from(roughness(colours, pixel) < 0.003),
-                all + 1,
-            )
-        });
+        let (even, rough): (Vec<Pixel>, Vec<Pixel>) =
+            pixels.partition(|&pixel| roughness(colours, pixel) < 0.003);
+        let is_grain = |&&pixel: &&Pixel| {
+            let (least, most) = range(colours, pixel, 2);
+            (most - least).norm() < STRONG_EDGE
+        };
         Survey {
             clean_edges: clean as f32 / noises.len().max(1) as f32,
             noise: quantile(noises, 0.25),
             blur: (quantile(spreads, 0.33) - ANTIALIASING).max(0.0).sqrt(),
             ringing: quantile(ratios, 0.5),
-            even: even as f32 / all.max(1) as f32,
+            even: even.len() as f32 / (even.len() + rough.len()).max(1) as f32,
+            grain: rough.iter().filter(is_grain).count() as f32 / rough.len().max(1) as f32,
         }
     }
 
     /// A JPEG or an enlargement of flat art has no clean edges, but it is smooth away from them, and they ring only faintly.
+    /// Nor has a fine ornament, whose edges crowd each other, but it has none of a photo's grain.
     pub fn is_flat_art(&self) -> bool {
-        (self.clean_edges > 0.5 && self.blur < 0.5) || (self.even > 0.25 && self.ringing < 0.07)
+        (self.clean_edges > 0.5 && self.blur < 0.5)
+            || (self.even > 0.25 && self.ringing < 0.07)
+            || (self.even > 0.5 && self.grain < 0.04)
     }
 
     /// How much each pixel counts for colours. Compression tints those near an edge, which would
@@ -147,7 +154,7 @@ fn spread(colours: &Grid<Colour>, (x, y): Pixel) -> Option<f32> {
     is_strong.then(|| second / total - (first / total).powi(2))
 }
 
-/// How far the colours round a pixel are from an even slope.
+/// How far the colours round a pixel are from an even ramp.
 fn roughness(colours: &Grid<Colour>, (x, y): Pixel) -> f32 {
     let at = |dx: i32, dy: i32| colours.nearest((x + dx, y + dy));
     let bend = |(dx, dy): Pixel| (at(dx, dy) + at(-dx, -dy) - 2.0 * at(0, 0)).norm();

@@ -337,6 +337,20 @@ fn paintings_keep_transparency_and_become_svg() {
 }
 
 #[test]
+fn an_ornament_whose_edges_crowd_each_other_is_traced() {
+    let rings: String = (1..14)
+        .map(|ring| format!(r#"<circle cx="128" cy="128" r="{}"/>"#, 3.7 * ring as f32))
+        .collect();
+    let svg = format!(
+        r##"<svg xmlns="http://www.w3.org/2000/svg" width="256" height="256">
+        <rect width="256" height="256" fill="#204080"/><g fill="none" stroke="#fd4" stroke-width="1.6">{rings}</g></svg>"##
+    );
+    let picture = Picture::decode(svg.as_bytes()).unwrap();
+    let fitted = fit(&picture, None, Some(20), &Settings::default());
+    assert_eq!(fitted.shader.source().name(), "trace.glsl");
+}
+
+#[test]
 fn a_photo_is_painted_unless_a_trace_is_asked_for() {
     let photo = Picture::open(concat!(
         env!("CARGO_MANIFEST_DIR"),
