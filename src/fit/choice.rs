@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::Settings;
 use super::objective::{Detail, Level, Objective, Target};
-use super::{Freedom, Settings};
 use crate::engine::{Cancel, RunError};
 use crate::source::Reason;
 use crate::{Error, Runtime, Shader};
@@ -45,7 +45,7 @@ pub(crate) fn choose_wires_until(
     let mut reasons: Vec<_> = (0..wires.len())
         .map(|wire| settings.freedom.reason(&wires[wire], given(wire)))
         .collect();
-    let is_guess = !shader.source().has_marks() || settings.freedom == Freedom::All;
+    let is_guess = settings.freedom.needs_trial(shader);
     let mut unseen: Vec<usize> = (0..wires.len())
         .filter(|&wire| is_guess && reasons[wire].is_none() && given(wire).is_none())
         .collect();

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, VariantArray};
 
 use super::{Estimator, Loss, Temperatures};
-use crate::Runtime;
 use crate::source::{Reason, Role, Wire};
+use crate::{Runtime, Shader};
 
 /// What a person can choose about a fit.
 #[derive(Clone, Default)]
@@ -105,6 +105,11 @@ pub enum Freedom {
 }
 
 impl Freedom {
+    /// Whether the wires that this frees in a shader are tried out, to fix those that do nothing.
+    pub(crate) fn needs_trial(self, shader: &Shader) -> bool {
+        !shader.source().has_marks() || self == Freedom::All
+    }
+
     /// Why a wire is fixed before any trial, if it is. `given` is a person's own choice for it.
     pub fn reason(self, wire: &Wire, given: Option<bool>) -> Option<Reason> {
         let is_asked = match self {

@@ -121,7 +121,7 @@ impl Previews {
             reason.filter(|reason| matches!(reason, Reason::NoEffect | Reason::Chaotic))
         };
         let freedom = project.settings.freedom;
-        let is_guess = !shader.source().has_marks() || freedom == Freedom::All;
+        let is_guess = freedom.needs_trial(shader);
         let untried = || wires.iter().map(|wire| freedom.reason(wire, None));
         self.reasons = (untried().enumerate())
             .map(|(index, reason)| reason.or(measured(index).filter(|_| is_guess)))

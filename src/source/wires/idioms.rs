@@ -1,5 +1,6 @@
 //! The places where nearly every author writes the same number, such as the 1 of `1.0 - x`.
 
+use super::roles::COMPARISONS;
 use super::{Doubt, Reason, Verdict};
 use crate::source::flow::{Expr, Kind};
 
@@ -28,7 +29,6 @@ const fn doubtful(values: &'static [f32], doubt: Doubt, holds: fn(Place) -> bool
 
 const SUM: &[&str] = &["+", "-"];
 const PRODUCT: &[&str] = &["*", "/"];
-const ORDER: &[&str] = &["<", ">", "<=", ">=", "step"];
 
 /// The first that holds decides.
 const IDIOMS: &[Idiom] = &[
@@ -229,7 +229,7 @@ impl<'f> Place<'f> {
         if self.is_in(&["smoothstep"]) {
             return self.argument(2).filter(|_| self.0.position() < 2);
         }
-        self.0.sibling().filter(|_| self.is_in(ORDER))
+        self.0.sibling().filter(|_| self.is_in(&COMPARISONS))
     }
 
     /// Whether the edges of the `smoothstep` that this is in are 0 and 1.

@@ -19,6 +19,7 @@ mod reasons;
 mod roles;
 mod write;
 
+use std::cell::LazyCell;
 use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
@@ -158,8 +159,8 @@ pub(super) fn find(
         let colour = paint.and_then(|paint| paint.channel);
         let (name, is_named) = namer.name(literal, colour.is_some());
 
-        let uses = || Vec::from_iter(exprs.iter().flat_map(|&expr| roles::uses(expr)));
-        let role_of = || roles::role(literal.value, &uses());
+        let uses =
+            LazyCell::new(|| Vec::from_iter(exprs.iter().flat_map(|&expr| roles::uses(expr))));
         let (role, unit) = match paint {
             _ if literal.spelling.is_integer => (Role::Count, None),
             Some(paint) => (Role::Colour, Some(paint.full)),
@@ -167,9 +168,9 @@ pub(super) fn find(
             None if let Some(column) = exprs.first().and_then(|&expr| roles::column(expr)) => {
                 *columns
                     .entry(column)
-                    .or_insert_with(|| roles::role(0.5, &uses()))
+                    .or_insert_with(|| roles::role(0.5, &uses))
             }
-            None => role_of(),
+            None => roles::role(literal.value, &uses),
         };
         let verdict = match (mark, &chooser, exprs.first()) {
             _ if constant == Some(Reason::Structural) => Verdict::Fixed(Reason::Structural),
@@ -183,7 +184,7 @@ pub(super) fn find(
             (_, Some(chooser), Some(&expr)) => chooser.verdict(&Candidate {
                 value: literal.value,
                 expr,
-                uses: &uses(),
+                uses: &uses,
                 role,
                 name: is_named.then_some(owner),
             }),

@@ -29,7 +29,7 @@ pub enum Role {
     Structure,
 }
 
-const COMPARISONS: [&str; 5] = ["<", ">", "<=", ">=", "step"];
+pub(super) const COMPARISONS: [&str; 5] = ["<", ">", "<=", ">=", "step"];
 
 /// The expressions that hold a literal's value where an operator or a built-in function takes it.
 pub(super) fn uses(literal: Expr<'_>) -> Vec<Expr<'_>> {
