@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Settings;
-use super::objective::{Detail, Level, Objective, Target};
+use super::objective::{Detail, Level, Objective, Target, spread};
 use crate::engine::{Cancel, RunError};
 use crate::source::Reason;
 use crate::{Error, Runtime, Shader};
@@ -12,6 +12,8 @@ const SAMPLES: [usize; 3] = [8 * 8, 16 * 16, 48 * 48];
 const SHAKEN_ROUNDS: usize = 4;
 /// Each wire costs some renders. A shader with more than this is a table of shapes, all wanted.
 const MOST_TRIED: usize = 1500;
+/// The same for the frames of an animation.
+const MOST_TARGETS: usize = 8;
 /// Relative changes: one too small to see unless the wire feeds a hash, and one that should show.
 const TINY: f32 = 1e-4;
 const SMALL: f32 = 0.05;
@@ -43,7 +45,12 @@ pub(crate) fn choose_wires_until(
     }
     let given = |wire: usize| given.get(wire).copied().flatten();
     let mut reasons: Vec<_> = (0..wires.len())
-        .map(|wire| settings.freedom.reason(&wires[wire], given(wire)))
+        .map(|wire| {
+            settings
+                .freedom
+                .under(settings.loss)
+                .reason(&wires[wire], given(wire))
+        })
         .collect();
     let is_guess = settings.freedom.needs_trial(shader);
     let mut unseen: Vec<usize> = (0..wires.len())
@@ -54,12 +61,20 @@ pub(crate) fn choose_wires_until(
     }
     // The first target on which a wire shows decides: a speed has no effect at time 0.
     let free: Vec<bool> = reasons.iter().map(Option::is_none).collect();
-    for target in targets {
+    for target in spread(targets.len(), MOST_TARGETS)
+        .into_iter()
+        .map(|nth| &targets[nth])
+    {
         if !unseen.is_empty() {
+            // Under a loss on the whole picture, a crop chooses what to imitate and not where.
+            let uncropped = (!settings.loss.compares_pixels()).then(|| Target {
+                picture: target.picture.over([0.0; 3]).into(),
+                inputs: target.inputs.clone(),
+            });
             let chaotic = try_out(
                 shader,
                 &free,
-                target,
+                uncropped.as_ref().unwrap_or(target),
                 &settings.runtime,
                 cancel,
                 &mut unseen,

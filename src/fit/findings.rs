@@ -153,7 +153,7 @@ impl Findings {
             .sort_by(|a, b| b.effect.unwrap_or(0.0).total_cmp(&a.effect.unwrap_or(0.0)));
 
         let score = objective.score(&level, &values)?;
-        if score.error < POOR || objective.is_texture() {
+        if score.error < POOR || !problem.session.settings.loss.compares_pixels() {
             return Ok(());
         }
         let errors = objective.errors_by_ninth(&level, &values)?;

@@ -80,7 +80,7 @@ impl Guard {
             .rev()
             .step_by(targets.len().div_ceil(MOST_TARGETS))
         {
-            let size = target.picture.size();
+            let size = target.picture.frame();
             let Some(checks) = Checks::new(shader, free, &target.inputs, size)? else {
                 continue;
             };

@@ -26,7 +26,7 @@ use std::time::Duration;
 pub use choice::choose_wires;
 pub use control::{Control, Progress, Stage};
 pub use findings::{Findings, Move, Region};
-pub use objective::{Gradient, Loss, Objective, Target, psnr};
+pub use objective::{Gradient, Loss, Measure, Objective, Target, psnr};
 pub use settings::{Freedom, Optimizer, Settings};
 
 pub use crate::autodiff::{Family, PerFamily};
@@ -45,8 +45,8 @@ pub(crate) use session::Session;
 
 /// Dense normal equations cost the square of the wires for each sample, so past this Adam is quicker.
 const MOST_DENSE_WIRES: usize = 500;
-/// The same for the texture loss, whose normal equations take two renders for each wire.
-const MOST_TEXTURE_WIRES: usize = 100;
+/// The same for a loss on the whole picture, whose normal equations take a render for each wire.
+const MOST_RENDERED_WIRES: usize = 200;
 /// An error of 22 dB, at which the differences are plain to see.
 const STUCK: f64 = 6.3e-3;
 
@@ -162,7 +162,9 @@ fn fit_within_pool(
     }
     let ending = match ending {
         Ending::Converged if !best.has_settled && session.used().is_some() => Ending::Budget,
-        Ending::Converged if after.error > STUCK && settings.loss != Loss::Texture => Ending::Stuck,
+        Ending::Converged if after.error > STUCK && settings.loss.compares_pixels() => {
+            Ending::Stuck
+        }
         ending => ending,
     };
     let free = origins.iter().map(Option::is_some).collect();
@@ -202,9 +204,9 @@ fn origins(
 }
 
 fn most_for_lm(settings: &Settings) -> usize {
-    match settings.loss {
-        Loss::Texture => MOST_TEXTURE_WIRES,
-        _ => MOST_DENSE_WIRES,
+    match settings.loss.compares_pixels() {
+        true => MOST_DENSE_WIRES,
+        false => MOST_RENDERED_WIRES,
     }
 }
 
@@ -243,20 +245,18 @@ fn judge(
     targets: &[Target],
 ) -> Result<([Score; 2], bool), Error> {
     let (session, fixed) = (problem.session, vec![false; problem.start.len()]);
-    let settings = Settings {
+    let measure = Measure {
         runtime: Runtime {
             passes: session.settings.runtime.passes,
             ..Runtime::default()
         },
-        // The fit's own objective measures the texture loss, so that both are on its lattice.
-        loss: match session.settings.loss {
-            Loss::Texture => Loss::L2,
-            loss => loss,
-        },
-        ..session.settings.clone()
+        // The fit's own objective measures a loss on the whole picture, so that both are on its lattice.
+        loss: (Some(session.settings.loss).filter(|loss| loss.compares_pixels()))
+            .unwrap_or_default(),
+        ..session.settings.into()
     };
     let compile =
-        |text: &Shader| Objective::new(text, &fixed, targets, &settings, session.cancel());
+        |text: &Shader| Objective::new(text, &fixed, targets, measure.clone(), session.cancel());
     let (typed, written) = rayon::join(|| compile(texts[0]), || compile(texts[1]));
     let ([typed, written], values) = ([typed?, written?], texts.map(Shader::values));
     let contenders = [(&typed, &values[0][..]), (&written, &values[1][..])];

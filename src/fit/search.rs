@@ -8,13 +8,13 @@ use std::time::Duration;
 use fastrand::Rng;
 use rayon::prelude::*;
 
+use super::Stage;
 use super::descent::{Descent, Gait};
 use super::guard::Rigour;
 use super::hops::{Hop, Hops, Landing, Survey};
 use super::objective::{Detail, Level, Score};
 use super::parameters::Parameter;
 use super::problem::Problem;
-use super::{Loss, Stage};
 use crate::engine::RunError;
 
 /// An error of 50 dB, below which no hop could show. Rounding to 8 bits alone leaves 59 dB.
@@ -53,9 +53,9 @@ impl Pyramid {
     fn new(problem: &Problem) -> Pyramid {
         let settings = problem.session.settings;
         let level = |detail| problem.objective.level(detail, settings.seed);
-        if settings.loss == Loss::Texture {
-            // This loss has its own samples, and a level says only how wide its differences are.
-            // Each step costs two renders a wire, which keeps all the threads busy.
+        if !settings.loss.compares_pixels() {
+            // Such a loss has its own samples, and a level says only how wide its differences are.
+            // Each step costs a render for each wire, which keeps all the threads busy.
             let samples = 48 * 48;
             return Pyramid {
                 probe: vec![],

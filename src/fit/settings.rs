@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, VariantArray};
 
-use super::{Estimator, Loss, Temperatures};
+use super::{Estimator, Loss, Measure, Temperatures};
 use crate::source::{Reason, Role, Wire};
 use crate::{Runtime, Shader};
 
@@ -47,6 +47,17 @@ impl Settings {
         detail
             .clamp(*Self::DETAILS.start(), *Self::DETAILS.end())
             .into()
+    }
+}
+
+impl From<&Settings> for Measure {
+    fn from(settings: &Settings) -> Measure {
+        Measure {
+            loss: settings.loss,
+            estimator: settings.estimator,
+            budget: settings.budget,
+            runtime: settings.runtime.clone(),
+        }
     }
 }
 
@@ -105,6 +116,14 @@ pub enum Freedom {
 }
 
 impl Freedom {
+    /// What this means under a loss: a palette says nothing of shapes, so it moves only colours unless told otherwise.
+    pub fn under(self, loss: Loss) -> Freedom {
+        match (self, loss) {
+            (Freedom::Auto, Loss::Palette) => Freedom::Colours,
+            _ => self,
+        }
+    }
+
     /// Whether the wires that this frees in a shader are tried out, to fix those that do nothing.
     pub(crate) fn needs_trial(self, shader: &Shader) -> bool {
         !shader.source().has_marks() || self == Freedom::All

@@ -13,6 +13,7 @@ mod error;
 mod geometry;
 mod inks;
 mod jpeg;
+mod lattice;
 mod png;
 mod reel;
 mod resize;
@@ -34,6 +35,8 @@ pub use reel::Reel;
 pub struct Picture {
     size: Size,
     pixels: Vec<[f32; 4]>,
+    /// Where its pixels lie, if they are only some of a larger frame's.
+    lattice: Option<lattice::Lattice>,
 }
 
 impl Picture {
@@ -41,7 +44,11 @@ impl Picture {
     /// If there is not exactly one pixel for each place in `size`.
     pub fn new(size: Size, pixels: Vec<[f32; 4]>) -> Self {
         assert_eq!(pixels.len(), size.area(), "pixels in a {size} picture");
-        Self { size, pixels }
+        Self {
+            size,
+            pixels,
+            lattice: None,
+        }
     }
 
     /// Paints each pixel from its column and its row, counted from the top left.
@@ -53,7 +60,7 @@ impl Picture {
                 *pixel = paint(x, y as u32);
             }
         });
-        Self { size, pixels }
+        Self::new(size, pixels)
     }
 
     /// Its width and height.
@@ -73,7 +80,7 @@ impl Picture {
 
     /// The opaque picture seen when this one lies on `background`.
     pub fn over(&self, background: [f32; 3]) -> Self {
-        Self::from_fn(self.size, |x, y| {
+        self.repainted(|x, y| {
             let pixel = self.pixel(x, y);
             let blend = |i: usize| pixel[i] * pixel[3] + background[i] * (1.0 - pixel[3]);
             [blend(0), blend(1), blend(2), 1.0]
@@ -111,7 +118,7 @@ impl Picture {
     }
 
     pub(crate) fn weighted(&self, weight: impl Fn(u32, u32) -> f32 + Sync) -> Self {
-        Self::from_fn(self.size, |x, y| {
+        self.repainted(|x, y| {
             let [red, green, blue, alpha] = self.pixel(x, y);
             [red, green, blue, alpha * weight(x, y)]
         })

@@ -196,7 +196,7 @@ impl Scene {
     }
 
     /// The unclamped colours of any samples. The kernel is loaded on the first call.
-    pub(super) fn draw(
+    pub(crate) fn draw(
         &self,
         values: &[f32],
         batch: &Batch,

@@ -16,7 +16,7 @@ mod vector;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumMessage, VariantArray};
 
-use crate::fit::{Loss, Session};
+use crate::fit::Session;
 use crate::{Control, Error, Fitted, Settings, Target};
 use brush::Brush;
 use brush::Field::*;
@@ -152,7 +152,7 @@ pub fn fit(
     settings: &Settings,
     control: &Control,
 ) -> Result<Fitted, Error> {
-    if settings.loss == Loss::Texture {
+    if !settings.loss.compares_pixels() {
         return Err(Error::TextureWithoutShader);
     }
     let session = Session::new(settings, control);

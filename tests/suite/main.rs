@@ -18,6 +18,7 @@ mod losses;
 mod meaning;
 mod native;
 mod outputs;
+mod palette_loss;
 mod picture_colours;
 mod picture_forms;
 mod pictures;

@@ -65,15 +65,62 @@ fn miss(fitted: &Fitted) -> f32 {
 
 #[test]
 fn scale_contrast_and_colours_are_recovered_where_l2_fails() {
-    let [texture, l2] = [(Loss::Texture, 20), (Loss::L2, 200)]
+    let [texture, l2] = [(Loss::Texture, 50), (Loss::L2, 200)]
         .map(|(loss, steps)| fitted(photo(TRUTH, 128), &settings(loss, steps)));
     assert!(miss(&texture) < 0.1, "{:?}", texture.shader.values());
     assert!(miss(&l2) > 0.3, "{:?}", l2.shader.values());
 }
 
 #[test]
+fn uneven_light_is_not_taken_for_grain() {
+    let photo = photo(TRUTH, 128);
+    let lit = Picture::from_fn(photo.size(), |x, y| {
+        let light = (0.8 * (x as f32 - 63.5) / 128.0 - 0.3 * (y as f32 - 63.5) / 128.0).exp();
+        let [r, g, b, _] = photo.pixel(x, y).map(|value| (light * value).min(1.0));
+        [r, g, b, 1.0]
+    });
+    let fitted = fitted(lit, &settings(Loss::Texture, 50));
+    let values = fitted.shader.values();
+    let is_near = |channel: usize| (values[channel] - TRUTH[channel]).abs() < 0.05;
+    assert!((0..SCALE).all(is_near), "{values:?}");
+    assert!(
+        (values[SCALE] / TRUTH[SCALE] - 1.0).abs() < 0.06,
+        "{values:?}"
+    );
+}
+
+#[test]
+fn a_shader_of_two_tints_takes_no_hue_that_a_plain_photo_lacks() {
+    let text = material(TRUTH, 0).source().text().replace(
+        "1.0);\n         }",
+        "1.0);
+         const vec3 STAIN = vec3(0.6, 1.0, 0.7); // @fit
+         colour.rgb *= mix(vec3(1), STAIN, step(0.3, noise(0.5 * p + 9.0))); }",
+    );
+    let (stained, photo) = (
+        Shader::from_text("stained.glsl", text).unwrap(),
+        photo(TRUTH, 96),
+    );
+    let strange = |shader: &Shader| {
+        let drawn = shader.render(photo.size(), &Inputs::default()).unwrap();
+        let is_near = |a: &[f32; 4], b: &[f32; 4]| (0..3).all(|i| (a[i] - b[i]).abs() < 0.03);
+        let is_known = |colour: &&[f32; 4]| photo.pixels().iter().any(|own| is_near(own, colour));
+        drawn
+            .pixels()
+            .iter()
+            .step_by(7)
+            .filter(|colour| !is_known(colour))
+            .count()
+    };
+    let (targets, settings) = ([photo.clone().into()], settings(Loss::Texture, 20));
+    let fitted = fit(&stained, &targets, &settings, &Control::default()).unwrap();
+    assert!(strange(&stained) > 50);
+    assert_eq!(strange(&fitted.shader), 0);
+}
+
+#[test]
 fn a_large_picture_is_matched_too() {
-    let fitted = fitted(photo(TRUTH, 700), &settings(Loss::Texture, 12));
+    let fitted = fitted(photo(TRUTH, 700), &settings(Loss::Texture, 40));
     assert!(miss(&fitted) < 0.1, "{:?}", fitted.shader.values());
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use shaderfit::fit::{Ending, Findings, Loss, Progress, psnr};
 use shaderfit::source::Wire;
-use shaderfit::{Fitted, Shader};
+use shaderfit::{Choice, Fitted, Shader};
 
 use crate::cli::{number, print};
 
@@ -65,8 +65,8 @@ impl Report {
     pub fn print(&self, loss: Loss, elapsed: Duration, output: &Path) -> Result<()> {
         let gain = match (self.measured, loss) {
             (None, _) => "stopped".into(),
-            (Some([_, before, after]), Loss::Texture) => {
-                format!("texture loss {before:.4} to {after:.4}")
+            (Some([_, before, after]), loss) if !loss.compares_pixels() => {
+                format!("{} loss {before:.4} to {after:.4}", loss.label())
             }
             (Some([before, ..]), _) => {
                 format!("{:.1} dB to {:.1} dB", psnr(before), psnr(self.error))

@@ -3,6 +3,7 @@
 use std::io;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use shaderfit::Choice;
 use shaderfit::fit::{Loss, Progress, psnr};
 use shaderfit::{Control, Settings};
 use signal_hook::consts::signal;
@@ -54,10 +55,9 @@ pub fn progress_bar(settings: &Settings) -> impl Fn(&Progress) + use<> {
 }
 
 fn message(loss: Loss, progress: &Progress) -> String {
-    let figure = match loss {
-        // Decibels compare pixels, which this loss does not try to line up.
-        Loss::Texture => format!("texture loss {:.4}", progress.loss),
-        _ => format!("{:.1} dB", psnr(progress.error)),
+    let figure = match loss.compares_pixels() {
+        false => format!("{} loss {:.4}", loss.label(), progress.loss),
+        true => format!("{:.1} dB", psnr(progress.error)),
     };
     let stage = format!("{:?}", progress.stage).to_lowercase();
     format!("{figure}, {} steps, {stage}", progress.steps)

@@ -22,11 +22,11 @@ impl Objective {
         temperatures: PerFamily<f32>,
         seed: u64,
     ) -> Result<Vec<f64>, RunError> {
-        let views = self.views.iter().zip(&level.samplings);
+        let views = self.views_of(level).zip(&level.samplings);
         let renders = views
             .map(|(view, sampling)| view.derivatives.evaluate(values, &sampling.batch))
             .collect::<Result<Vec<_>, _>>()?;
-        let mut noisy = Level::new(level.detail, level.samplings.clone());
+        let mut noisy = Level::new(level.detail, level.views.clone(), level.samplings.clone());
         let (mut random, mut curvatures) =
             (fastrand::Rng::with_seed(seed), vec![0.0; values.len()]);
         let factor = level.weight() / (4.0 * f64::from(NOISE * NOISE) * PROBES as f64);

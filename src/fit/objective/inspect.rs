@@ -7,10 +7,6 @@ use crate::ir::{Def, Entry, Func, Node, Op, Outline, Table};
 use crate::render::{GIVEN, WEIGHT};
 
 impl Objective {
-    pub(crate) fn is_texture(&self) -> bool {
-        self.texture.is_some()
-    }
-
     /// For each of so many wires, whether it reaches the picture through sums, products and clamps alone.
     pub(crate) fn linear_wires(&self, count: usize) -> Vec<bool> {
         let outline = Outline::new(&self.views[0].derivatives.scene.program);
@@ -60,7 +56,7 @@ impl Objective {
         let (view, batch) = (&self.views[0], &level.samplings[0].batch);
         let (outputs, size) = (
             view.derivatives.evaluate(values, batch)?,
-            view.picture.size(),
+            view.picture.frame(),
         );
         let mut errors = [0.0; 9];
         for sample in 0..batch.tiles() * TILE {

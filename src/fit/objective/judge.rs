@@ -45,9 +45,9 @@ impl Objective {
         time: Option<Duration>,
     ) -> Result<Verdict, RunError> {
         let mut verdict = self.judge_pixels(contenders, time)?;
-        if let Some(texture) = &self.texture {
+        if let Some(whole) = &self.whole {
             for (score, (own, values)) in verdict.scores.iter_mut().zip(contenders) {
-                score.loss = texture.loss(own, values)?;
+                score.loss = whole.loss(own, values)?;
             }
         }
         Ok(verdict)

@@ -7,6 +7,11 @@ use crate::engine::Batch;
 use crate::render::lanes::dot;
 use crate::render::{Cells, Sampling};
 
+/// A level leaves targets out, such as some frames of an animation, rather than give each fewer
+/// samples than this. It keeps this many at least.
+const FEWEST_SAMPLES: usize = 16 * 16;
+const FEWEST_VIEWS: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detail {
     pub samples: usize,
@@ -31,18 +36,37 @@ impl Detail {
             blurred: true,
         }
     }
+
+    /// Which of so many targets a level looks at. The coarsest keep to the start of an animation,
+    /// where a wrong speed has not yet carried things far.
+    pub fn views_among(self, all: usize) -> Vec<usize> {
+        match self.samples / FEWEST_SAMPLES {
+            ..=FEWEST_VIEWS => spread(all.min((3 * FEWEST_VIEWS).max(all / 8)), FEWEST_VIEWS),
+            count => spread(all, count),
+        }
+    }
+}
+
+/// At most `count` of the numbers below `all`, with the first and the last. The gaps grow, so that
+/// nothing periodic can hide in them.
+pub fn spread(all: usize, count: usize) -> Vec<usize> {
+    let count = count.min(all);
+    let nth = |nth: usize| nth + (all - count) * nth * nth / (count - 1).max(1).pow(2);
+    (0..count).map(nth).collect()
 }
 
 pub struct Level {
     pub detail: Detail,
-    /// One for each target.
+    /// The targets that it looks at, the first among them.
+    pub views: Vec<usize>,
+    /// One for each of those.
     pub samplings: Vec<Sampling>,
     pub cells: Vec<Cells>,
     weight: f64,
 }
 
 impl Level {
-    pub fn new(detail: Detail, samplings: Vec<Sampling>) -> Level {
+    pub fn new(detail: Detail, views: Vec<usize>, samplings: Vec<Sampling>) -> Level {
         let cells = samplings
             .iter()
             .map(|sampling| Cells::new(&sampling.grid, 3, detail.pool, detail.blurred))
@@ -51,6 +75,7 @@ impl Level {
         Level {
             weight: weight.max(f64::MIN_POSITIVE),
             detail,
+            views,
             samplings,
             cells,
         }

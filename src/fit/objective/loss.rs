@@ -1,9 +1,10 @@
 //! The losses. Each gives residuals, whose squares add up to it, and these are compiled into the
-//! shader's own kernels.
+//! shader's own kernels, unless it is a loss on the `whole` picture.
 
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, VariantArray};
 
+use super::whole::{Parts, palette, texture};
 use crate::ir::{Func, Value};
 use crate::render::Residual;
 
@@ -40,13 +41,28 @@ pub enum Loss {
     Perceptual,
     /// Matches the statistics of colour and grain, not positions: for materials.
     Texture,
+    /// Matches the distribution of colours, not their places, and keeps the order of light and dark.
+    Palette,
 }
 
 impl Loss {
+    /// Whether it compares each pixel with the one in its place. Otherwise decibels say little.
+    pub fn compares_pixels(self) -> bool {
+        self.parts().is_none()
+    }
+
+    pub(super) fn parts(self) -> Option<Parts> {
+        match self {
+            Loss::L2 | Loss::Robust | Loss::Perceptual => None,
+            Loss::Texture => Some(texture::parts),
+            Loss::Palette => Some(palette::parts),
+        }
+    }
+
     pub(super) fn residual(self) -> Residual<3> {
         match self {
-            // The texture loss compares whole pictures, and uses these only to pass its cotangent on.
-            Loss::L2 | Loss::Texture => difference,
+            // A loss on the whole picture still reports the squared error.
+            Loss::L2 | Loss::Texture | Loss::Palette => difference,
             Loss::Robust => robust,
             Loss::Perceptual => {
                 |colour, target, weight| difference(oklab(colour), oklab(target), weight)

@@ -10,22 +10,22 @@ mod level;
 mod loss;
 mod normal;
 mod sampling;
-mod texture;
+mod whole;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-pub(crate) use level::{Detail, Level};
+pub(crate) use level::{Detail, Level, spread};
 pub use loss::Loss;
 pub(crate) use normal::Normal;
 
-use super::Settings;
 use crate::autodiff::PerFamily;
 use crate::engine::{Cancel, RunError, TILE};
 use crate::render::{At, Clamping, Derivatives, Edge, Estimator, Sampling, Scene, Temperatures};
-use crate::{Error, Inputs, Picture, Shader};
+use crate::{Error, Inputs, Picture, Runtime, Shader};
 use loss::COLOUR;
 use sampling::Window;
-use texture::Texture;
+use whole::Whole;
 
 /// A picture to match, with the inputs under which the shader should draw it. Alpha is a weight,
 /// unless the shader says `// @alpha premultiplied`: then it is matched too.
@@ -44,6 +44,19 @@ impl<P: Into<Arc<Picture>>> From<P> for Target {
             inputs: Inputs::default(),
         }
     }
+}
+
+/// How an [`Objective`] measures. A fit's settings convert to it.
+#[derive(Clone, Default)]
+pub struct Measure {
+    /// What is made small.
+    pub loss: Loss,
+    /// How jumps get a gradient.
+    pub estimator: Estimator,
+    /// The time that a fit has. In a short one, a loss on the whole picture takes fewer samples.
+    pub budget: Option<Duration>,
+    /// The device that does the work.
+    pub runtime: Runtime,
 }
 
 /// Weighted means over pixels and channels.
@@ -73,8 +86,8 @@ pub struct Objective {
     shader: Shader,
     views: Vec<View>,
     estimator: Estimator,
-    /// With the texture loss, it stands in for the pixels' own loss on every level.
-    texture: Option<Texture>,
+    /// A loss on the whole picture stands in for the pixels' own on every level.
+    whole: Option<Whole>,
     every_pixel: std::sync::OnceLock<Level>,
     cancel: Cancel,
 }
@@ -93,12 +106,15 @@ impl Objective {
         shader: &Shader,
         free: &[bool],
         targets: &[Target],
-        settings: &Settings,
+        measure: impl Into<Measure>,
         cancel: &Cancel,
     ) -> Result<Self, Error> {
-        let Settings {
-            loss, estimator, ..
-        } = *settings;
+        let Measure {
+            loss,
+            estimator,
+            budget,
+            runtime,
+        } = measure.into();
         let view = |picture: Arc<Picture>, scene: Scene| {
             Ok::<_, Error>(View {
                 window: Window::of(&picture).ok_or(Error::EmptyTarget)?,
@@ -108,7 +124,7 @@ impl Objective {
         };
         let mut views = vec![];
         for Target { picture, inputs } in targets {
-            let (size, runtime) = (picture.size(), &settings.runtime);
+            let (size, runtime) = (picture.frame(), &runtime);
             let scene = Scene::new(shader, free, inputs, size, runtime)?;
             if !picture.is_opaque() && shader.source().is_premultiplied() {
                 // Alpha is fitted by matching both how the picture shows on black and how on white.
@@ -122,14 +138,14 @@ impl Objective {
         views.first().ok_or(Error::EmptyTarget)?;
         let mut objective = Objective {
             shader: shader.clone(),
-            texture: None,
+            whole: None,
             views,
             estimator,
             every_pixel: Default::default(),
             cancel: cancel.clone(),
         };
-        objective.texture =
-            (loss == Loss::Texture).then(|| Texture::new(&objective, settings.budget));
+        let whole = |parts| Whole::new(&objective, parts, budget);
+        objective.whole = loss.parts().map(whole).transpose()?;
         Ok(objective)
     }
 
@@ -167,9 +183,19 @@ impl Objective {
     }
 
     pub(crate) fn level(&self, detail: Detail, seed: u64) -> Level {
-        let each = detail.samples.div_ceil(self.views.len());
+        let chosen = detail.views_among(self.views.len());
+        let each = detail.samples.div_ceil(chosen.len());
         let sampling = |view: &View| Sampling::new(&view.picture, &view.window, each, Some(seed));
-        Level::new(detail, self.views.iter().map(sampling).collect())
+        let samplings = chosen
+            .iter()
+            .map(|&view| sampling(&self.views[view]))
+            .collect();
+        Level::new(detail, chosen, samplings)
+    }
+
+    /// The views that a level's samplings are of.
+    fn views_of(&self, level: &Level) -> impl Iterator<Item = &View> {
+        level.views.iter().map(|&view| &self.views[view])
     }
 
     /// The pixels that have weight, or about that many.
@@ -206,15 +232,15 @@ impl Objective {
     }
 
     fn gradient_at(&self, level: &Level, at: At) -> Result<Gradient, RunError> {
-        match &self.texture {
-            Some(texture) => texture.gradient(self, at),
+        match &self.whole {
+            Some(whole) => whole.gradient(self, at),
             None => self.pixel_gradient(level, at),
         }
     }
 
     fn pixel_gradient(&self, level: &Level, at: At) -> Result<Gradient, RunError> {
         let (mut sum, mut by_wire) = (0.0, vec![0.0; at.values.len()]);
-        for (view, sampling) in self.views.iter().zip(&level.samplings) {
+        for (view, sampling) in self.views_of(level).zip(&level.samplings) {
             sum += view.derivatives.vjp(sampling, at, &mut by_wire)?;
         }
         let mean = 1.0 / level.weight();
@@ -228,15 +254,15 @@ impl Objective {
     /// The level's own loss, pooled and blurred as it is, and the plain error of its samples.
     pub(crate) fn score(&self, level: &Level, values: &[f32]) -> Result<Score, RunError> {
         let mut score = self.pixel_score(level, values)?;
-        if let Some(texture) = &self.texture {
-            score.loss = texture.loss(self, values)?;
+        if let Some(whole) = &self.whole {
+            score.loss = whole.loss(self, values)?;
         }
         Ok(score)
     }
 
     fn pixel_score(&self, level: &Level, values: &[f32]) -> Result<Score, RunError> {
         let mut score = Score::default();
-        for (index, (view, sampling)) in self.views.iter().zip(&level.samplings).enumerate() {
+        for (index, (view, sampling)) in self.views_of(level).zip(&level.samplings).enumerate() {
             let outputs = view.derivatives.evaluate(values, &sampling.batch)?;
             score.loss += level.squared_residual(index, &outputs) / level.weight();
             score.error += sampling.squared_error(&outputs) / level.weight();
@@ -261,8 +287,8 @@ impl Objective {
         level: &Level,
         values: &[f32],
     ) -> Result<Vec<[f32; 3]>, RunError> {
-        let outputs =
-            (self.views[view].derivatives).evaluate(values, &level.samplings[view].batch)?;
+        let outputs = (self.views[level.views[view]].derivatives)
+            .evaluate(values, &level.samplings[view].batch)?;
         let samples = 0..outputs.tiles() * TILE;
         Ok(samples.map(|sample| outputs.read(sample, COLOUR)).collect())
     }

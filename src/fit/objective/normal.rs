@@ -33,15 +33,14 @@ impl Objective {
         columns: &[(usize, f32)],
         temperatures: PerFamily<f32>,
     ) -> Result<Normal, RunError> {
-        if let Some(texture) = &self.texture {
-            return texture.normal(self, level.detail, values, columns);
+        if let Some(whole) = &self.whole {
+            return whole.normal(self, level.detail, values, columns);
         }
         // The last plane is the residual, so one product gives the curvature, the gradient and the loss.
         let (count, at) = (columns.len(), steering(values, temperatures));
         let mut product = DMatrix::<f64>::zeros(count + 1, count + 1);
         for (view, samples) in self
-            .views
-            .iter()
+            .views_of(level)
             .zip(level.samplings.iter().zip(&level.cells))
         {
             let grid = &samples.0.grid;

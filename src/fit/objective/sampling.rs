@@ -36,6 +36,13 @@ impl Window {
         })
     }
 
+    pub fn all(picture: &Picture) -> Window {
+        Window {
+            columns: 0..picture.size().width as usize,
+            rows: 0..picture.size().height as usize,
+        }
+    }
+
     pub fn bands(&self) -> impl Iterator<Item = Window> {
         let first = self.rows.start;
         bands(self.columns.len(), self.rows.len()).map(move |rows| Window {
@@ -75,6 +82,8 @@ impl Sampling {
                     .min(sides[axis].end - 1) as u32
             });
             let [r, g, b, alpha] = picture.pixel(x, top - y);
+            let [x, below_top] = picture.place_in_frame(x, top - y);
+            let y = picture.frame().height - 1 - below_top;
             // The weight scales a residual, which is then squared.
             let weight = if real { alpha.sqrt() } else { 0.0 };
             [x as f32 + 0.5, y as f32 + 0.5, weight, r, g, b]
@@ -82,7 +91,7 @@ impl Sampling {
         Sampling {
             grid,
             batch,
-            stride,
+            stride: stride.map(|stride| stride * picture.pitch() as f32),
         }
     }
 
