@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::Error;
-use crate::front::{self, Inputs, LowerError, Module};
+use crate::front::{self, Bindings, Inputs, LowerError, Module, Pipeline};
 use crate::ir::{Entry, Program};
+use crate::source::passes::Feed;
 use crate::source::{Source, Wire};
+use crate::{Error, Size};
 
 /// A shader's text, known to compile. Clones share their contents.
 #[derive(Clone, Debug)]
@@ -24,7 +25,7 @@ impl Shader {
         })
     }
 
-    /// A shader whose red is the token of the first loop to take more than so many iterations.
+    /// A pass whose red is the token of the first loop to take more than so many iterations.
     pub(crate) fn watching_loops(source: Source, iterations: u32) -> Result<Shader, Error> {
         let module = Arc::new(front::watch_loops(&source, iterations)?);
         Ok(Shader { source, module })
@@ -83,10 +84,22 @@ impl Shader {
         }
     }
 
-    /// The program before any pass, with RGBA as its outputs. Wires that are not `free` are constants.
+    /// Each pass as a shader of its own, with the wires of the whole, in the order in which they run.
+    pub(crate) fn passes(&self) -> impl Iterator<Item = Shader> {
+        let modules = self.module.earlier.iter().chain([&self.module]).cloned();
+        (self.source.passes().zip(modules)).map(|(source, module)| Shader { source, module })
+    }
+
+    /// Binds the passes to some inputs.
     #[doc(hidden)]
-    pub fn lower(&self, free: &[bool], inputs: &Inputs) -> Result<Program, Error> {
-        front::lower(&self.module, &self.entries(free)?, inputs)
+    pub fn pipeline(&self, inputs: &Inputs, size: Size) -> Result<Pipeline, Error> {
+        Pipeline::new(&self.module, inputs, size).map_err(|cause| self.refusal(cause))
+    }
+
+    /// The program as written, with RGBA as its outputs. Wires that are not `free` are constants.
+    #[doc(hidden)]
+    pub fn lower(&self, free: &[bool], channels: &Bindings) -> Result<Program, Error> {
+        front::lower(&self.module, &self.entries(free)?, channels)
             .map_err(|cause| self.refusal(cause))
     }
 
@@ -94,9 +107,9 @@ impl Shader {
     pub(crate) fn lower_checks(
         &self,
         free: &[bool],
-        inputs: &Inputs,
+        channels: &Bindings,
     ) -> Result<(Program, Vec<front::Check>), Error> {
-        front::lower_checks(&self.module, &self.entries(free)?, inputs)
+        front::lower_checks(&self.module, &self.entries(free)?, channels)
             .map_err(|cause| self.refusal(cause))
     }
 
@@ -114,18 +127,18 @@ impl Shader {
 
     /// Refuses inputs that leave a channel which the shader reads without a picture.
     pub fn check_channels(&self, inputs: &Inputs) -> Result<(), Error> {
-        let unbound = self
-            .module
-            .channels()
-            .iter()
-            .zip(&inputs.channels)
-            .position(|(&read, channel)| read && channel.is_none());
+        let lacks = |channel: usize| {
+            let needs =
+                |pass: &Module| pass.channels()[channel] && pass.pass.feeds[channel] == Feed::Given;
+            inputs.channels[channel].is_none() && self.module.passes().any(needs)
+        };
+        let unbound = (0..inputs.channels.len()).find(|&channel| lacks(channel));
         unbound.map_or(Ok(()), |channel| {
             Err(self.refusal(LowerError::Unbound(channel)))
         })
     }
 
-    fn refusal(&self, cause: LowerError) -> Error {
+    pub(crate) fn refusal(&self, cause: LowerError) -> Error {
         if let Some(placed) = cause.placed(&self.source) {
             return placed.into();
         }

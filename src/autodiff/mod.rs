@@ -18,5 +18,5 @@ mod tape;
 
 pub use blame::{Blame, blame};
 pub use jumps::{Family, PerFamily};
-pub use reverse::{Reverse, Slot, differentiate};
+pub use reverse::{Header, Reverse, Slot, differentiate, likely_log_length};
 pub use rules::RuleOptions;

@@ -16,6 +16,8 @@ pub struct RuleOptions {
     /// Takes a partial that is infinite or NaN as 0, and multiplies partials into adjoints one by one,
     /// since their products could overflow. It is slower.
     pub careful: bool,
+    /// The slots for the log of derivatives against texels. It is 0 for a program that reads no other pass.
+    pub log_length: u32,
 }
 
 /// A node's partial derivative with respect to one operand: `factor` where `when` holds, and nothing at all elsewhere.

@@ -47,8 +47,13 @@ impl Dump {
             Stage::Lowered if self.scheduled => {
                 anyhow::bail!("only a program that has been through the passes can be scheduled")
             }
-            Stage::Lowered => shader.lower(&free, &inputs)?,
-            Stage::Simplified => Scene::new(&shader, &free, &inputs, size, &runtime)?.program,
+            Stage::Lowered => {
+                let pipeline = shader.pipeline(&inputs, size)?;
+                shader.lower(&free, &pipeline.stages[pipeline.shown().pass].bindings)?
+            }
+            Stage::Simplified => {
+                (*Scene::new(&shader, &free, &inputs, size, &runtime)?.program).clone()
+            }
             Stage::Gradient => {
                 let target = Target {
                     inputs,

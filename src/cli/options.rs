@@ -13,7 +13,7 @@ use shaderfit::internals::cpu::Cpu;
 use shaderfit::internals::files;
 use shaderfit::internals::front::bindings::CHANNELS;
 use shaderfit::internals::passes::{PassName, Passes};
-use shaderfit::picture::{Channel, Crop, Filter, Wrap};
+use shaderfit::picture::{Channel, Crop, Filter, Media, Wrap};
 use shaderfit::source::{Sampling, Source};
 use shaderfit::{
     Choice, Device, Devices, Inputs, Picture, Runtime, Settings, Shader, Size, Target,
@@ -77,16 +77,22 @@ impl ObjectiveOptions {
 #[derive(Args)]
 #[command(next_help_heading = "The shader's inputs")]
 pub struct InputOptions {
-    /// The shader's clock, `iTime`. A fit to several pictures takes one for each, with commas between
-    #[arg(long, value_name = "SECONDS", default_value = "0", value_delimiter = ',', allow_hyphen_values = true, value_parser = finite)]
+    /// The shader's clock, `iTime`. A fit to several pictures takes one for each, with commas between [default: 0]
+    #[arg(long, value_name = "SECONDS", value_delimiter = ',', allow_hyphen_values = true, value_parser = finite)]
     time: Vec<f32>,
     /// `iMouse`, in pixels from the bottom left. Z and W are where it was pressed, and default to X and Y
     #[arg(long, value_name = "X,Y[,Z,W]", allow_hyphen_values = true, value_parser = mouse)]
     mouse: Option<[f32; 4]>,
-    /// `iFrame`
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    frame: i32,
-    /// Binds `iChannelN`, repeating and filtered unless `,clamp` or `,nearest` follows or a Shadertoy export says otherwise. Repeat it for each of several pictures
+    /// `iFrame`. Buffers run frames 0 to N, 1/60 s apart, and then this and `--time` each imply the other [default: 0]
+    #[arg(long, value_name = "N")]
+    frame: Option<i32>,
+    /// Where the pictures, cube maps and volumes of a Shadertoy export are. Any that is absent gets a stand-in
+    #[arg(long, value_name = "DIR")]
+    media: Option<PathBuf>,
+    /// The media once they are read, which all the targets then share.
+    #[arg(skip)]
+    found_media: OnceLock<Media>,
+    /// Binds `iChannelN`, repeating and with mipmaps unless `,clamp`, `,mirror`, `,linear` or `,nearest` follows or the shader says otherwise. Repeat it for each of several pictures
     #[arg(long, value_name = "N=PICTURE", value_parser = channel)]
     channel: Vec<ChannelOption>,
     /// Takes the wires' values from a file that `export --to json` wrote
@@ -156,11 +162,10 @@ impl InputOptions {
                 "give {option} once, or once for each of the {pictures} pictures"
             ))),
         };
+        let time = self.time.get(place("--time", self.time.len())?).copied();
         let mut inputs = Inputs {
-            time: self.time[place("--time", self.time.len())?],
-            frame: self.frame,
             mouse: self.mouse.unwrap_or_default(),
-            ..Inputs::default()
+            ..Inputs::at(time, self.frame, source.is_some_and(Source::has_buffers))
         };
         for (index, channel) in inputs.channels.iter_mut().enumerate() {
             let given: Vec<_> = self
@@ -178,7 +183,28 @@ impl InputOptions {
                 });
             }
         }
+        if let Some(source) = source {
+            self.add_media(source, &mut inputs)?;
+        }
         Ok(inputs)
+    }
+
+    fn add_media(&self, source: &Source, inputs: &mut Inputs) -> Result<()> {
+        if let Some(media) = self.found_media.get() {
+            inputs.media = media.clone();
+            return Ok(());
+        }
+        if let Some(folder) = &self.media {
+            inputs.media = Media::open(folder, &inputs.absent_media(source))?;
+        }
+        for absent in inputs.absent_media(source) {
+            eprintln!(
+                "warning: a stand-in is drawn for {}: put that file in a folder, and add `--media FOLDER`",
+                absent.file
+            );
+        }
+        self.found_media.get_or_init(|| inputs.media.clone());
+        Ok(())
     }
 }
 
@@ -351,12 +377,9 @@ fn channel(text: &str) -> Result<ChannelOption, String> {
         .ok_or("the channels are 0 to 3")?;
     let (mut wrap, mut filter) = (None, None);
     while let Some((rest, word)) = path.rsplit_once(',') {
-        match word {
-            "repeat" => wrap = Some(Wrap::Repeat),
-            "clamp" => wrap = Some(Wrap::Clamp),
-            "linear" => filter = Some(Filter::Linear),
-            "nearest" => filter = Some(Filter::Nearest),
-            _ => break,
+        match (Wrap::named(word), Filter::named(word)) {
+            (None, None) => break,
+            named => (wrap, filter) = (named.0.or(wrap), named.1.or(filter)),
         }
         path = rest;
     }

@@ -1,6 +1,6 @@
 //! Changes a tree for the conventions of the place where it will run.
 
-use naga::BinaryOperator::{Add, Divide, Multiply, Subtract};
+use naga::BinaryOperator::{Add, Divide, Multiply, ShiftRight, Subtract};
 use naga::{DerivativeAxis, Literal, MathFunction, ScalarKind, UnaryOperator};
 
 use super::tree::{Expr, Function, Op, Parameter, Program, Role, Stmt, Type};
@@ -13,18 +13,19 @@ pub fn flip_rows(program: &mut Program) {
             Op::Derivative(DerivativeAxis::Y) => {
                 return expr.replace(|derivative| derivative.unary(UnaryOperator::Negate));
             }
-            Op::Sample(_) => (ScalarKind::Float, Expr::float(1.0)),
+            Op::Sample(..) => (ScalarKind::Float, Expr::float(1.0)),
             Op::Fetch(channel) => {
                 let size = Expr::new(
                     Type::Numbers(ScalarKind::Sint, 2),
                     Op::ChannelSize(channel),
                     [],
                 );
-                (
-                    ScalarKind::Sint,
-                    size.swizzle(&[1])
-                        .binary(Subtract, Expr::number(ScalarKind::Sint, 1)),
-                )
+                let (one, level) = (Expr::number(ScalarKind::Sint, 1), expr.operands[1].clone());
+                let height = size
+                    .swizzle(&[1])
+                    .binary(ShiftRight, level.converted(ScalarKind::Uint));
+                let height = Expr::math(MathFunction::Max, [height, one.clone()]);
+                (ScalarKind::Sint, height.binary(Subtract, one))
             }
             _ => return,
         };

@@ -2,7 +2,7 @@
 
 use super::print::{Printer, float, names};
 use super::read::{MOST_UNIFORMS, read};
-use super::tree::{Dialect, Op, Role, Stmt, Var};
+use super::tree::{Dialect, Lod, Op, Role, Stmt, Var};
 use super::{ExportError, Options, adapt, notice, switches, tidy};
 use crate::Shader;
 use crate::front::{self, bindings};
@@ -237,7 +237,12 @@ impl<'a> Frame<'a> {
     }
 
     fn webgpu_head(&self) -> String {
-        let has_derivatives = self.has(|op| matches!(op, Op::Derivative(_)));
+        let has_derivatives = self.has(|op| {
+            matches!(
+                op,
+                Op::Derivative(_) | Op::Sample(_, Lod::Implicit | Lod::Bias)
+            )
+        });
         let diagnostic = if has_derivatives {
             "diagnostic(off, derivative_uniformity);\n\n"
         } else {
@@ -315,10 +320,10 @@ impl<'a> Frame<'a> {
             } else {
                 "disable"
             };
-            let filter = if filter == Filter::Linear {
-                "linear"
-            } else {
-                "nearest"
+            let filter = match filter {
+                Filter::Mipmap => "linear_mipmap",
+                Filter::Linear => "linear",
+                Filter::Nearest => "nearest",
             };
             format!("uniform sampler2D iChannel{n} : repeat_{repeat}, filter_{filter};")
         });

@@ -168,6 +168,9 @@ pub fn export(source: &Source, format: Format, options: &Options) -> Result<Vec<
     if !options.uniforms && !options.linear && is_already(source, format) {
         return Ok(source.bytes().to_vec());
     }
+    if source.has_buffers() && format != Format::Json {
+        return Err(ExportError::lacking("buffers"));
+    }
     let code = |engine| translate(&shader, engine, options).map(|translation| translation.text);
     let text = match format {
         Format::Glsl => code(Engine::Shadertoy)?,

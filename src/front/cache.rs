@@ -1,12 +1,12 @@
 //! Remembers the last few modules by their lifted text, so that editing a number compiles nothing.
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Module;
 
-const CAPACITY: usize = 8;
+const CAPACITY: usize = 16;
 
 /// The latest first.
 type Recent = VecDeque<(String, Module)>;
@@ -16,8 +16,8 @@ fn recent() -> MutexGuard<'static, Recent> {
     RECENT.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) fn key(text: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
+pub(super) fn key(code: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(code)
 }
 
 pub(super) fn recall(text: &str) -> Option<Module> {

@@ -1,7 +1,9 @@
 //! What a shader is given besides its wires.
 
 use super::bindings::CHANNELS;
-use crate::picture::{Channel, Size};
+use super::{Binding, Bindings};
+use crate::picture::{Channel, Media, MediumName};
+use crate::source::Source;
 
 /// Shadertoy's inputs. Shaders of the other forms get theirs from these.
 #[derive(Clone, Debug)]
@@ -10,7 +12,7 @@ pub struct Inputs {
     pub time: f32,
     /// `iTimeDelta`, in seconds.
     pub time_delta: f32,
-    /// `iFrame`.
+    /// `iFrame`. Buffers run every frame from 0 to this one, `1 / frame_rate` apart, the last at `time`.
     pub frame: i32,
     /// `iFrameRate`, in frames a second.
     pub frame_rate: f32,
@@ -20,8 +22,10 @@ pub struct Inputs {
     pub date: [f32; 4],
     /// `iSampleRate`, in samples a second.
     pub sample_rate: f32,
-    /// The picture of each `iChannel`.
+    /// The picture of each `iChannel`, in every pass where that is not a buffer, a cube map or a volume.
     pub channels: [Option<Channel>; CHANNELS],
+    /// The files that a Shadertoy export names.
+    pub media: Media,
 }
 
 impl Default for Inputs {
@@ -36,6 +40,7 @@ impl Default for Inputs {
             date: [0.0; 4],
             sample_rate: 44_100.0,
             channels: Default::default(),
+            media: Media::default(),
         }
     }
 }
@@ -47,16 +52,38 @@ pub(super) const WGSL_MEMBERS: &str = "resolution: vec3f, time: f32, mouse: vec4
     time_delta: f32, frame_rate: f32, frame: i32, sample_rate: f32, channel_resolution: array<vec3f, 4>";
 
 impl Inputs {
-    /// The length of [`Self::words`].
+    /// The length of the uniform buffer.
     pub const WORDS: usize = 16 + 4 * CHANNELS;
 
-    /// The contents of the uniform buffer for a picture of `size`.
-    pub fn words(&self, size: Size) -> Vec<u32> {
-        let resolution = |size: Size, last: f32| {
-            [size.width as f32, size.height as f32, 1.0, last].map(f32::to_bits)
-        };
+    /// The default inputs at a time and a frame. One that is left out is 0, but for a shader that
+    /// `has_buffers` it follows from the other, as if the shader had run since time 0.
+    pub fn at(time: Option<f32>, frame: Option<i32>, has_buffers: bool) -> Inputs {
+        let inputs = Inputs::default();
+        let rate = has_buffers.then_some(inputs.frame_rate);
+        let implied_time = frame.zip(rate).map(|(frame, rate)| frame as f32 / rate);
+        let implied_frame = time
+            .zip(rate)
+            .map(|(time, rate)| (time * rate).round().max(0.0) as i32);
+        Inputs {
+            time: time.or(implied_time).unwrap_or(0.0),
+            frame: frame.or(implied_frame).unwrap_or(0),
+            ..inputs
+        }
+    }
+
+    /// The files that a shader asks for and does not get here, each of which has a stand-in.
+    pub fn absent_media(&self, source: &Source) -> Vec<MediumName> {
+        let mut wanted = source.media_beside(self.channels.each_ref().map(Option::is_some));
+        wanted.retain(|name| !self.media.has(name));
+        wanted
+    }
+
+    /// The contents of the uniform buffer for a pass of this width and height.
+    pub(super) fn words(&self, [width, height]: [u32; 2], bindings: &Bindings) -> Vec<u32> {
+        let resolution =
+            |[x, y, z]: [u32; 3], last: f32| [x as f32, y as f32, z as f32, last].map(f32::to_bits);
         let mut rows = vec![
-            resolution(size, self.time),
+            resolution([width, height, 1], self.time),
             self.mouse.map(f32::to_bits),
             self.date.map(f32::to_bits),
             [
@@ -66,11 +93,10 @@ impl Inputs {
                 self.sample_rate.to_bits(),
             ],
         ];
-        rows.extend(self.channels.iter().map(|channel| {
-            channel
-                .as_ref()
-                .map_or([0; 4], |channel| resolution(channel.picture.size(), 0.0))
-        }));
+        let sides = |binding: &Option<_>| binding.as_ref().map(|it: &Binding| it.resolution);
+        rows.extend(
+            (bindings.0.iter()).map(|binding| resolution(sides(binding).unwrap_or_default(), 0.0)),
+        );
         rows.into_flattened()
     }
 }

@@ -9,6 +9,7 @@ mod cache;
 mod glsl;
 mod inputs;
 mod lower;
+mod pipeline;
 mod rewrite;
 mod statements;
 mod table;
@@ -17,21 +18,24 @@ mod watch;
 mod wgsl;
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 
 pub use self::inputs::Inputs;
-pub use self::lower::{Check, LowerError, lower, lower_checks, texels};
-use crate::source::{Diagnostic, Language, Source};
+pub use self::lower::{Check, LowerError, lower, lower_checks};
+pub use self::pipeline::{Binding, Bindings, Drawn, Pipeline, Stage, Step};
+use crate::source::passes::Pass;
+use crate::source::{Diagnostic, Language, Sampling, Source, Syntax};
 
 /// The bindings of group 0. A module need not declare those that it does not use.
 pub mod bindings {
-    /// A uniform struct, filled by [`super::Inputs::words`].
+    /// A uniform struct, filled by [`super::Pipeline::words`].
     pub const INPUTS: u32 = 0;
     /// A read-only `array<f32>`, or a struct of one, with a value for each wire.
     pub const WIRES: u32 = 1;
     pub use crate::source::limits::CHANNELS;
-    /// The first of the channels' 2D textures. Each has one mip level, and its first row at the bottom.
+    /// The first of the channels' textures. Each has its first row at the bottom.
     pub const TEXTURES: u32 = 2;
     /// The first of the channels' samplers.
     pub const SAMPLERS: u32 = TEXTURES + CHANNELS as u32;
@@ -43,17 +47,37 @@ const STACK_BYTES: usize = 128 << 20;
 /// In `f32`, `tanh` is 1 well before this. Beyond it, GPUs divide one overflowed exponential by another.
 const TANH_REACH: f32 = 15.0;
 
-/// A compiled shader. It does not depend on the values of lifted wires.
+/// A compiled pass, with those that run before it. It does not depend on the values of lifted wires.
 #[derive(Clone, Debug)]
 pub struct Module {
     pub naga: naga::Module,
     pub info: ModuleInfo,
     channels: [bool; bindings::CHANNELS],
     key: u64,
+    pub(crate) pass: Pass,
+    sampling: [Sampling; bindings::CHANNELS],
+    pub(crate) earlier: Vec<Arc<Module>>,
 }
 
 impl Module {
-    /// Which of the channels the shader reads.
+    fn new(naga: naga::Module, info: ModuleInfo, channels: [bool; bindings::CHANNELS]) -> Module {
+        Module {
+            naga,
+            info,
+            channels,
+            key: 0,
+            pass: Pass::default(),
+            sampling: Default::default(),
+            earlier: vec![],
+        }
+    }
+
+    /// Every pass in the order in which they run, this one last.
+    pub fn passes(&self) -> impl Iterator<Item = &Module> {
+        self.earlier.iter().map(AsRef::as_ref).chain([self])
+    }
+
+    /// Which of the channels this pass reads.
     pub fn channels(&self) -> [bool; bindings::CHANNELS] {
         self.channels
     }
@@ -79,10 +103,19 @@ impl Deref for CompileError {
 
 /// Compiles a shader, or recalls the module of a recent one with the same [`Module::key`].
 pub fn compile(source: &Source) -> Result<Module, CompileError> {
-    compile_watching(source, None)
+    let passes = source.passes().map(|pass| compile_watching(&pass, None));
+    let mut passes = passes.collect::<Result<Vec<_>, _>>()?;
+    let key = cache::key(Vec::from_iter(passes.iter().map(Module::key)));
+    let shown = passes.pop().expect("a shader has a pass");
+    let earlier = passes.into_iter().map(Arc::new).collect();
+    Ok(Module {
+        key,
+        earlier,
+        ..shown
+    })
 }
 
-/// Compiles a shader so that its red is the token that starts a loop which took more than
+/// Compiles one pass so that its red is the token that starts a loop which took more than
 /// `most_iterations`, or 0 if none did.
 pub(crate) fn watch_loops(source: &Source, most_iterations: u32) -> Result<Module, CompileError> {
     compile_watching(source, Some(most_iterations))
@@ -99,15 +132,25 @@ fn recall_or_build(source: &Source, most_iterations: Option<u32>) -> Result<Modu
         Language::Glsl => glsl::lift(source, most_iterations)?,
         Language::Wgsl => wgsl::lift(source, most_iterations)?,
     };
-    if let Some(module) = cache::recall(&lifted.text) {
-        return Ok(module);
-    }
-    let module = match language {
-        Language::Glsl => glsl::translate(source, &lifted)?,
-        Language::Wgsl => wgsl::translate(&lifted)?,
+    let Syntax { pass, sampling, .. } = source.syntax();
+    let key = cache::key((&lifted.text, pass, sampling));
+    let module = match cache::recall(&lifted.text) {
+        Some(module) => module,
+        None => {
+            let module = match language {
+                Language::Glsl => glsl::translate(source, &lifted)?,
+                Language::Wgsl => wgsl::translate(&lifted)?,
+            };
+            cache::keep(lifted.text, &module);
+            module
+        }
     };
-    cache::keep(lifted.text, &module);
-    Ok(module)
+    Ok(Module {
+        key,
+        pass: pass.clone(),
+        sampling: *sampling,
+        ..module
+    })
 }
 
 /// Runs work that recurses over a shader. `None` if it panics, or no thread can be had.

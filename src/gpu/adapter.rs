@@ -78,7 +78,8 @@ impl Gpu {
     pub fn open(adapter_name: Option<&str>) -> Result<Self, GpuError> {
         Self::open_with(adapter_name, |adapter| DeviceDescriptor {
             label: Some("shaderfit"),
-            required_features: adapter.features() & wgpu::Features::SUBGROUP,
+            required_features: adapter.features()
+                & (wgpu::Features::SUBGROUP | wgpu::Features::FLOAT32_FILTERABLE),
             required_limits: adapter.limits(),
             ..Default::default()
         })

@@ -30,8 +30,13 @@ pub struct TableId(pub(super) u32);
 pub enum Table {
     /// A constant array of the shader, which no pixel copies.
     Values(Arc<[Entry]>),
-    /// A range of the words of one channel's picture.
-    Texels { channel: u8, first: u32, len: u32 },
+    /// A range of the words of one channel's texture. One that a pass has drawn moves with the wires.
+    Texels {
+        channel: u8,
+        first: u32,
+        len: u32,
+        is_drawn: bool,
+    },
     /// A range within the lists of loop iterations that matter in the sample's tile.
     LiveIterations { first: u32, len: u32 },
 }
@@ -211,13 +216,29 @@ impl Graph {
         }
     }
 
-    /// Whether `node` is a wire, or comes from a table with wires in it.
+    /// Whether `node` is a wire, or comes from a table with wires in it or from another pass.
     pub fn reads_wire(&self, node: Node) -> bool {
         match self[node] {
             Def::Load(table, _) if let Table::Values(entries) = &self[table] => {
                 entries.iter().any(|entry| matches!(entry, Entry::Wire(_)))
             }
-            def => matches!(def, Def::Wire(_)),
+            def => matches!(def, Def::Wire(_)) || self.drawn_channel(node).is_some(),
+        }
+    }
+
+    /// The channel through which `node` reads what a pass has drawn, if it does.
+    pub fn drawn_channel(&self, node: Node) -> Option<usize> {
+        match self[node] {
+            Def::Load(table, _)
+                if let Table::Texels {
+                    channel,
+                    is_drawn: true,
+                    ..
+                } = self[table] =>
+            {
+                Some(channel.into())
+            }
+            _ => None,
         }
     }
 

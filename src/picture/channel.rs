@@ -43,6 +43,8 @@ pub enum Wrap {
     Repeat,
     /// The nearest texel of its edge.
     Clamp,
+    /// The texture again, with every other copy reversed.
+    Mirror,
 }
 
 /// What lies between the centres of texels.
@@ -62,8 +64,10 @@ pub enum Wrap {
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Filter {
-    /// A blend of the four nearest texels.
+    /// A blend of the nearest texels, in smaller copies of the picture where it is drawn small.
     #[default]
+    Mipmap,
+    /// A blend of the four nearest texels.
     Linear,
     /// The nearest texel.
     Nearest,
@@ -76,21 +80,5 @@ impl From<Picture> for Channel {
             wrap: Wrap::default(),
             filter: Filter::default(),
         }
-    }
-}
-
-/// The memory that kernels read textures from. It is the channels' own pictures, so a texture is
-/// held once however many scenes read it.
-#[derive(Clone, Debug, Default)]
-pub struct Texels(pub [Option<Arc<Picture>>; CHANNELS]);
-
-impl Texels {
-    /// The bits of each channel's RGBA values, top row first. A channel with no picture has none.
-    pub fn words(&self) -> [&[u32]; CHANNELS] {
-        self.0.each_ref().map(|picture| {
-            picture
-                .as_ref()
-                .map_or(&[][..], |picture| bytemuck::cast_slice(picture.pixels()))
-        })
     }
 }

@@ -35,6 +35,12 @@ pub enum Cause {
     /// The file ends before the picture does.
     #[error("the file is cut short: it ends before the picture does")]
     CutShort,
+    /// A face of a cube map is absent, or has the wrong size.
+    #[error("a cube map needs six square faces of one size, NAME and NAME_1 to NAME_5")]
+    Face,
+    /// The file is not one of Shadertoy's volumes.
+    #[error("not a volume of bytes or floats in Shadertoy's `.bin` format")]
+    Volume,
     /// The name's ending is that of no format that is written.
     #[error("the name must end in .png, .jpg, .webp, .bmp, .tiff, .gif, .exr or .hdr")]
     UnknownExtension,

@@ -14,21 +14,30 @@ mod geometry;
 mod inks;
 mod jpeg;
 mod lattice;
+mod media;
 mod png;
 mod reel;
 mod resize;
+mod stand_ins;
 mod svg;
+#[allow(missing_docs)]
+mod texture;
 mod tiff;
 
 use rayon::prelude::*;
 
 pub use animation::Animation;
-pub use channel::{CHANNELS, Channel, Filter, Texels, Wrap};
+pub use channel::{CHANNELS, Channel, Filter, Wrap};
 pub(crate) use colour::shown;
 pub use encode::Depth;
 pub use error::{Cause, PictureError};
 pub use geometry::{Crop, GeometryError, Size};
+pub(crate) use media::Medium;
+pub use media::{Media, MediumName};
 pub use reel::Reel;
+pub use texture::Dimension;
+#[doc(hidden)]
+pub use texture::{Shape, Texels, Texture};
 
 /// RGBA display values with straight alpha, top row first.
 #[derive(Clone, PartialEq)]

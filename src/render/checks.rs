@@ -3,16 +3,20 @@
 use std::sync::Arc;
 
 use super::Scene;
+use super::buffers::{Buffers, drawn_channels};
 use crate::engine::{Batch, Cancel, Kernel, RunError, SlotMode};
-use crate::front::{Check, Inputs};
+use crate::front::{Check, Inputs, Pipeline, Step};
 use crate::ir::{
     Builder, Copier, Def, Func, Node, NodeMap, Op, Outline, Pass, Program, Slots, Value,
 };
 use crate::{Error, Runtime, Shader, Size};
 
+type Counter = (Scene, Arc<dyn Kernel>);
+
 pub struct Checks {
-    scene: Scene,
-    kernel: Arc<dyn Kernel>,
+    /// The passes that have checks. They are checked in the last frame.
+    passes: Vec<Counter>,
+    buffers: Option<Arc<Buffers>>,
     /// What each count is of.
     pub kinds: Vec<Check>,
 }
@@ -25,7 +29,34 @@ impl Checks {
         inputs: &Inputs,
         size: Size,
     ) -> Result<Option<Checks>, Error> {
-        let (program, kinds) = shader.lower_checks(free, inputs)?;
+        let pipeline = Arc::new(shader.pipeline(inputs, size)?);
+        let (mut passes, mut kinds) = (vec![], vec![]);
+        for (pass, shader) in shader.passes().enumerate() {
+            if pass == pipeline.shown().pass || pipeline.is_read(pass) {
+                passes.extend(Checks::of_pass(&shader, free, &pipeline, pass, &mut kinds)?);
+            }
+        }
+        let reads_buffers = |(scene, _): &Counter| drawn_channels(&scene.program).contains(&true);
+        let buffers = match passes.iter().any(reads_buffers) {
+            true => Scene::new(shader, free, inputs, size, &Runtime::default())?.buffers,
+            false => None,
+        };
+        Ok((!kinds.is_empty()).then_some(Checks {
+            passes,
+            buffers,
+            kinds,
+        }))
+    }
+
+    /// Appends what the pass counts to `counted`.
+    fn of_pass(
+        shader: &Shader,
+        free: &[bool],
+        pipeline: &Arc<Pipeline>,
+        pass: usize,
+        counted: &mut Vec<Check>,
+    ) -> Result<Option<Counter>, Error> {
+        let (program, kinds) = shader.lower_checks(free, &pipeline.stages[pass].bindings)?;
         let outline = Outline::new(&program);
         let (graph, runtime) = (outline.graph, Runtime::default());
         // A marked integer has its range from its author, who so allows the loops that it counts.
@@ -48,13 +79,10 @@ impl Checks {
         if keep.kept.is_empty() {
             return Ok(None);
         }
-        let scene = Scene::uncullable(shader, &program, inputs, size, &runtime);
+        let scene = Scene::uncullable(shader, &program, pipeline, pass, &runtime);
         let kernel = (runtime.engine).load(&scene.plan(false, SlotMode::Summed, Program::clone))?;
-        Ok(Some(Checks {
-            scene,
-            kernel,
-            kinds: keep.kept,
-        }))
+        counted.extend(keep.kept);
+        Ok(Some((scene, kernel)))
     }
 
     /// One count for each of [`Self::kinds`], summed over the samples.
@@ -64,10 +92,17 @@ impl Checks {
         batch: &Batch,
         cancel: &Cancel,
     ) -> Result<Vec<f64>, RunError> {
-        Ok(self
-            .scene
-            .run(&*self.kernel, values, &[], batch, cancel)?
-            .sums)
+        let drawn = self.buffers.as_ref().map(|it| it.drawn(values, cancel));
+        let (drawn, mut counts) = (drawn.transpose()?.unwrap_or_default(), vec![]);
+        for (scene, kernel) in &self.passes {
+            let step = Step {
+                pass: scene.pass,
+                age: 0,
+            };
+            let scene = scene.in_step(&scene.pipeline, step, &drawn);
+            counts.extend(scene.run(&**kernel, values, &[], batch, cancel)?.sums);
+        }
+        Ok(counts)
     }
 }
 

@@ -61,6 +61,9 @@ impl<const N: usize> Derivatives<N> {
     /// The sum of the signal times the cotangent. Adds that sum's gradient, with the cotangent held
     /// constant, to `by_wire`. The cotangent is the sampling's, but a residual is its own.
     pub fn vjp(&self, sampling: &Sampling, at: At, by_wire: &mut [f64]) -> Result<f64, RunError> {
+        if let Some(buffers) = &self.scene.buffers {
+            return self.vjp_through(buffers, sampling, at, by_wire);
+        }
         let wanted = if self.has_edges(at) {
             Wanted::SumsAndOutputs
         } else {
@@ -92,6 +95,9 @@ impl<const N: usize> Derivatives<N> {
         columns: &[(usize, f32)],
         limit: f32,
     ) -> Result<Vec<Plane>, RunError> {
+        if let Some(buffers) = &self.scene.buffers {
+            return self.jacobian_through(buffers, (sampling, cells), at, columns, limit);
+        }
         let (Outcome { samples, .. }, slots) = self.sweep(Wanted::Rows, at, &sampling.batch)?;
         let find = || edges::find(self, sampling, at.values, &samples);
         let found = self.has_edges(at).then(find).transpose()?;
@@ -150,7 +156,7 @@ impl<const N: usize> Derivatives<N> {
         Ok(found.crossings().map(|crossing| crossing.edge).collect())
     }
 
-    fn has_edges(&self, at: At) -> bool {
+    pub(super) fn has_edges(&self, at: At) -> bool {
         let is_warm = (at.temperatures.0.iter()).any(|&temperature| temperature > 0.0);
         self.estimator == Estimator::Edges && is_warm && self.has_jumps()
     }

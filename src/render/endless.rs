@@ -2,8 +2,8 @@
 
 use super::Scene;
 use crate::engine::{Batch, Cancel, ITERATION_LIMIT, LoopPlace};
-use crate::source::{Diagnostic, Source};
-use crate::{Inputs, Runtime, Shader, Size};
+use crate::source::Diagnostic;
+use crate::{Runtime, Shader};
 
 /// Far fewer than the limit, so that looking takes less time than the run that failed.
 const MOST_ITERATIONS: u32 = ITERATION_LIMIT / 16;
@@ -15,17 +15,27 @@ const LONGEST_SIDE: u32 = 512;
 impl Scene {
     /// The place of the loop that does not end at these values.
     pub(super) fn loop_place(&self, values: &[f32]) -> LoopPlace {
-        let (source, inputs, size) = (self.source.clone(), self.inputs.clone(), self.size);
-        let values = values.to_vec();
-        LoopPlace::new(move || find(source.with_values(&values), &inputs, size))
+        let (scene, values) = (self.clone(), values.to_vec());
+        LoopPlace::new(move || find(&scene, &values))
     }
 }
 
 /// Draws a version of the shader that gives, in place of a colour, the token of the loop's keyword.
-fn find(source: Source, inputs: &Inputs, size: Size) -> Option<Diagnostic> {
-    let watched = Shader::watching_loops(source, MOST_ITERATIONS).ok()?;
+fn find(failed: &Scene, values: &[f32]) -> Option<Diagnostic> {
+    let watched =
+        Shader::watching_loops(failed.source.with_values(values), MOST_ITERATIONS).ok()?;
     let fixed = vec![false; watched.wires().len()];
-    let scene = Scene::new(&watched, &fixed, inputs, size, &Runtime::default()).ok()?;
+    let (
+        Scene {
+            pipeline,
+            pass,
+            size,
+            ..
+        },
+        cpu,
+    ) = (failed, Runtime::default());
+    let mut scene = Scene::of_pass(&watched, &fixed, pipeline, *pass, &cpu, |rgba| rgba).ok()?;
+    (scene.words, scene.texels) = (failed.words.clone(), failed.texels.clone());
     let along = |side: u32| {
         let tried = (0..side).step_by(side.div_ceil(LONGEST_SIDE) as usize);
         tried.map(|pixel| pixel as f32 + 0.5)

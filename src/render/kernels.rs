@@ -4,7 +4,7 @@
 //! displayed colour, or else a loss's residual, which is then fused into the same kernel and followed
 //! by the colour.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
@@ -12,10 +12,15 @@ use rustc_hash::FxHashMap;
 
 use super::lanes::are_finite;
 use super::{Estimator, GIVEN, Scene, WEIGHT};
-use crate::autodiff::{Blame, Family, PerFamily, Reverse, RuleOptions, Slot, blame, differentiate};
-use crate::engine::{Batch, Cancel, Kernel, Outcome, Plan, RunError, SlotMode, lock};
+use crate::autodiff::{
+    Blame, Family, PerFamily, Reverse, RuleOptions, Slot, blame, differentiate, likely_log_length,
+};
+use crate::engine::{Batch, Cancel, Kernel, Outcome, Plan, RunError, SlotMode, TILE, lock};
 use crate::front::Inputs;
 use crate::ir::{Builder, Copier, Def, Func, Op, Outline, Program, Slots, Value, Verbatim};
+
+/// The most numbers that one sample may log about the texels that it read.
+const LONGEST_LOG: f32 = (1 << 18) as f32;
 
 /// Emits a sample's residuals from its displayed colour, the target's colour and its weight.
 pub type Residual<const N: usize> =
@@ -66,6 +71,7 @@ struct Sweep {
     /// The families of jumps that the `sigmoid` estimator softens.
     softened: PerFamily<bool>,
     careful: bool,
+    log_length: u32,
 }
 
 /// Differentiates a signal of `N` channels: a scene's displayed colour, or a residual of that.
@@ -74,25 +80,81 @@ pub struct Derivatives<const N: usize> {
     pub(super) estimator: Estimator,
     pub(super) residual: Option<Residual<N>>,
     pub(super) cancel: Cancel,
+    /// Those of each pass that another reads. Their signal is the colour as written, unclamped.
+    pub(super) buffers: Arc<[Option<Derivatives<4>>]>,
+    is_buffer: bool,
+    kernels: Arc<Kernels>,
+}
+
+#[derive(Default)]
+struct Kernels {
     forward: OnceLock<Result<Arc<dyn Kernel>, RunError>>,
-    blame: OnceLock<Option<Loaded>>,
+    /// By the length of their log.
+    blames: Mutex<FxHashMap<u32, Option<Loaded>>>,
     sweeps: Mutex<FxHashMap<Sweep, Loaded>>,
     /// Whether some derivative has turned out not to be finite, so that each is now checked.
     careful: AtomicBool,
+    /// The room in the logs of the sweeps and of the blames, which grows when a sample needs more.
+    log_lengths: [AtomicU32; 2],
 }
 
 impl<const N: usize> Derivatives<N> {
     pub fn new(scene: Scene, loss: Option<Residual<N>>, how: Estimator, cancel: &Cancel) -> Self {
+        let buffer = |scene: Option<&Scene>| {
+            let derivatives = Derivatives::new(scene?.clone(), None, how, cancel);
+            Some(Derivatives {
+                is_buffer: true,
+                ..derivatives
+            })
+        };
+        let log_length = likely_log_length(&scene.program);
         Derivatives {
+            buffers: (scene.buffers.iter().flat_map(|it| it.scenes()).map(buffer)).collect(),
+            is_buffer: false,
             scene,
             estimator: how,
             residual: loss,
             cancel: cancel.clone(),
-            forward: OnceLock::new(),
-            blame: OnceLock::new(),
-            sweeps: Mutex::default(),
-            careful: AtomicBool::new(false),
+            kernels: Arc::new(Kernels {
+                log_lengths: [log_length; 2].map(AtomicU32::new),
+                ..Kernels::default()
+            }),
         }
+    }
+
+    /// The same kernels, for a scene that has the same program.
+    pub(super) fn of_scene(&self, scene: Scene) -> Self {
+        Derivatives {
+            scene,
+            cancel: self.cancel.clone(),
+            buffers: self.buffers.clone(),
+            kernels: self.kernels.clone(),
+            ..*self
+        }
+    }
+
+    /// Whether the first slots of its sweeps and blames are a log of the texels that other passes drew.
+    pub(super) fn has_log(&self) -> bool {
+        self.kernels.log_lengths[0].load(Relaxed) > 0
+    }
+
+    /// Whether the logs at a column of `samples` fit their room. If not, that is made larger.
+    fn logs_fit(
+        samples: &Batch,
+        column: usize,
+        room: u32,
+        next: &AtomicU32,
+    ) -> Result<bool, RunError> {
+        let logs = (0..samples.tiles() * TILE).take_while(|_| room > 0);
+        let longest = logs
+            .map(|sample| samples.get(sample, column))
+            .fold(0.0, f32::max);
+        if longest > LONGEST_LOG {
+            return Err(RunError::TapeFull);
+        } else if longest > room as f32 {
+            next.fetch_max((1.5 * longest) as u32, Relaxed);
+        }
+        Ok(longest <= room as f32)
     }
 
     /// The first output column of the colour. The signal starts at 0.
@@ -104,14 +166,20 @@ impl<const N: usize> Derivatives<N> {
     pub fn evaluate(&self, values: &[f32], batch: &Batch) -> Result<Batch, RunError> {
         let derive = |program: &Program| self.with_signal(program, Clamping::Exact);
         let load = || self.load(&self.scene.plan(true, SlotMode::Summed, derive));
-        let kernel = self.forward.get_or_init(load).clone()?;
+        let kernel = self.kernels.forward.get_or_init(load).clone()?;
         let outcome = self.scene.run(&*kernel, values, &[], batch, &self.cancel)?;
         Ok(outcome.samples)
     }
 
     /// The program that [`Self::vjp`] runs, edges aside.
     pub fn vjp_program(&self) -> Program {
-        self.plan(Sweep::default()).0.program
+        let log_length = self.kernels.log_lengths[0].load(Relaxed);
+        self.plan(Sweep {
+            log_length,
+            ..Sweep::default()
+        })
+        .0
+        .program
     }
 
     pub(super) fn sweep(&self, wanted: Wanted, at: At, batch: &Batch) -> Result<Swept, RunError> {
@@ -120,17 +188,25 @@ impl<const N: usize> Derivatives<N> {
             wanted,
             clamping: at.clamping,
             softened: PerFamily(temperatures.map(|temperature| is_sigmoid && temperature > 0.0)),
-            careful: self.careful.load(Relaxed),
+            careful: self.kernels.careful.load(Relaxed),
+            log_length: self.kernels.log_lengths[0].load(Relaxed),
         };
         let load = || {
             let (plan, meanings) = self.plan(sweep);
             Ok((self.load(&plan)?, meanings))
         };
-        let loaded = lock(&self.sweeps).entry(sweep).or_insert_with(load).clone();
+        let loaded = lock(&self.kernels.sweeps)
+            .entry(sweep)
+            .or_insert_with(load)
+            .clone();
         let ((kernel, meanings), scene) = (loaded?, &self.scene);
         let outcome = scene.run(&*kernel, at.values, &temperatures, batch, &self.cancel)?;
         if !sweep.careful && !is_finite(&outcome) {
-            self.careful.store(true, Relaxed);
+            self.kernels.careful.store(true, Relaxed);
+            return self.sweep(wanted, at, batch);
+        }
+        let (column, room) = (self.colour_column() + N, &self.kernels.log_lengths[0]);
+        if !Self::logs_fit(&outcome.samples, column, sweep.log_length, room)? {
             return self.sweep(wanted, at, batch);
         }
         Ok((outcome, meanings))
@@ -141,6 +217,7 @@ impl<const N: usize> Derivatives<N> {
         let options = RuleOptions {
             sigmoids: PerFamily(Family::ALL.map(|of| sweep.softened[of].then_some(input(of)))),
             careful: sweep.careful,
+            log_length: sweep.log_length,
         };
         let (folding, mut meanings) = (self.scene.runtime.passes.folding(), vec![]);
         let derive = |program: &Program| {
@@ -183,20 +260,31 @@ impl<const N: usize> Derivatives<N> {
 
     /// Whether any jump is moved by a wire.
     pub(super) fn has_jumps(&self) -> bool {
-        self.blame_kernel().is_some()
+        self.blame_kernel(self.kernels.log_lengths[1].load(Relaxed))
+            .is_some()
     }
 
     /// The [`Blame`] for each point, followed by the derivatives of [`Blame::Past`].
     pub(super) fn blame(&self, values: &[f32], at: &Batch) -> Result<Option<Swept>, RunError> {
-        let Some((kernel, meanings)) = self.blame_kernel().clone().transpose()? else {
+        let room = &self.kernels.log_lengths[1];
+        let log_length = room.load(Relaxed);
+        let Some((kernel, meanings)) = self.blame_kernel(log_length).transpose()? else {
             return Ok(None);
         };
         let outcome = self.scene.run(&*kernel, values, &[], at, &self.cancel)?;
+        if !Self::logs_fit(
+            &outcome.samples,
+            Blame::Family as usize + 1,
+            log_length,
+            room,
+        )? {
+            return self.blame(values, at);
+        }
         Ok(Some((outcome, meanings)))
     }
 
-    fn blame_kernel(&self) -> &Option<Loaded> {
-        self.blame.get_or_init(|| {
+    fn blame_kernel(&self, log_length: u32) -> Option<Loaded> {
+        let load = || {
             let (folding, mut meanings) = (self.scene.runtime.passes.folding(), None);
             let plan = self.scene.plan(true, SlotMode::PerSample, |program| {
                 let Some(program) = blame(program, folding) else {
@@ -204,6 +292,7 @@ impl<const N: usize> Derivatives<N> {
                 };
                 let options = RuleOptions {
                     careful: true,
+                    log_length,
                     ..RuleOptions::default()
                 };
                 differentiate(&program, folding, options, |builder, reverse| {
@@ -214,7 +303,11 @@ impl<const N: usize> Derivatives<N> {
                 })
             });
             meanings.map(|meanings| Ok((self.load(&plan)?, meanings.into())))
-        })
+        };
+        lock(&self.kernels.blames)
+            .entry(log_length)
+            .or_insert_with(load)
+            .clone()
     }
 
     fn load(&self, plan: &Plan) -> Result<Arc<dyn Kernel>, RunError> {
@@ -227,8 +320,10 @@ impl<const N: usize> Derivatives<N> {
         let builder = Builder::after(&program.graph, self.scene.runtime.passes.folding());
         let raw = Copier::new(&outline, &builder).outputs(&mut Verbatim);
         let target = given::<N>(&builder);
-        let colour =
-            std::array::from_fn(|channel| displayed(raw[channel], target[channel], clamping));
+        let colour = std::array::from_fn(|channel| match self.is_buffer {
+            true => raw[channel],
+            false => displayed(raw[channel], target[channel], clamping),
+        });
         let weight = builder.add(Def::Column(WEIGHT as u32));
         let residual = self.residual.map(|emit| emit(colour, target, weight));
         builder.finish(residual.into_iter().flatten().chain(colour))

@@ -3,8 +3,9 @@
 //! A `scene` is a shader with its inputs and its size, as a program. `derivatives` gives that
 //! program's two products, the vector-Jacobian product and the Jacobian, from the `kernels` for the
 //! smooth part and the `edges` for the jumps. [`Renderer`] offers them for whole pictures, and the
-//! losses use them on a `sampling` of the pixels.
+//! losses use them on a `sampling` of the pixels. A shader of several passes has `buffers` behind its scene.
 
+mod buffers;
 mod cells;
 mod checks;
 mod derivatives;

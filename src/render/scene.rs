@@ -4,8 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::buffers::Buffers;
 use crate::engine::{Batch, Cancel, Grid, Job, Kernel, Outcome, Plan, RunError, SIDE, SlotMode};
-use crate::front::{self, Inputs};
+use crate::front::{Bindings, Drawn, Inputs, Pipeline, Step};
 use crate::ir::{Builder, Copier, Outline, Program, Verbatim};
 use crate::passes::{self, Culling};
 use crate::picture::{Picture, Size, Texels, shown};
@@ -52,20 +53,25 @@ impl Shader {
 }
 
 /// A shader with its inputs and its size, as a program whose free wires can take any values.
+#[derive(Clone)]
 pub struct Scene {
     /// The size of its picture.
     pub size: Size,
     /// What runs it.
     pub runtime: Runtime,
     /// Its outputs are red, green and blue, and alpha if that was asked for, all unclamped.
-    pub program: Program,
+    pub program: Arc<Program>,
     /// The same with its loops culled, and what that needs, if any can be.
-    culled: Option<(Program, Arc<Culling>)>,
+    culled: Option<Arc<(Program, Arc<Culling>)>>,
     pub(super) source: Source,
-    pub(super) inputs: Inputs,
-    words: Vec<u32>,
-    texels: Texels,
-    drawing: OnceLock<Result<Arc<dyn Kernel>, RunError>>,
+    pub(super) pipeline: Arc<Pipeline>,
+    /// Which of the pipeline's passes it is.
+    pub(super) pass: usize,
+    pub(super) words: Vec<u32>,
+    pub(super) texels: Texels,
+    /// What draws the textures that `texels` lacks, anew for any values.
+    pub(super) buffers: Option<Arc<Buffers>>,
+    drawing: Arc<OnceLock<Result<Arc<dyn Kernel>, RunError>>>,
 }
 
 impl Scene {
@@ -88,9 +94,10 @@ impl Scene {
         size: Size,
         runtime: &Runtime,
     ) -> Result<Scene, Error> {
-        let mut program = shader.lower(free, inputs)?;
-        program.outputs.truncate(channels);
-        Ok(Scene::of_program(program, shader, inputs, size, runtime))
+        Scene::shown(shader, free, inputs, size, runtime, |mut program| {
+            program.outputs.truncate(channels);
+            program
+        })
     }
 
     /// A scene whose pictures have the shader's alpha.
@@ -112,46 +119,92 @@ impl Scene {
         size: Size,
         runtime: &Runtime,
     ) -> Result<Scene, Error> {
-        let program = shader.lower(free, inputs)?;
-        let builder = Builder::after(&program.graph, runtime.passes.folding());
-        let outline = Outline::new(&program);
-        let rgba = Copier::new(&outline, &builder).outputs(&mut Verbatim);
-        let program = builder.finish((0..3).map(|channel| rgba[channel] - rgba[3] + 1.0));
-        Ok(Scene::of_program(program, shader, inputs, size, runtime))
+        Scene::shown(shader, free, inputs, size, runtime, |program| {
+            let builder = Builder::after(&program.graph, runtime.passes.folding());
+            let outline = Outline::new(&program);
+            let rgba = Copier::new(&outline, &builder).outputs(&mut Verbatim);
+            builder.finish((0..3).map(|channel| rgba[channel] - rgba[3] + 1.0))
+        })
     }
 
-    fn of_program(
-        program: Program,
+    /// The shader's last pass, with the outputs that `finish` makes of its RGBA.
+    fn shown(
         shader: &Shader,
+        free: &[bool],
         inputs: &Inputs,
         size: Size,
         runtime: &Runtime,
-    ) -> Scene {
-        let mut scene = Scene::uncullable(shader, &program, inputs, size, runtime);
-        let culled = passes::cull(&scene.program, runtime.passes);
-        scene.culled = culled.map(|(program, culling)| (program, Arc::new(culling)));
-        scene
+        finish: impl FnOnce(Program) -> Program,
+    ) -> Result<Scene, Error> {
+        let pipeline = Arc::new(shader.pipeline(inputs, size)?);
+        let mut scene = Scene::of_pass(
+            shader,
+            free,
+            &pipeline,
+            pipeline.shown().pass,
+            runtime,
+            finish,
+        )?;
+        scene.buffers = Buffers::new(shader, free, &scene)?.map(Arc::new);
+        Ok(scene)
     }
 
-    /// A scene that runs every iteration of any program that was lowered from the shader.
+    /// One pass in the last frame, with nothing in the channels that other passes feed.
+    pub(super) fn of_pass(
+        shader: &Shader,
+        free: &[bool],
+        pipeline: &Arc<Pipeline>,
+        pass: usize,
+        runtime: &Runtime,
+        finish: impl FnOnce(Program) -> Program,
+    ) -> Result<Scene, Error> {
+        let program = finish(shader.lower(free, &pipeline.stages[pass].bindings)?);
+        let mut scene = Scene::uncullable(shader, &program, pipeline, pass, runtime);
+        let culled = passes::cull(&scene.program, runtime.passes);
+        scene.culled = culled.map(|(program, culling)| (program, Arc::new(culling)).into());
+        Ok(scene)
+    }
+
+    /// A scene that runs every iteration of any program that was lowered from a pass.
     pub(super) fn uncullable(
         shader: &Shader,
         program: &Program,
-        inputs: &Inputs,
-        size: Size,
+        pipeline: &Arc<Pipeline>,
+        pass: usize,
         runtime: &Runtime,
     ) -> Scene {
         Scene {
-            size,
+            size: pipeline.stages[pass].size(),
             runtime: runtime.clone(),
-            program: passes::simplify(program, runtime.passes),
+            program: passes::simplify(program, runtime.passes).into(),
             culled: None,
             source: shader.source().clone(),
-            inputs: inputs.clone(),
-            words: inputs.words(size),
-            texels: front::texels(inputs),
-            drawing: OnceLock::new(),
+            pipeline: pipeline.clone(),
+            pass,
+            words: pipeline.words(Step { pass, age: 0 }),
+            texels: pipeline.texels(pass, &[]),
+            buffers: None,
+            drawing: Arc::default(),
         }
+    }
+
+    /// The same pass in one step of a pipeline, reading buffers that are already drawn.
+    pub(super) fn in_step(&self, pipeline: &Pipeline, step: Step, drawn: &Drawn) -> Scene {
+        Scene {
+            words: pipeline.words(step),
+            texels: pipeline.texels(step.pass, drawn),
+            buffers: None,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn bindings(&self) -> &Bindings {
+        &self.pipeline.stages[self.pass].bindings
+    }
+
+    /// The free wires that act through buffers, which [`Self::program`] does not show.
+    pub(crate) fn buffer_wires(&self) -> &[usize] {
+        self.buffers.as_ref().map_or(&[], |buffers| &buffers.wires)
     }
 
     /// The plan for a program that is derived from this one. Culling keeps values, smooth
@@ -164,7 +217,7 @@ impl Scene {
     ) -> Plan {
         let culled = self.culled.as_ref().filter(|_| cull);
         Plan {
-            program: derive(culled.map_or(&self.program, |culled| &culled.0)),
+            program: derive(culled.map_or(&*self.program, |culled| &culled.0)),
             culling: culled.map(|culled| culled.1.clone()),
             slots,
             passes: self.runtime.passes,
@@ -181,6 +234,14 @@ impl Scene {
         batch: &Batch,
         cancel: &Cancel,
     ) -> Result<Outcome, RunError> {
+        if let Some(buffers) = &self.buffers {
+            let scene = self.in_step(
+                &self.pipeline,
+                self.pipeline.shown(),
+                &buffers.drawn(wires, cancel)?,
+            );
+            return scene.run(kernel, wires, more_inputs, batch, cancel);
+        }
         let job = Job {
             wires,
             inputs: &[&self.words, bytemuck::cast_slice(more_inputs)].concat(),

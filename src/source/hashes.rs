@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::wires::scrambles_a_sine;
-use super::{Diagnostic, Language, Source};
+use super::{Diagnostic, Language, Source, Syntax};
 
 const GLSL: &str = "\
 float portableHash(vec2 cell) {
@@ -35,12 +35,14 @@ pub struct SineHashes {
 impl Source {
     /// Where the shader hashes with a sine, which no two GPUs compute alike.
     pub fn sine_hashes(&self) -> Option<SineHashes> {
-        let code = &self.syntax.code;
-        let is_hash = |&at: &usize| {
-            code.is(at, "fract") && code.is(at + 1, "(") && scrambles_a_sine(code, at + 1)
-        };
-        let place = |at| code.fault_at(at, "this hash draws different noise on each device");
-        let mut places: Vec<_> = code.indices().filter(is_hash).map(place).collect();
+        let mut places = vec![];
+        for Syntax { code, .. } in self.passes.iter().map(AsRef::as_ref) {
+            let is_hash = |&at: &usize| {
+                code.is(at, "fract") && code.is(at + 1, "(") && scrambles_a_sine(code, at + 1)
+            };
+            let place = |at| code.fault_at(at, "this hash draws different noise on each device");
+            places.extend(code.indices().filter(is_hash).map(place));
+        }
         // A macro is one place, however often it is used.
         let mut seen = rustc_hash::FxHashSet::default();
         places.retain(|place| seen.insert(place.to_string()));

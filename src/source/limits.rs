@@ -39,5 +39,7 @@ pub const VALUE_NUMBERS: usize = 1 << 20;
 /// Elements listed for a GLSL array, unless they are all plain float literals.
 pub const CONSTRUCTOR_ARGUMENTS: usize = 65_000;
 pub use crate::picture::CHANNELS;
+/// Passes in a shader, the shown one included.
+pub const PASSES: usize = 32;
 /// Bytes in one name or number.
 pub const TOKEN_BYTES: usize = 256;

@@ -24,6 +24,7 @@ mod lexer;
 pub mod limits;
 mod notice;
 pub(crate) mod outline;
+pub(crate) mod passes;
 mod preprocess;
 pub mod vocabulary;
 mod wires;
@@ -51,10 +52,12 @@ pub struct Source {
     folder: Option<PathBuf>,
     bytes: Arc<[u8]>,
     wires: Arc<[Wire]>,
+    /// That of the pass which is shown, or of the one that [`Source::passes`] gave this for.
     syntax: Arc<Syntax>,
+    passes: Arc<[Arc<Syntax>]>,
 }
 
-/// What a compiler needs of a source, none of which changes with the wires' values.
+/// What a compiler needs of one pass, none of which changes with the wires' values.
 #[derive(Debug)]
 pub(crate) struct Syntax {
     pub form: Form,
@@ -65,9 +68,41 @@ pub(crate) struct Syntax {
     /// In the order of the code.
     pub sites: Vec<Site>,
     pub sampling: [Sampling; limits::CHANNELS],
+    pub pass: passes::Pass,
     /// The lines of the comments at the top of the file.
     pub notice: Vec<String>,
     has_marks: bool,
+}
+
+impl Syntax {
+    /// Also gives the wires that the pass sees, to which its sites refer.
+    fn new(unit: forms::Unit) -> Result<(Syntax, Vec<Wire>), Diagnostic> {
+        let forms::Unit {
+            form,
+            files,
+            own,
+            notes,
+            ..
+        } = unit;
+        let language = form.language();
+        let marks = Marks::read(&files, &own, language)?;
+        let notice = notice::read(&files, &own, language);
+        let code = Code::new(files, unit.tokens)?;
+        let outline = Outline::new(&code, language)?;
+        let (wires, sites) = wires::find(&code, &outline, &notes, &marks, language);
+        let syntax = Syntax {
+            form,
+            version: notes.version,
+            code,
+            outline,
+            sites,
+            sampling: unit.sampling,
+            pass: unit.pass,
+            notice,
+            has_marks: marks.any_fit(),
+        };
+        Ok((syntax, wires))
+    }
 }
 
 impl Source {
@@ -99,36 +134,22 @@ impl Source {
         bytes: Vec<u8>,
         folder: Option<&Path>,
     ) -> Result<Self, SourceError> {
-        let forms::Unit {
-            form,
-            files,
-            own,
-            tokens,
-            notes,
-            sampling,
-        } = forms::read(name, &bytes, folder)?;
-        let language = form.language();
-        let marks = Marks::read(&files, &own, language)?;
-        let notice = notice::read(&files, &own, language);
-        let code = Code::new(files, tokens)?;
-        let outline = Outline::new(&code, language)?;
-        let (wires, sites) = wires::find(&code, &outline, &notes, &marks, language);
-        let syntax = Syntax {
-            form,
-            version: notes.version,
-            code,
-            outline,
-            sites,
-            sampling,
-            notice,
-            has_marks: marks.any_fit(),
-        };
+        let read = |pass| forms::read(name, &bytes, folder, pass);
+        let shown = read(None)?;
+        let units = (0..shown.earlier)
+            .map(|pass| read(Some(pass)))
+            .chain([Ok(shown)]);
+        let (mut passes, found): (Vec<_>, _) =
+            (units.map(|unit| Syntax::new(unit?))).collect::<Result<_, _>>()?;
+        let wires = wires::merge(found, &mut passes);
+        let passes: Arc<[_]> = passes.into_iter().map(Arc::new).collect();
         Ok(Self {
             name: name.to_owned(),
             folder: folder.map(Path::to_owned),
             bytes: bytes.into(),
             wires: wires.into(),
-            syntax: Arc::new(syntax),
+            syntax: passes[passes.len() - 1].clone(),
+            passes,
         })
     }
 
@@ -155,11 +176,6 @@ impl Source {
     /// The host that the shader was written for.
     pub fn form(&self) -> Form {
         self.syntax.form
-    }
-
-    /// For each channel, the wrap and filter to bind a picture with, unless a person chooses others.
-    pub fn sampling(&self) -> [Sampling; limits::CHANNELS] {
-        self.syntax.sampling
     }
 
     /// In source order.

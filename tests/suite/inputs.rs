@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 use std::sync::Arc;
 
-use shaderfit::picture::Channel;
+use shaderfit::picture::{Channel, Filter};
 use shaderfit::project::InputChoices;
 use shaderfit::{Inputs, Picture};
 
@@ -75,17 +75,23 @@ fn the_instructions_can_be_chosen_but_not_misspelt() {
 #[test]
 fn kernels_read_a_channel_from_the_pictures_own_memory() {
     let channel = Channel::from(Picture::from_fn(size(5, 3), |_, _| [0.5; 4]));
-    let picture = Arc::clone(&channel.picture);
+    let (picture, filter) = (Arc::clone(&channel.picture), Filter::Linear);
+    let linear = Channel {
+        filter,
+        ..channel.clone()
+    };
     let inputs = Inputs {
-        channels: [None, Some(channel.clone()), None, Some(channel)],
+        channels: [None, Some(linear), Some(channel.clone()), Some(channel)],
         ..Inputs::default()
     };
-    let texels = shaderfit::internals::front::texels(&inputs);
-    let own = picture.pixels().as_ptr().cast();
-    let places = texels
-        .words()
-        .map(|words| (words.as_ptr() == own, words.len()));
-    assert_eq!(places, [(false, 0), (true, 60), (false, 0), (true, 60)]);
+    let text = "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel1, p) + texture(iChannel2, p) + texture(iChannel3, p); }";
+    let shader = shaderfit::Shader::from_text("a.glsl", text).unwrap();
+    let texels = shader.pipeline(&inputs, size(1, 1)).unwrap().texels(0, &[]);
+    let words = texels.words();
+    assert_eq!(words.map(<[_]>::len), [0, 60, 72, 72]);
+    assert_eq!(words[1].as_ptr(), picture.pixels().as_ptr().cast());
+    // With mip levels it is a copy, but only one.
+    assert_eq!(words[2].as_ptr(), words[3].as_ptr());
 }
 
 /// Where there is no OpenGL driver either, it is the message that is checked.

@@ -19,6 +19,7 @@ mod meaning;
 mod native;
 mod outputs;
 mod palette_loss;
+mod passes;
 mod picture_colours;
 mod picture_forms;
 mod pictures;

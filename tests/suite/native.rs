@@ -100,6 +100,7 @@ fn every_input_arrives() {
         date: [6.0, 0.0, 0.0, 0.0],
         sample_rate: 7.0,
         channels: [None, None, None, quarters(Wrap::Clamp, Filter::Linear)],
+        ..Inputs::default()
     };
     let body = "c.x = float[](iChannelTime[1], iTime, iTimeDelta, float(iFrame), iFrameRate, iMouse.w, iDate.x, iSampleRate,
         iChannelResolution[3].y * 4.)[int(p.x)] / 8.;";

@@ -229,7 +229,12 @@ fn mangled_shaders_never_panic() {
                 let module = front::compile(&source);
                 if let Ok(module) = &module {
                     let wires: Vec<_> = (0..source.wires().len() as u32).map(Entry::Wire).collect();
-                    let lowered = front::lower(module, &wires, &inputs);
+                    let pipeline = front::Pipeline::new(module, &inputs, square(1)).unwrap();
+                    let lowered = front::lower(
+                        module,
+                        &wires,
+                        &pipeline.stages[pipeline.shown().pass].bindings,
+                    );
                     assert_ne!(lowered.err(), Some(LowerError::Failed), "{shown}");
                 }
                 module.err().map(|error| error.0)

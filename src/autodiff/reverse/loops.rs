@@ -114,6 +114,9 @@ impl<'b> Reverse<'b> {
 
         let backward = builder.open_loop();
         let gone = builder.add(Def::Iteration(backward));
+        let has_log = self.rules.options.log_length > 0 && self.reads_wired_table(region);
+        let log = has_log.then(|| [self.logged, builder.carry(backward, self.logged)]);
+        self.logged = log.map_or(self.logged, |[_, carried]| carried);
         let iteration = count.binary(Op::IntSub, 1).binary(Op::IntSub, gone);
         let went_on = if diverges || !exits.is_empty() {
             iteration.binary(Op::IntLess, own_last)
@@ -189,7 +192,11 @@ impl<'b> Reverse<'b> {
                 adjoint,
             });
         }
+        log.inspect(|[_, carried]| carried.then(self.logged));
         let run = builder.close_loop(enter, gone.binary(Op::IntLess, count));
+        if let Some([before, carried]) = log {
+            self.logged = enter.select(run.result(carried), before);
+        }
         let taken = taken.into_iter().filter(|seed| self.wired[seed.node]);
         taken
             .map(|seed| Seed {

@@ -3,12 +3,14 @@
 //! Outside loops it reads the forward values where they stand. A loop keeps its carried values
 //! on a tape, and a second loop goes back through its iterations, computing each again before sweeping it.
 
+mod log;
 mod loops;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+pub use self::log::{Header, likely_log_length};
 use super::guards::{Guarded, Guards, Sum};
 use super::links::{Link, Links};
 use super::product::Product;
@@ -58,6 +60,8 @@ pub struct Reverse<'b> {
     slots: Vec<Option<Slot>>,
     /// The slots of each wire and table, by row.
     sinks: FxHashMap<(Def, usize), Slots>,
+    /// How many numbers the sample has written to its log.
+    logged: Value<'b>,
 }
 
 /// The adjoints of one region's sweep, by node and row.
@@ -117,7 +121,8 @@ impl<'b> Reverse<'b> {
             useful: vec![],
             rows: vec![],
             deposits_in_loops: true,
-            slots: vec![],
+            slots: vec![None; (options.log_length + options.log_length.min(1)) as usize],
+            logged: builder.bits(0),
             sinks: FxHashMap::default(),
             copier,
             taping,
@@ -143,6 +148,7 @@ impl<'b> Reverse<'b> {
         }
         self.rows = (0..rows.len()).collect();
         self.regions(&[Region::SETUP, Region::SAMPLE], &mut adjoints);
+        self.close_log();
         self.slots
     }
 
@@ -164,12 +170,14 @@ impl<'b> Reverse<'b> {
             match outline.graph[node] {
                 Def::Loop(inner) => self.through_loop(inner, adjoints),
                 Def::Result { .. } => {}
+                _ if outline.graph.drawn_channel(node).is_some() => {}
                 Def::Wire(_) | Def::Load(..) => {
                     (0..self.useful.len()).for_each(|row| self.deposit(node, row, adjoints))
                 }
                 _ => self.through_operation(node, adjoints),
             }
         }
+        self.log_texels(nodes(), adjoints);
     }
 
     /// Links a node to its sources, and tells whether it is an operation that is swept through.

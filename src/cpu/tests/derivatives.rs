@@ -101,6 +101,7 @@ fn differentiating_changes_no_bit_of_the_picture_at_any_temperature() {
             let swept = differentiated(
                 &program,
                 RuleOptions {
+                    log_length: 0,
                     sigmoids: PerFamily(sigmoids),
                     careful: false,
                 },

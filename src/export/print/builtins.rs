@@ -5,10 +5,13 @@ use naga::{DerivativeAxis, MathFunction, RelationalFunction, ScalarKind};
 
 use super::{Printer, Result};
 use crate::export::ExportError;
-use crate::export::tree::{Dialect, Expr, Op};
+use crate::export::tree::{Dialect, Expr, Lod, Op};
 
 impl Printer<'_> {
     pub(super) fn builtin(self, expr: &Expr) -> Result<String> {
+        if let Op::Sample(channel, _) | Op::Fetch(channel) = expr.op {
+            return self.read_channel(channel, expr);
+        }
         let spelling = match self.dialect {
             Dialect::Glsl | Dialect::Godot => self.in_glsl(expr),
             Dialect::Hlsl => self.in_hlsl(expr),
@@ -37,11 +40,34 @@ impl Printer<'_> {
         }
     }
 
+    fn read_channel(self, channel: usize, expr: &Expr) -> Result<String> {
+        let operands = self.call("", &expr.operands)?;
+        let (rest, texture) = (&operands[1..], format!("iChannel{channel}"));
+        let Op::Sample(_, lod) = expr.op else {
+            return Ok(match self.dialect {
+                Dialect::Glsl | Dialect::Godot => format!("texelFetch({texture}, {rest}"),
+                Dialect::Hlsl => format!("{texture}.Load(int3{operands})"),
+                Dialect::Wgsl => format!("textureLoad({texture}, {rest}"),
+            });
+        };
+        let [in_glsl, elsewhere] = match lod {
+            Lod::Implicit => ["", ""],
+            Lod::Bias => ["", "Bias"],
+            Lod::Exact => ["Lod", "Level"],
+            Lod::Gradient => ["Grad", "Grad"],
+        };
+        Ok(match self.dialect {
+            Dialect::Glsl | Dialect::Godot => format!("texture{in_glsl}({texture}, {rest}"),
+            Dialect::Hlsl => format!("{texture}.Sample{elsewhere}(iSampler{channel}, {rest}"),
+            Dialect::Wgsl => {
+                format!("textureSample{elsewhere}({texture}, iSampler{channel}, {rest}")
+            }
+        })
+    }
+
     fn in_glsl(self, expr: &Expr) -> Option<String> {
         use MathFunction::*;
         let name = match expr.op {
-            Op::Sample(channel) => &format!("textureLod(iChannel{channel}, $, 0.0)"),
-            Op::Fetch(channel) => &format!("texelFetch(iChannel{channel}, $, 0)"),
             Op::ChannelSize(channel) => &format!("textureSize(iChannel{channel}, 0)"),
             Op::Bitcast => match (expr.operands[0].ty.kind()?, expr.ty.kind()?) {
                 (ScalarKind::Sint, _) => "intBitsToFloat",
@@ -70,10 +96,6 @@ impl Printer<'_> {
     fn in_hlsl(self, expr: &Expr) -> Option<String> {
         use MathFunction::*;
         let name = match expr.op {
-            Op::Sample(channel) => {
-                &format!("iChannel{channel}.SampleLevel(iSampler{channel}, $, 0.0)")
-            }
-            Op::Fetch(channel) => &format!("iChannel{channel}.Load(int3($, 0))"),
             Op::ChannelSize(channel) => &format!("channel_size(iChannel{channel})"),
             Op::Bitcast => &format!("as{}", self.ty(&expr.ty.with_width(1))),
             Op::Derivative(DerivativeAxis::X) => "ddx",
@@ -102,10 +124,6 @@ impl Printer<'_> {
             format!("((bitcast<{bits}>($) & {bits}(0x7fffffffu)) {comparison} {bits}(0x7f800000u))")
         };
         let name = match expr.op {
-            Op::Sample(channel) => {
-                &format!("textureSampleLevel(iChannel{channel}, iSampler{channel}, $, 0.0)")
-            }
-            Op::Fetch(channel) => &format!("textureLoad(iChannel{channel}, $, 0)"),
             Op::ChannelSize(channel) => &format!("vec2i(textureDimensions(iChannel{channel}))"),
             Op::Bitcast => &format!("bitcast<{}>", self.ty(&expr.ty)),
             Op::Derivative(DerivativeAxis::X) => "dpdx",

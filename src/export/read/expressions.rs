@@ -1,13 +1,14 @@
 //! Reads expressions, and spells out the operations that some dialect lacks.
 
 use naga::{
-    BinaryOperator, Expression, Handle, MathFunction, ScalarKind, TypeInner, UnaryOperator,
+    BinaryOperator, Expression, Handle, MathFunction, SampleLevel, ScalarKind, TypeInner,
+    UnaryOperator,
 };
 
 use super::Result;
 use super::statements::FunctionReader;
 use crate::export::ExportError;
-use crate::export::tree::{Dialect, Expr, Op, Type};
+use crate::export::tree::{Dialect, Expr, Lod, Op, Type};
 use crate::front::bindings;
 use crate::source::Language;
 
@@ -127,19 +128,30 @@ impl FunctionReader<'_, '_> {
                 Expr::new(ty, Op::Derivative(axis), [self.value(expr)?])
             }
             Expression::ImageSample {
-                image, coordinate, ..
-            } => Expr::new(
-                ty,
-                Op::Sample(self.channel(image)?),
-                [self.value(coordinate)?],
-            ),
+                image,
+                coordinate,
+                level,
+                ..
+            } => {
+                let (lod, more) = match level {
+                    SampleLevel::Auto => (Lod::Implicit, vec![]),
+                    SampleLevel::Bias(bias) => (Lod::Bias, vec![self.value(bias)?]),
+                    SampleLevel::Zero => (Lod::Exact, vec![Expr::float(0.0)]),
+                    SampleLevel::Exact(level) => (Lod::Exact, vec![self.value(level)?]),
+                    SampleLevel::Gradient { x, y } => (Lod::Gradient, self.values([x, y].iter())?),
+                };
+                let operands = std::iter::once(self.value(coordinate)?).chain(more);
+                Expr::new(ty, Op::Sample(self.channel(image)?, lod), operands)
+            }
             Expression::ImageLoad {
-                image, coordinate, ..
-            } => Expr::new(
-                ty,
-                Op::Fetch(self.channel(image)?),
-                [self.value(coordinate)?],
-            ),
+                image,
+                coordinate,
+                level: Some(level),
+                ..
+            } => {
+                let operands = self.values([coordinate, level].iter())?;
+                Expr::new(ty, Op::Fetch(self.channel(image)?), operands)
+            }
             _ => return Err(ExportError::lacking("one of the shader's operations")),
         })
     }

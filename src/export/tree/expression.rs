@@ -35,11 +35,20 @@ pub enum Op {
     /// Of the function with this index.
     Call(usize),
     /// The filtered colour of a channel at a texture coordinate.
-    Sample(usize),
-    /// One texel of a channel.
+    Sample(usize, Lod),
+    /// One texel of a channel, at a mip level.
     Fetch(usize),
     /// The width and height of a channel, as signed whole numbers.
     ChannelSize(usize),
+}
+
+/// How a sample's mip level is chosen, by the operands after its coordinate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lod {
+    Implicit,
+    Bias,
+    Exact,
+    Gradient,
 }
 
 impl Expr {

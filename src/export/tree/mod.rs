@@ -4,7 +4,7 @@ mod expression;
 mod statement;
 mod types;
 
-pub use self::expression::{Expr, Op};
+pub use self::expression::{Expr, Lod, Op};
 pub use self::statement::{Block, Case, Loop, Stmt};
 pub use self::types::{Struct, Type};
 

@@ -44,6 +44,8 @@ impl Objective {
                 _ => {}
             }
         }
+        let behind = self.views[0].derivatives.scene.buffer_wires();
+        behind.iter().for_each(|&wire| linear[wire] = false);
         linear
     }
 

@@ -1,6 +1,6 @@
 //! Connects a shader's inputs and output, built in or declared, to those of the module.
 
-use super::library::channel_function;
+use super::sampling::channel_function;
 use crate::front::bindings::CHANNELS;
 use crate::front::rewrite::Rewrite;
 use crate::front::uniforms::{Input, assign_channels};

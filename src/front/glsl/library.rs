@@ -6,11 +6,13 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::constants::Constants;
+use super::sampling;
 use crate::front::TANH_REACH;
-use crate::front::bindings::{self, CHANNELS};
+use crate::front::bindings::CHANNELS;
 use crate::front::rewrite::Rewrite;
+use crate::picture::Dimension;
 use crate::source::vocabulary::is_sampler_type;
-use crate::source::{Diagnostic, Sampling, Syntax};
+use crate::source::{Diagnostic, Syntax};
 
 /// Keywords and macros of desktop GLSL or Vulkan that are plain names in WebGL.
 const NEWER_KEYWORDS: &str = "VULKAN buffer shared precise patch sample filter active common partition \
@@ -26,14 +28,15 @@ const NEWER_FUNCTIONS: &str = "sinh cosh tanh asinh acosh atanh trunc round roun
 
 /// Built-in functions from outside GLSL ES 3.00 that have no place in a module.
 const UNSUPPORTED_FUNCTIONS: &str =
-    "frexp uaddCarry usubBorrow umulExtended imulExtended textureGather textureCube texture3D";
+    "frexp uaddCarry usubBorrow umulExtended imulExtended textureGather";
 
 const FLOAT_TYPES: [&str; 4] = ["float", "vec2", "vec3", "vec4"];
 
 /// What a shader needs defined before it.
 pub(super) struct Library {
     stand_ins: String,
-    samples: bool,
+    /// What it needs texture functions for, whichever channels it names.
+    samples: Vec<Dimension>,
 }
 
 pub(super) fn link(
@@ -54,19 +57,19 @@ pub(super) fn link(
         .version
         .is_none_or(|version| version <= 120 || version == 300);
     let mut called = BTreeSet::new();
-    let mut samples = false;
+    let mut samples = vec![];
     for at in code.indices().filter(|&at| code.is_word(at)) {
         let word = code.text(at);
         let calls_built_in = code.is(at + 1, "(") && !own.contains(word);
         if calls_built_in && unsupported.contains(word) {
             return Err(code.fault_at(at, format!("`{word}` is not supported")));
-        } else if calls_built_in && let Some(function) = sampling_function(word) {
+        } else if calls_built_in && let Some(function) = sampling::function(word) {
             rewrite.replace(at, format!("sf_{function}"));
             let cause = format!(
-                "no `{word}` takes these arguments (a channel is a 2D picture, never a cube map or a volume)"
+                "no `{word}` takes these arguments (only a Shadertoy export can make a channel a cube map or a volume)"
             );
             rewrite.explain(code.partner(at + 1), cause);
-            samples = true;
+            samples.push(Dimension::Flat);
         } else if calls_built_in
             && !constants.is_folded(at)
             && (called.contains(word) || stand_in(word).is_some())
@@ -76,8 +79,8 @@ pub(super) fn link(
         } else if word == "main" {
             rewrite.replace(at, "sf_main");
         } else if is_sampler_type(word) {
-            rewrite.replace(at, "sf_Channel");
-            samples = true;
+            rewrite.replace(at, sampling::type_name(sampling::dimension(word)));
+            samples.push(sampling::dimension(word));
             // A struct has no precision.
             if matches!(code.before(at), "lowp" | "mediump" | "highp") {
                 let is_default = code.before(at - 1) == "precision" && code.is(at + 1, ";");
@@ -104,14 +107,8 @@ pub(super) fn link(
 
 impl Library {
     /// The definitions for a shader that names `channels`.
-    pub fn definitions(self, channels: [bool; CHANNELS], asked: &[Sampling]) -> String {
-        let named: Vec<usize> = (0..CHANNELS).filter(|&channel| channels[channel]).collect();
-        let sampling = if self.samples || !named.is_empty() {
-            sampling(&named, asked)
-        } else {
-            String::new()
-        };
-        self.stand_ins + &sampling
+    pub fn definitions(self, syntax: &Syntax, channels: [bool; CHANNELS]) -> String {
+        self.stand_ins + &sampling::definitions(syntax, channels, &self.samples)
     }
 }
 
@@ -176,79 +173,4 @@ fn outer_product(columns: usize, rows: usize) -> String {
         "{matrix} sf_outerProduct(vec{rows} c, vec{columns} r) {{ return {matrix}({}); }}\n",
         products.join(", ")
     )
-}
-
-/// The function of `sampling.glsl` that does the work of a built-in one.
-fn sampling_function(name: &str) -> Option<&str> {
-    match name {
-        "texture2D" => Some("texture"),
-        "texture2DProj" => Some("textureProj"),
-        "texture2DLod" | "texture2DLodEXT" => Some("textureLod"),
-        "texture2DGradEXT" => Some("textureGrad"),
-        "textureSize" | "texelFetch" | "texelFetchOffset" => Some(name),
-        _ => {
-            let level = name
-                .strip_prefix("texture")?
-                .trim_start_matches("Proj")
-                .trim_end_matches("Offset");
-            matches!(level, "" | "Lod" | "Grad").then_some(name)
-        }
-    }
-}
-
-/// The function whose result stands for a channel's `sampler2D`.
-pub(super) fn channel_function(channel: usize) -> String {
-    format!("sf_channel_{channel}")
-}
-
-/// naga has no combined samplers, so a `sampler2D` is a channel's number, which each read branches on.
-fn sampling(channels: &[usize], asked: &[Sampling]) -> String {
-    let (mut text, mut samples, mut fetches) = (
-        "struct sf_Channel { int index; };\n".to_owned(),
-        String::new(),
-        String::new(),
-    );
-    for &channel in channels {
-        let (texture, sampler) = (
-            format!("sf_texture_{channel}"),
-            format!("sf_sampler_{channel}"),
-        );
-        text += &format!(
-            "layout(binding = {}) uniform highp texture2D {texture};\n",
-            bindings::TEXTURES + channel as u32
-        );
-        text += &format!(
-            "layout(binding = {}) uniform highp sampler {sampler};\n",
-            bindings::SAMPLERS + channel as u32
-        );
-        text += &format!(
-            "sf_Channel {}() {{ return sf_Channel({channel}); }}\n",
-            channel_function(channel)
-        );
-        let branch = if channels.len() > 1 {
-            format!("if (channel.index == {channel})")
-        } else {
-            String::new()
-        };
-        let (uv, at) = if asked[channel].upside_down {
-            let last_row = format!("int(sf_inputs.channel_resolution[{channel}].y) - 1");
-            (
-                "vec2(uv.x, 1.0 - uv.y)",
-                &*format!("ivec2(at.x, {last_row} - at.y)"),
-            )
-        } else {
-            ("uv", "at")
-        };
-        samples +=
-            &format!("{branch} texel = textureLod(sampler2D({texture}, {sampler}), {uv}, 0.0); ");
-        fetches +=
-            &format!("{branch} texel = texelFetch(sampler2D({texture}, {sampler}), {at}, 0); ");
-    }
-    text += &format!(
-        "vec4 sf_texture(sf_Channel channel, vec2 uv) {{ vec4 texel; {samples}return texel; }}\n"
-    );
-    text += &format!(
-        "vec4 sf_fetch(sf_Channel channel, ivec2 at) {{ vec4 texel; {fetches}return texel; }}\n"
-    );
-    text + include_str!("sampling.glsl")
 }

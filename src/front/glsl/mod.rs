@@ -9,6 +9,7 @@ mod infinities;
 mod interface;
 mod library;
 mod patches;
+mod sampling;
 mod sizes;
 mod spirv;
 mod switches;
@@ -19,7 +20,7 @@ use naga::valid::ValidationError;
 
 use super::inputs::GLSL_MEMBERS;
 use super::rewrite::{Lifted, Rewrite};
-use super::{Invalid, Module, bindings, cache, cause_of, validate_and_compact, watch};
+use super::{Invalid, Module, bindings, cause_of, validate_and_compact, watch};
 use crate::source::{Diagnostic, Source, Syntax, limits};
 
 const WIRE_BUFFER: &str = "sf_wires.values";
@@ -52,7 +53,7 @@ pub(super) fn lift(
     let (inputs, wires) = (bindings::INPUTS, bindings::WIRES);
     let (dialect, library) = (
         dialect(syntax.version),
-        library.definitions(interface.channels, &syntax.sampling),
+        library.definitions(syntax, interface.channels),
     );
     let prologue = format!(
         "{dialect}
@@ -101,13 +102,8 @@ pub(super) fn translate(source: &Source, lifted: &Lifted) -> Result<Module, Diag
             .iter()
             .any(|(_, function)| function.name.as_ref() == Some(&name))
     };
-    let channels = std::array::from_fn(|channel| is_called(library::channel_function(channel)));
-    Ok(Module {
-        naga,
-        info,
-        channels,
-        key: cache::key(&lifted.text),
-    })
+    let channels = std::array::from_fn(|channel| is_called(sampling::channel_function(channel)));
+    Ok(Module::new(naga, info, channels))
 }
 
 /// The spans of a module that came through SPIR-V say nothing of the text, but a function's name does.

@@ -2,13 +2,13 @@
 
 use naga::common::wgsl::TryToWgsl;
 use naga::{
-    BinaryOperator, DerivativeAxis, Expression, Handle, ImageQuery, Literal, RelationalFunction,
+    BinaryOperator, DerivativeAxis, Expression, Handle, Literal, RelationalFunction, SampleLevel,
     TypeInner, UnaryOperator,
 };
 
 use super::builtins::{self, dot, transpose};
 use super::data::{Data, Kind, unsigned_less};
-use super::texture::Texture;
+use super::texture::{Lod, Sampler};
 use super::{Lowered, Lowering, unsupported, work};
 use crate::ir::{Def, Func, Op, Value, X, Y};
 
@@ -34,10 +34,10 @@ impl<'b> Scope<'b> for Lowering<'b> {
 }
 
 pub fn compute<'b>(scope: &mut impl Scope<'b>, expression: &Expression) -> Lowered<Data<'b>> {
-    let (builder, module, inputs) = (
+    let (builder, module, channels) = (
         scope.lowering().builder,
         scope.lowering().module,
-        scope.lowering().inputs,
+        scope.lowering().channels,
     );
     work::count(1);
     scope.lowering().check_size()?;
@@ -160,29 +160,35 @@ pub fn compute<'b>(scope: &mut impl Scope<'b>, expression: &Expression) -> Lower
         Expression::ImageSample {
             image,
             coordinate,
-            offset,
+            level,
+            offset: None,
             gather: None,
             ..
         } => {
-            let offset = offset.map(|offset| scope.operand(offset)).transpose()?;
-            Texture::of(inputs, &scope.operand(image)?)?
-                .sample(&scope.operand(coordinate)?, offset.as_ref())
+            let lod = match level {
+                SampleLevel::Auto => Lod::Bias(builder.float(0.0)),
+                SampleLevel::Zero => Lod::Exact(builder.float(0.0)),
+                SampleLevel::Exact(level) => Lod::Exact(scope.operand(level)?.value()),
+                SampleLevel::Bias(bias) => Lod::Bias(scope.operand(bias)?.value()),
+                SampleLevel::Gradient { x, y } => {
+                    Lod::Gradient([scope.operand(x)?.values(), scope.operand(y)?.values()])
+                }
+            };
+            Sampler::of(builder, channels, &scope.operand(image)?)?
+                .sample(&scope.operand(coordinate)?.values(), lod)
         }
         Expression::ImageLoad {
-            image, coordinate, ..
-        } => Texture::of(inputs, &scope.operand(image)?)?.fetch(&scope.operand(coordinate)?),
-        Expression::ImageQuery {
             image,
-            query: ImageQuery::Size { .. },
-        } => Texture::of(inputs, &scope.operand(image)?)?
-            .size()
-            .into_iter()
-            .map(|side| Data::Scalar(builder.bits(side), Kind::Uint))
-            .collect(),
-        Expression::ImageQuery {
-            query: ImageQuery::NumLevels,
+            coordinate,
+            level,
             ..
-        } => Data::Scalar(builder.bits(1), Kind::Uint),
+        } => {
+            let level = level.map(|level| scope.operand(level)).transpose()?;
+            Sampler::of(builder, channels, &scope.operand(image)?)?.fetch(
+                &scope.operand(coordinate)?.values(),
+                level.map(|level| level.value()),
+            )
+        }
         ref other => {
             let description = format!("{other:?}");
             return Err(unsupported(
@@ -307,7 +313,7 @@ fn conversion(value: Value, from: Kind, to: Kind) -> Value {
     }
 }
 
-fn derivative(axis: DerivativeAxis, value: Value) -> Value {
+pub fn derivative(axis: DerivativeAxis, value: Value) -> Value {
     let along = |across: Func, column: u32| {
         let coordinate = value.builder.add(Def::Column(column));
         (value.call(across) - value) * (coordinate.call(across) - coordinate).call(Func::Detach)

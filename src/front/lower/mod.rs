@@ -17,13 +17,13 @@ mod writes;
 use naga::{AddressSpace, Handle, TypeInner};
 use rustc_hash::FxHashMap;
 
-use super::{CompileError, Inputs, Module, bindings, on_deep_stack};
+use super::pipeline::{LARGEST_BUFFER, MOST_BUFFER_PIXELS};
+use super::{Bindings, CompileError, Module, bindings, on_deep_stack};
 use crate::ir::{Builder, Def, Entry, Folding, Program, TableId, Value, X, Y};
 use crate::source::{Source, Syntax};
 pub use checks::Check;
 use data::{Data, Kind, Place, Root};
 use flow::{Call, State};
-pub use texture::texels;
 
 /// The most operations that a shader may have once its calls are inlined.
 pub const MOST_NODES: usize = 1_500_000;
@@ -43,6 +43,16 @@ pub enum LowerError {
     /// This channel is read, and has no picture.
     #[error("the shader reads iChannel{0}, which has no picture")]
     Unbound(usize),
+    /// Its buffers would run too long to reach this frame.
+    #[error(
+        "to reach frame {0}, the buffers would draw more than {MOST_BUFFER_PIXELS} pixels: choose an earlier time or a smaller size"
+    )]
+    ManyFrames(i32),
+    /// One of its buffers is too large.
+    #[error(
+        "a buffer may have at most {LARGEST_BUFFER} texels, mip levels included: choose a smaller size"
+    )]
+    LargeBuffer,
     /// It has too many operations.
     #[error("the shader has more than {MOST_NODES} operations once its calls are written out")]
     TooLarge,
@@ -86,11 +96,11 @@ impl LowerError {
 type Lowered<T> = Result<T, LowerError>;
 
 /// The program whose outputs are the shader's red, green, blue and alpha. `wires` says for each wire
-/// whether it stays one or is compiled in. Of `inputs`, only the channels' shapes matter.
-pub fn lower(module: &Module, wires: &[Entry], inputs: &Inputs) -> Lowered<Program> {
+/// whether it stays one or is compiled in. Of the channels, only the shapes matter.
+pub fn lower(module: &Module, wires: &[Entry], channels: &Bindings) -> Lowered<Program> {
     let run = || {
         let builder = Builder::new(Folding::default());
-        let colour = Lowering::new(&builder, &module.naga, wires, inputs)?.entry_point()?;
+        let colour = Lowering::new(&builder, &module.naga, wires, channels)?.entry_point()?;
         Ok(builder.finish(colour))
     };
     on_deep_stack(run).unwrap_or(Err(LowerError::Failed))
@@ -100,11 +110,11 @@ pub fn lower(module: &Module, wires: &[Entry], inputs: &Inputs) -> Lowered<Progr
 pub fn lower_checks(
     module: &Module,
     wires: &[Entry],
-    inputs: &Inputs,
+    channels: &Bindings,
 ) -> Lowered<(Program, Vec<Check>)> {
     let run = || {
         let builder = Builder::new(Folding::default());
-        let mut lowering = Lowering::new(&builder, &module.naga, wires, inputs)?;
+        let mut lowering = Lowering::new(&builder, &module.naga, wires, channels)?;
         lowering.checks = Some(vec![]);
         lowering.entry_point()?;
         Ok((builder.finish([]), lowering.checks.unwrap_or_default()))
@@ -116,7 +126,7 @@ struct Lowering<'b> {
     builder: &'b Builder,
     module: &'b naga::Module,
     wires: &'b [Entry],
-    inputs: &'b Inputs,
+    channels: &'b Bindings,
     constants: Vec<Data<'b>>,
     /// What each global variable's name stands for.
     globals: Vec<Data<'b>>,
@@ -141,7 +151,7 @@ impl<'b> Lowering<'b> {
         builder: &'b Builder,
         module: &'b naga::Module,
         wires: &'b [Entry],
-        inputs: &'b Inputs,
+        channels: &'b Bindings,
     ) -> Lowered<Self> {
         let always = builder.truth(true);
         let state = State {
@@ -152,7 +162,7 @@ impl<'b> Lowering<'b> {
             builder,
             module,
             wires,
-            inputs,
+            channels,
             constants: vec![],
             globals: vec![],
             state,

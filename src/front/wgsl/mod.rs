@@ -14,7 +14,7 @@ use naga::valid::ModuleInfo;
 use super::bindings::{INPUTS, TEXTURES, WIRES};
 use super::inputs::WGSL_MEMBERS;
 use super::rewrite::{Lifted, Rewrite};
-use super::{Module, cache, cause_of, validate_and_compact, watch};
+use super::{Module, cause_of, validate_and_compact, watch};
 use crate::source::{Diagnostic, Source, limits};
 
 const WIRE_BUFFER: &str = "sf_wires";
@@ -74,12 +74,7 @@ pub(super) fn translate(lifted: &Lifted) -> Result<Module, Diagnostic> {
     let channels = std::array::from_fn(|channel| {
         bound().any(|bound| bound.binding == TEXTURES + channel as u32)
     });
-    Ok(Module {
-        naga,
-        info,
-        channels,
-        key: cache::key(&lifted.text),
-    })
+    Ok(Module::new(naga, info, channels))
 }
 
 fn read(lifted: &Lifted) -> Result<(naga::Module, ModuleInfo), Diagnostic> {

@@ -154,29 +154,37 @@ fn read_channel(
         .ok_or_else(unsupported)?;
     let arguments: Vec<_> = code.arguments(open).collect();
     let size = format!("sf_inputs.channel_resolution[{channel}]");
-    let close = code.partner(open);
     match (code.called(open), arguments.as_slice()) {
         ("textureSample", [_, sampler, uv])
         | ("textureSampleLevel" | "textureSampleBias", [_, sampler, uv, _])
         | ("textureSampleGrad", [_, sampler, uv, _, _]) => {
-            rewrite.replace(open - 1, "textureSampleLevel");
             rewrite.remove(sampler.clone());
             rewrite.replace(sampler.end, format!("sf_sampler_{channel}, sf_flip("));
-            rewrite.remove(uv.end..close);
-            rewrite.insert_before(close, "), 0");
+            rewrite.insert_before(uv.end, ")");
         }
-        ("textureLoad", [_, texel, _]) => {
+        ("textureLoad", [_, texel, level]) => {
+            let height = format!(
+                "max(i32({size}.y) >> u32({}), 1)",
+                rewrite.joined(level.clone())
+            );
             rewrite.insert_after(texel.start - 1, "vec2i(");
-            rewrite.remove(texel.end..close);
             rewrite.insert_before(
-                close,
-                format!(") * vec2i(1, -1) + vec2i(0, i32({size}.y) - 1), 0"),
+                texel.end,
+                format!(") * vec2i(1, -1) + vec2i(0, {height} - 1)"),
             );
         }
-        ("textureDimensions", _) => {
+        ("textureDimensions", [_, level @ ..]) => {
+            let level = level.first().map(|level| rewrite.joined(level.clone()));
+            let sides = format!("vec2u({size}.xy)");
             rewrite.remove(code.inside(open));
             rewrite.replace(open - 1, "vec2u");
-            rewrite.replace(at, format!("{size}.xy"));
+            rewrite.replace(
+                at,
+                match level {
+                    Some(level) => format!("max({sides} >> vec2u(u32({level})), vec2u(1))"),
+                    None => sides,
+                },
+            );
         }
         _ => return Err(unsupported()),
     }

@@ -7,7 +7,7 @@ use wgpu::{BindGroup, BufferUsages};
 use super::bindings::Layouts;
 use super::memory::{allocate, bytes};
 use crate::gpu::{Gpu, lock};
-use crate::picture::{CHANNELS, Picture, Texels};
+use crate::picture::{CHANNELS, Texels, Texture};
 
 #[derive(Clone)]
 pub struct Uploaded {
@@ -16,7 +16,7 @@ pub struct Uploaded {
     pub first_words: [u32; CHANNELS],
 }
 
-type Pictures = [Option<Weak<Picture>>; CHANNELS];
+type Pictures = [Option<Weak<Texture>>; CHANNELS];
 
 /// Keeps each upload for as long as its pictures exist.
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Textures {
     }
 }
 
-fn addresses(pictures: &Pictures) -> [Option<*const Picture>; CHANNELS] {
+fn addresses(pictures: &Pictures) -> [Option<*const Texture>; CHANNELS] {
     (pictures.each_ref()).map(|picture| picture.as_ref().map(Weak::as_ptr))
 }
 

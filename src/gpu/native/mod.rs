@@ -1,14 +1,17 @@
 //! Draws a shader with the GPU's own compiler. It never passes through the IR, so it is a second opinion.
 
 mod resources;
+mod textures;
 mod tiling;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use self::resources::Resources;
 use super::{Gpu, GpuError};
-use crate::front::{self, Inputs, Module};
-use crate::picture::{Picture, Size, shown};
+use crate::engine::{Cancel, RunError};
+use crate::front::{self, Drawn, Inputs, Module, Pipeline, Step};
+use crate::picture::{Dimension, Picture, Shape, Size, Texture, shown};
 
 /// Holds the bits of floats, since not every OpenGL driver can draw to a texture of floats.
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
@@ -33,6 +36,12 @@ const COVER_TILE: &str =
 /// A shader compiled for a device.
 #[derive(Debug)]
 pub struct Native {
+    module: Module,
+    passes: Vec<Pass>,
+}
+
+#[derive(Debug)]
+struct Pass {
     gpu: Gpu,
     pipeline: wgpu::RenderPipeline,
     resources: Resources,
@@ -40,6 +49,51 @@ pub struct Native {
 
 impl Native {
     pub fn new(gpu: &Gpu, module: &Module) -> Result<Self, GpuError> {
+        let passes = module.passes().map(|pass| Pass::new(gpu, pass));
+        Ok(Native {
+            passes: passes.collect::<Result<_, _>>()?,
+            module: module.clone(),
+        })
+    }
+
+    /// The picture as shown: opaque, clamped to 0..1, and black where the shader gives NaN or discards.
+    /// `values` has one value for each wire. A channel without a picture reads as zero.
+    pub fn render(&self, values: &[f32], inputs: &Inputs, size: Size) -> Result<Picture, GpuError> {
+        self.render_until(values, inputs, size, &Cancel::default())
+    }
+
+    /// The same, but it fails between two passes once it is cancelled.
+    pub fn render_until(
+        &self,
+        values: &[f32],
+        inputs: &Inputs,
+        size: Size,
+        cancel: &Cancel,
+    ) -> Result<Picture, GpuError> {
+        let pipeline = Pipeline::new(&self.module, inputs, size).map_err(GpuError::failed)?;
+        let read: Vec<_> = self.module.passes().map(Module::channels).collect();
+        let mut drawn = pipeline.blank();
+        for step in pipeline.steps(&read).map_err(GpuError::failed)? {
+            if cancel.is_cancelled() {
+                return Err(GpuError::failed(RunError::Interrupted));
+            }
+            let texels = self.passes[step.pass].render(values, &pipeline, step, &drawn)?;
+            drawn[step.pass] = Some(Arc::new(Texture::new(
+                pipeline.stages[step.pass].shape,
+                texels,
+            )));
+        }
+        let last = pipeline.shown();
+        let mut pixels = self.passes[last.pass].render(values, &pipeline, last, &drawn)?;
+        for pixel in &mut pixels {
+            *pixel = [pixel[0], pixel[1], pixel[2], 1.0].map(shown);
+        }
+        Ok(Picture::new(size, pixels))
+    }
+}
+
+impl Pass {
+    fn new(gpu: &Gpu, module: &Module) -> Result<Self, GpuError> {
         gpu.require_storage_buffers(1)?;
         if module.inlined_size() > LARGEST_SHADER {
             return Err(GpuError::failed(format!(
@@ -48,7 +102,7 @@ impl Native {
         }
         let build = || {
             gpu.checked(|| {
-                let resources = Resources::new(gpu, module.channels());
+                let resources = Resources::new(gpu, module);
                 let pipeline = pipeline(&gpu.device, module, resources.layout());
                 Self {
                     gpu: gpu.clone(),
@@ -61,12 +115,21 @@ impl Native {
             .ok_or_else(|| GpuError::failed("its compiler gave up on this shader"))?
     }
 
-    /// The picture as shown: opaque, clamped to 0..1, and black where the shader gives NaN or discards.
-    /// `values` has one value for each wire. A channel without a picture reads as zero.
-    pub fn render(&self, values: &[f32], inputs: &Inputs, size: Size) -> Result<Picture, GpuError> {
-        let bound = self
-            .gpu
-            .checked(|| self.resources.bind(&self.gpu, values, inputs, size))??;
+    /// The colours as the pass writes them, top row first.
+    fn render(
+        &self,
+        values: &[f32],
+        pipeline: &Pipeline,
+        step: Step,
+        drawn: &Drawn,
+    ) -> Result<Vec<[f32; 4]>, GpuError> {
+        let (stage, texels) = (
+            &pipeline.stages[step.pass],
+            pipeline.texels(step.pass, drawn),
+        );
+        let (size, words) = (stage.size(), pipeline.words(step));
+        let bind = || (self.resources).bind(&self.gpu, values, &words, &stage.bindings, &texels);
+        let bound = self.gpu.checked(bind)??;
         let mut pixels = vec![[0.0; 4]; size.area()];
         for bottom in (0..size.height).step_by(TILE as usize) {
             for left in (0..size.width).step_by(TILE as usize) {
@@ -88,21 +151,19 @@ impl Native {
                         .chunks(PIXEL_BYTES as usize)
                         .take(tile.width as usize)
                         .map(bytemuck::pod_read_unaligned::<[f32; 4]>);
-                    for (pixel, [red, green, blue, _]) in row[left as usize..].iter_mut().zip(drawn)
-                    {
-                        *pixel = [red, green, blue, 1.0].map(shown);
-                    }
+                    (row[left as usize..].iter_mut().zip(drawn))
+                        .for_each(|(pixel, drawn)| *pixel = drawn);
                 }
             }
         }
-        Ok(Picture::new(size, pixels))
+        Ok(pixels)
     }
 
     /// Starts drawing a tile, and gives the buffer that will hold it, bottom row first.
     fn draw(&self, bound: &resources::Bound, origin: [u32; 2], tile: Size) -> wgpu::Buffer {
         let Gpu { device, queue, .. } = &self.gpu;
-        let target = device.create_texture(&resources::texture(
-            tile,
+        let target = device.create_texture(&textures::descriptor(
+            Shape::stacked(Dimension::Flat, tile, 1),
             FORMAT,
             wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
         ));

@@ -169,6 +169,30 @@ impl<const N: usize> Found<N> {
         self.parts.iter().flat_map(|part| &part.0)
     }
 
+    /// The blames, and the column of their first slot.
+    pub fn blames(&self) -> Columns<'_> {
+        (&self.blames, DERIVATIVES)
+    }
+
+    /// For each blame in order, gives `feel` the samples that feel its edge, each with what its
+    /// signal gains as the jump's argument grows by 1.
+    pub fn feel(
+        &self,
+        sampling: &Sampling,
+        temperatures: PerFamily<f32>,
+        mut feel: impl FnMut(usize, usize, [f32; N]),
+    ) {
+        for edge in self.crossings() {
+            edge.band(sampling, temperatures, |sample, weight| {
+                feel(
+                    edge.index as usize,
+                    sample,
+                    edge.gain.map(|gain| gain * weight),
+                );
+            });
+        }
+    }
+
     /// The edges' terms of the vector-Jacobian product: for each part, a sum for each slot.
     pub fn vjp(
         &self,

@@ -7,13 +7,14 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::span_within;
-use crate::picture::{Filter, Wrap};
+use crate::picture::{Dimension, Filter, MediumName, Size, Wrap};
 use crate::source::diagnostic::Diagnostic;
 use crate::source::files::{Files, Origin};
-use crate::source::limits::CHANNELS;
+use crate::source::limits::{self, CHANNELS};
+use crate::source::passes::{BLACK, CUBE_SIDE, Canvas, Feed, Pass};
 
-/// How a shader's file asks for a channel to be read. Only a Shadertoy export says.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How a shader's file asks for a channel to be read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampling {
     /// What lies beyond the texture's edges.
     pub wrap: Wrap,
@@ -31,11 +32,11 @@ struct Export<'a> {
     #[serde(borrow, default)]
     shaders: Vec<Export<'a>>,
     #[serde(borrow, default)]
-    renderpass: Vec<Pass<'a>>,
+    renderpass: Vec<Tab<'a>>,
 }
 
 #[derive(Deserialize)]
-struct Pass<'a> {
+struct Tab<'a> {
     #[serde(borrow)]
     code: &'a RawValue,
     #[serde(default)]
@@ -44,23 +45,73 @@ struct Pass<'a> {
     kind: String,
     #[serde(default)]
     inputs: Vec<Value>,
+    #[serde(default)]
+    outputs: Vec<Value>,
 }
 
-impl Pass<'_> {
-    fn sampling(&self, channel: usize) -> Sampling {
+impl Tab<'_> {
+    fn title(&self) -> &str {
+        match self.kind.as_str() {
+            "common" => "Common",
+            "image" => "Image",
+            kind if self.name.is_empty() => kind,
+            _ => &self.name,
+        }
+    }
+
+    fn input(&self, channel: usize) -> &Value {
         let input = self.inputs.iter().find(|input| input["channel"] == channel);
-        let sampler = &input.unwrap_or(&Value::Null)["sampler"];
+        input.unwrap_or(&Value::Null)
+    }
+
+    /// `passes` are the tabs that draw, in order.
+    fn feed(&self, channel: usize, passes: &[&Tab]) -> Feed {
+        let input = self.input(channel);
+        // The site's API and its export button name these differently.
+        let text = |keys: [&str; 2]| keys.into_iter().find_map(|key| input[key].as_str());
+        let path = text(["type", "ctype"]).zip(text(["filepath", "src"]).or(Some("")));
+        let (kind, path) = path.unwrap_or_default();
+        let drawn = |dimension| {
+            let is_source = |tab: &&Tab| {
+                tab.kind == kind && tab.outputs.iter().any(|output| output["id"] == input["id"])
+            };
+            let pass = passes.iter().position(is_source);
+            pass.map_or(Feed::Empty(dimension), |pass| Feed::Pass(pass, dimension))
+        };
+        let medium = |dimension| {
+            let file = path.rsplit(['/', '\\']).next().unwrap_or(path).to_owned();
+            Feed::Medium(MediumName { file, dimension })
+        };
+        let silence = |width, height| Feed::Plain(Size { width, height }, BLACK);
+        match kind {
+            "buffer" => drawn(Dimension::Flat),
+            "cubemap" => match drawn(Dimension::Cube) {
+                Feed::Empty(_) if !path.contains("/previz/") => medium(Dimension::Cube),
+                feed => feed,
+            },
+            "volume" => medium(Dimension::Volume),
+            "keyboard" => silence(256, 3),
+            "music" | "musicstream" | "mic" => silence(512, 2),
+            _ if input.is_null() => Feed::Empty(Dimension::Flat),
+            _ if path.is_empty() => Feed::Given,
+            _ => medium(Dimension::Flat),
+        }
+    }
+
+    fn sampling(&self, channel: usize, feed: &Feed) -> Sampling {
+        let sampler = &self.input(channel)["sampler"];
+        let is_unflipped = sampler["vflip"] == "false" || sampler["vflip"] == false;
         Sampling {
             wrap: Wrap::deserialize(&sampler["wrap"]).unwrap_or_default(),
             filter: Filter::deserialize(&sampler["filter"]).unwrap_or_default(),
-            upside_down: sampler["vflip"] == "false" || sampler["vflip"] == false,
+            upside_down: is_unflipped && !matches!(feed, Feed::Pass(..)),
         }
     }
 }
 
 impl<'a> Export<'a> {
-    /// The passes of each shader within.
-    fn into_shaders(self) -> Vec<Vec<Pass<'a>>> {
+    /// The tabs of each shader within.
+    fn into_shaders(self) -> Vec<Vec<Tab<'a>>> {
         let inner = self
             .shaders
             .into_iter()
@@ -70,14 +121,38 @@ impl<'a> Export<'a> {
     }
 }
 
-/// Adds the Common tab, if any, and the Image tab as files, and gives their spans, and how the
-/// Image tab reads its channels.
+/// The text of one pass, and what is known of it before that is read.
+pub(super) struct Chosen {
+    /// All of the shader's own text, and the part of it that this pass compiles.
+    pub own: Vec<Range<usize>>,
+    pub compiled: Vec<Range<usize>>,
+    pub pass: Pass,
+    pub sampling: [Sampling; CHANNELS],
+    /// How many passes come before the one that is shown.
+    pub earlier: usize,
+}
+
+impl Chosen {
+    /// The only pass of the file at `span`.
+    pub fn whole(span: Range<usize>) -> Chosen {
+        Chosen {
+            own: vec![span.clone()],
+            compiled: vec![span],
+            pass: Pass::default(),
+            sampling: Default::default(),
+            earlier: 0,
+        }
+    }
+}
+
+/// Adds each tab as a file, and chooses the pass of an index, or else the Image tab.
 pub(super) fn add_tabs(
     files: &mut Files,
     name: &str,
     text: &str,
     origin: &Origin,
-) -> Result<(Vec<Range<usize>>, [Sampling; CHANNELS]), Diagnostic> {
+    pass: Option<usize>,
+) -> Result<Chosen, Diagnostic> {
     let invalid =
         |cause| Diagnostic::of_file(name, format!("this is not a Shadertoy export: {cause}"));
     let json = text.trim_start_matches('\u{FEFF}').trim_start();
@@ -87,31 +162,25 @@ pub(super) fn add_tabs(
         vec![serde_json::from_str(json).map_err(invalid)?]
     };
     let shaders: Vec<_> = exports.into_iter().flat_map(Export::into_shaders).collect();
-    let [passes] = shaders.as_slice() else {
+    let [tabs] = shaders.as_slice() else {
         return Err(files.fault(format!(
             "expected one Shadertoy shader in this JSON, found {}",
             shaders.len()
         )));
     };
-    if let Some(pass) = passes
-        .iter()
-        .find(|pass| matches!(pass.kind.as_str(), "buffer" | "cubemap"))
-    {
-        let pass = if pass.name.is_empty() {
-            &pass.kind
-        } else {
-            &pass.name
-        };
+    let of_kind = |kind: &'static str| tabs.iter().filter(move |tab| tab.kind == kind);
+    let image = of_kind("image").next();
+    let image = image.ok_or_else(|| files.fault("this shader has no Image tab"))?;
+    let passes: Vec<&Tab> = (of_kind("buffer").chain(of_kind("cubemap")).chain([image])).collect();
+    if passes.len() > limits::PASSES {
         return Err(files.fault(format!(
-            "this shader has several passes (\"{pass}\"), and only a single pass can be fitted"
+            "a shader may have at most {} passes",
+            limits::PASSES
         )));
     }
-    let mut tabs = Vec::new();
-    for (kind, tab) in [("common", "Common"), ("image", "Image")] {
-        let Some(pass) = passes.iter().find(|pass| pass.kind == kind) else {
-            continue;
-        };
-        let quoted = pass.code.get();
+    let mut own = Vec::new();
+    for tab in of_kind("common").take(1).chain(passes.iter().copied()) {
+        let quoted = tab.code.get();
         let code: String = serde_json::from_str(quoted).map_err(invalid)?;
         let start = span_within(text, quoted).start;
         let anchors = anchors(&code, quoted)
@@ -119,11 +188,41 @@ pub(super) fn add_tabs(
         let origin = Origin {
             anchors: anchors.collect(),
         };
-        tabs.push(files.add(&format!("{name} ({tab})"), &code, Some(origin)));
+        own.push(files.add(&format!("{name} ({})", tab.title()), &code, Some(origin)));
     }
-    let image = passes.iter().find(|pass| pass.kind == "image");
-    let image = image.ok_or_else(|| files.fault("this shader has no Image tab"))?;
-    Ok((tabs, std::array::from_fn(|channel| image.sampling(channel))))
+    let (earlier, (common, spans)) = (passes.len() - 1, own.split_at(own.len() - passes.len()));
+    let (tab, span) = (
+        passes[pass.unwrap_or(earlier)],
+        &spans[pass.unwrap_or(earlier)],
+    );
+    let feeds = std::array::from_fn(|channel| tab.feed(channel, &passes));
+    Ok(Chosen {
+        compiled: common.iter().chain([span]).cloned().collect(),
+        sampling: std::array::from_fn(|channel| tab.sampling(channel, &feeds[channel])),
+        pass: Pass {
+            name: pass.map(|_| tab.title().to_owned()).unwrap_or_default(),
+            canvas: if tab.kind == "cubemap" {
+                Canvas::Cube
+            } else {
+                Canvas::Picture
+            },
+            feeds,
+        },
+        own,
+        earlier,
+    })
+}
+
+/// The start of a cube map pass's `main`, up to its call of `mainCubemap`.
+pub(super) fn cube_main() -> String {
+    format!(
+        "void main() {{ vec4 sf_pixel; int sf_face = 5 - int(gl_FragCoord.y) / {CUBE_SIDE};
+        vec2 sf_coord = gl_FragCoord.xy - vec2(0, (5 - sf_face) * {CUBE_SIDE});
+        vec3 sf_on = vec3(2.0 * sf_coord / {CUBE_SIDE}.0 - 1.0, 1 - sf_face % 2 * 2);
+        vec3 sf_ray = sf_face < 2 ? vec3(sf_on.z, -sf_on.y, -sf_on.x * sf_on.z)
+            : sf_face < 4 ? vec3(sf_on.x, sf_on.z, sf_on.y * sf_on.z) : vec3(sf_on.x * sf_on.z, -sf_on.y, sf_on.z);
+        sf_ray /= sqrt(sf_on.x * sf_on.x + sf_on.y * sf_on.y + 1.0);"
+    )
 }
 
 /// Offsets in `code` and in its JSON string `quoted`, at the start and wherever the two may part.

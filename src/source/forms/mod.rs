@@ -1,5 +1,6 @@
 //! The forms a shader file comes in, told apart by content, and each brought to one stream of tokens.
 
+mod channel_lines;
 mod export;
 mod isf;
 pub(super) mod parameters;
@@ -8,11 +9,13 @@ use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
+use self::export::Chosen;
 pub use self::export::Sampling;
 use super::diagnostic::Diagnostic;
 use super::files::{Files, Origin, text_of};
 use super::lexer::{Language, Token, lex};
 use super::limits;
+use super::passes::{Canvas, Pass};
 use super::preprocess::{Notes, Preprocessor};
 
 /// The conventions that a shader follows.
@@ -76,9 +79,18 @@ pub(super) struct Unit {
     pub tokens: Vec<Token>,
     pub notes: Notes,
     pub sampling: [Sampling; limits::CHANNELS],
+    pub pass: Pass,
+    /// How many passes come before the one that is shown.
+    pub earlier: usize,
 }
 
-pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Unit, Diagnostic> {
+/// Reads the pass of an index, or else the one that is shown.
+pub(super) fn read(
+    name: &str,
+    bytes: &[u8],
+    folder: Option<&Path>,
+    index: Option<usize>,
+) -> Result<Unit, Diagnostic> {
     if bytes.len() > limits::SOURCE_BYTES {
         let cause = format!(
             "a shader may have at most {} MiB",
@@ -93,16 +105,23 @@ pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Un
         .trim_start_matches('\u{FEFF}')
         .trim_start()
         .starts_with(['{', '[']);
-    let (own, sampling) = if is_export {
-        export::add_tabs(&mut files, name, &text, &origin)?
+    let Chosen {
+        own,
+        compiled,
+        mut pass,
+        mut sampling,
+        earlier,
+    } = if is_export {
+        export::add_tabs(&mut files, name, &text, &origin, index)?
     } else {
-        (
-            vec![files.add(name, &text, Some(origin))],
-            Default::default(),
-        )
+        Chosen::whole(files.add(name, &text, Some(origin)))
     };
     if !is_export && Language::of(&text) == Language::Wgsl {
         return read_wgsl(files, own);
+    }
+
+    if !is_export {
+        channel_lines::read(&files, own[0].clone(), &mut sampling, &mut pass);
     }
 
     let header = isf::header(&mut files, own[0].clone())?;
@@ -115,10 +134,15 @@ pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Un
     if let Some(header) = header {
         header.declare(&mut preprocessor)?;
     }
-    for span in &own {
-        preprocessor.read_file(span.clone())?;
+    for span in compiled {
+        preprocessor.read_file(span)?;
     }
-    if !preprocessor.declares_procedure("main") {
+    if pass.canvas == Canvas::Cube {
+        preprocessor.append_verbatim(&export::cube_main());
+        preprocessor.read_invented("mainCubemap(sf_pixel, sf_coord, vec3(0), sf_ray);")?;
+        preprocessor.append_verbatim("gl_FragColor = sf_pixel; }");
+        form = Form::ShadertoyExport;
+    } else if !preprocessor.declares_procedure("main") {
         if !preprocessor.declares_procedure("mainImage") && !preprocessor.defines("mainImage") {
             return Err(Diagnostic::of_file(
                 name,
@@ -140,6 +164,8 @@ pub(super) fn read(name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<Un
         tokens,
         notes,
         sampling,
+        pass,
+        earlier,
     })
 }
 
@@ -169,6 +195,8 @@ fn read_wgsl(files: Files, own: Vec<Range<usize>>) -> Result<Unit, Diagnostic> {
         tokens,
         notes: Notes::default(),
         sampling: Default::default(),
+        pass: Pass::default(),
+        earlier: 0,
     })
 }
 

@@ -263,6 +263,7 @@ impl Emitter<'_> {
                 channel,
                 first,
                 len,
+                ..
             } => (Memory::Texels(channel), first, len),
             Table::LiveIterations { first, len } => (Memory::LiveIterations, first, len),
             Table::Values(ref entries) => {
