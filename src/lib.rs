@@ -69,6 +69,8 @@ mod gpu;
 mod ir;
 #[allow(missing_docs)]
 mod passes;
+#[allow(missing_docs)]
+mod touch;
 
 /// The compiler and the engines, for the commands, the tests and the benchmarks. They are no part
 /// of the API, and may change in any version.
@@ -78,7 +80,7 @@ pub mod internals {
         ($($layer:ident),*) => { $(pub mod $layer { pub use crate::$layer::*; })* };
     }
     expose!(
-        autodiff, cpu, engine, files, front, gallery, gpu, ir, passes
+        autodiff, cpu, engine, files, front, gallery, gpu, ir, passes, touch
     );
 }
 

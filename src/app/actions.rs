@@ -20,13 +20,14 @@ pub enum Action {
     FitOrStop,
     PauseOrResume,
     Reset,
+    Find,
     SidePanels,
     Help,
 }
 
 impl Action {
     /// A shortcut with Shift comes before the same one without, which would take it too.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::New,
         Self::Open,
         Self::SaveAs,
@@ -37,6 +38,7 @@ impl Action {
         Self::FitOrStop,
         Self::PauseOrResume,
         Self::Reset,
+        Self::Find,
         Self::SidePanels,
         Self::Help,
     ];
@@ -54,6 +56,7 @@ impl Action {
             Self::FitOrStop => (command, Key::Enter),
             Self::PauseOrResume => (command, Key::P),
             Self::Reset => (command, Key::R),
+            Self::Find => (command, Key::F),
             Self::SidePanels => (command, Key::B),
             Self::Help => (Modifiers::NONE, Key::F1),
         };
@@ -72,6 +75,7 @@ impl Action {
             Self::FitOrStop => "Fit, or stop and keep the best so far",
             Self::PauseOrResume => "Pause the fit, or resume it",
             Self::Reset => "Go back to the numbers from before the fit",
+            Self::Find => "Find text in the source",
             Self::SidePanels => "Hide or show the side panels",
             Self::Help => "Show the keys and gestures",
         }
@@ -103,6 +107,9 @@ impl App {
     pub(super) fn perform(&mut self, action: Action) {
         if self.obstacle(action).is_some() {
             return;
+        }
+        if matches!(action, Action::Undo | Action::Redo | Action::Reset) {
+            self.touching.let_go();
         }
         let (document, fitting) = (&mut self.document, &mut self.fitting);
         match action {
@@ -136,7 +143,8 @@ impl App {
             Action::FitOrStop if fitting.phase == Phase::Stopping => {}
             Action::FitOrStop if fitting.is_active() => fitting.phase = Phase::Stopping,
             Action::FitOrStop => {
-                fitting.begin(document);
+                fitting.begin();
+                self.touching.spot = None;
                 self.overlays.selected_wire = None;
                 self.told.clear();
             }
@@ -150,6 +158,7 @@ impl App {
                 document.reset();
                 fitting.forget();
             }
+            Action::Find => self.panels.find(&self.ctx),
             Action::SidePanels => self.panels.sides_hidden ^= true,
             Action::Help => self.ask(Dialog::help()),
         }

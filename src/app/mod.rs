@@ -3,12 +3,13 @@
 //! `state` holds what it knows, `work` does everything slow on other threads, and `ui` draws.
 //! A frame ([`App::ui`](eframe::App::ui)) takes in what the threads have finished, draws, and then
 //! asks them for whatever the person has changed. `actions` are the commands behind buttons and
-//! keys, and `opening` is how files come in and go out.
+//! keys, `steering` is how numbers are changed by hand, and `opening` is how files come in and go out.
 
 mod actions;
 mod clipboard;
 mod opening;
 mod state;
+mod steering;
 mod ui;
 mod work;
 
@@ -21,7 +22,8 @@ use self::opening::Leaving;
 use self::state::document::Document;
 use self::state::fitting::Fitting;
 use self::state::previews::{Overlays, Previews};
-use self::ui::{Dialog, Panels};
+use self::state::touching::Touching;
+use self::ui::{Dialog, Listing, Panels};
 use self::work::recovery::Recovery;
 use self::work::tasks::{Item, Tasks};
 use self::work::watch::Watch;
@@ -93,6 +95,7 @@ pub struct App {
     fitting: Fitting,
     previews: Previews,
     overlays: Overlays,
+    touching: Touching,
     tasks: Tasks,
     /// On the shader's file, if it was opened from one.
     watch: Option<Watch>,
@@ -136,6 +139,7 @@ impl App {
             fitting: Fitting::default(),
             previews: Previews::new(ctx),
             overlays: Overlays::default(),
+            touching: Touching::new(ctx),
             tasks: Tasks::new(ctx),
             watch: None,
             recovery: None,
@@ -174,7 +178,8 @@ impl App {
 
     /// Whether any thread but a fit's is still working towards what the window shows.
     pub fn is_busy(&self) -> bool {
-        !self.document.is_compiled()
+        self.document.is_busy()
+            || self.touching.is_busy()
             || self.previews.is_busy()
             || self.tasks.is_busy()
             || self.panels.start.is_busy()
@@ -192,16 +197,20 @@ impl App {
         if let Some(bytes) = self.watch.as_ref().and_then(Watch::change) {
             self.reload(&bytes);
         }
-        self.document.update();
+        self.take_touches();
+        let (held, was_fitting) = (self.is_held(), self.fitting.is_active());
+        self.document.update(!held && !self.fitting.has_run());
         let notify = || self.tasks.notifier();
         let texture_loss = self.previews.texture_loss();
         if let Err(error) =
-            (self.fitting).update(&self.ctx, &mut self.document, texture_loss, notify)
+            (self.fitting).update(&self.ctx, &mut self.document, held, texture_loss, notify)
         {
             self.fail(error);
         }
-        self.previews
-            .update(&self.document, &self.fitting, &self.overlays);
+        if was_fitting && !self.fitting.is_active() {
+            self.panels.list(Listing::Moved);
+        }
+        (self.previews).update(&self.document, &self.fitting, &self.overlays, held);
         let is_unsaved = self.document.is_unsaved() || self.fitting.progress.is_some();
         let unsaved = || is_unsaved.then(|| self.fitting.best(&self.document));
         if let Some(Err(error)) = self
@@ -218,10 +227,13 @@ impl App {
         self.leaving.take_if(|_| self.dialog.is_none());
     }
 
+    /// Whether a gesture of the pointer is going on. A drag of the picture lasts until its last answer.
+    fn is_held(&self) -> bool {
+        self.ctx.input(|input| input.pointer.any_down()) || self.touching.hold.is_some()
+    }
+
     fn record_history(&mut self) {
-        let (now, held) = self
-            .ctx
-            .input(|input| (input.time, input.pointer.any_down()));
+        let (now, held) = (self.ctx.input(|input| input.time), self.is_held());
         let typing = self.ctx.text_edit_focused() && now - self.last_typed < TYPING_PAUSE;
         let document = &mut self.document;
         // Clearing the shader for a starter and taking the starter's are one step.
@@ -267,6 +279,10 @@ impl eframe::App for App {
         self.show(ui);
         if *self.project() != before {
             self.fitting.ending = None;
+            self.ctx.request_repaint();
+        }
+        if self.touching.hold.is_some() && !ui.input(|input| input.pointer.primary_down()) {
+            self.touching.release();
             self.ctx.request_repaint();
         }
         self.record_history();

@@ -98,6 +98,8 @@ impl App {
         self.fitting.end(&mut self.document);
         self.record_history();
         (self.fitting, self.overlays.selected_wire) = (Fitting::default(), None);
+        self.touching.let_go();
+        self.touching.spot = None;
         self.told.clear();
         for (item, path) in items {
             // What is only as its files have it needs no saving.

@@ -14,6 +14,7 @@ mod edges;
 mod endless;
 mod kernels;
 pub(crate) mod lanes;
+mod points;
 mod renderer;
 mod sampling;
 mod scene;

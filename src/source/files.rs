@@ -128,6 +128,16 @@ impl Files {
         Some((number, starts[number - 1]))
     }
 
+    /// The line at `offset`, and then each line above it in its file.
+    pub(super) fn lines_up_from(&self, offset: usize) -> impl Iterator<Item = &str> {
+        let above = self.file_at(offset).map(|file| {
+            let below =
+                (file.line_starts).get(file.line_starts.partition_point(|&start| start <= offset));
+            &self.text[file.span.start..*below.unwrap_or(&file.span.end)]
+        });
+        above.unwrap_or_default().lines().rev()
+    }
+
     /// Where `span` lies in the shader's own bytes, if it does.
     pub(super) fn byte_span(&self, span: Range<usize>) -> Option<Range<usize>> {
         let file = self.file_at(span.start)?;

@@ -34,6 +34,7 @@ mod snapshots;
 mod starters;
 mod svg_pictures;
 mod texture_loss;
+mod touch;
 mod tracing;
 #[cfg(feature = "window")]
 mod window;

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use egui::Context;
-use rustc_hash::FxHashSet;
 
 use super::file::ProjectFile;
 use super::history::History;
+use super::start::{Start, heirs};
 use crate::app::work::same::Same;
 use crate::app::work::worker::Worker;
 use crate::project::{Mask, PictureFile, Project, Script};
@@ -25,13 +25,15 @@ pub struct Document {
     /// Why the present text does not.
     pub fault: Option<Diagnostic>,
     /// The shader before it was first fitted.
-    pub start: Option<Same<Shader>>,
+    pub start: Option<Start>,
     /// Whether the shader is of use only for this picture, as a starter's is, and goes when it goes.
     pub is_tied_to_picture: bool,
     /// The script that `shader` or `fault` is about.
     compiled: Script,
     /// Whether the text was rewritten since it last compiled, which may have renamed wires.
     retyped: bool,
+    /// Whether values were written into `shader` since it was read. What a number is taken for depends on its value.
+    revalued: bool,
     compiler: Worker<Script, (Script, Result<Shader, Error>)>,
 }
 
@@ -53,16 +55,21 @@ impl Document {
             start: None,
             compiled: Script::default(),
             retyped: false,
+            revalued: false,
             is_tied_to_picture: false,
             compiler: Worker::new(ctx, compile),
         }
     }
 
-    /// Takes in what was compiled, and asks for what has changed.
-    pub fn update(&mut self) {
+    /// Takes in what was compiled, and asks for what has changed. New values are read afresh only when
+    /// it `is_calm`, since a gesture or a fit goes by the wires as they were when it began.
+    pub fn update(&mut self, is_calm: bool) {
         let answer = self.compiler.answer();
-        let is_overtaken = self.is_compiled();
-        if let Some((script, outcome)) = answer.filter(|_| !is_overtaken) {
+        let is_wanted = |(script, _): &(Script, _)| {
+            !self.is_compiled() || self.revalued && is_calm && *script == self.compiled
+        };
+        if let Some((script, outcome)) = answer.filter(is_wanted) {
+            self.revalued = false;
             match outcome {
                 Ok(shader) => {
                     self.take(shader);
@@ -74,55 +81,42 @@ impl Document {
         }
         if self.project.shader.is_blank() {
             (self.shader, self.fault, self.start) = (None, None, None);
-            self.compiled = self.project.shader.clone();
-        } else if !self.is_compiled() && !self.compiler.is_busy() {
+            (self.compiled, self.revalued) = (self.project.shader.clone(), false);
+        } else if (!self.is_compiled() || self.revalued && is_calm) && !self.compiler.is_busy() {
             self.compiler.ask_again(self.project.shader.clone());
         }
     }
 
     fn take(&mut self, shader: Shader) {
-        if self.retyped {
-            self.carry_choices_to(shader.wires());
+        let old = self.shader.take();
+        let old = old.as_ref().map_or(&[][..], |old| old.wires());
+        if self.retyped && !self.project.wires.is_empty() {
+            self.carry_choices(old, shader.wires());
         }
-        let same_code = |start: &Same<Shader>| {
-            start.module().key() == shader.module().key()
-                && start.wires().len() == shader.wires().len()
-        };
-        self.start = self.start.take().filter(same_code);
+        if let Some(start) = &mut self.start {
+            start.follow(if self.retyped { old } else { &[] }, shader.wires());
+        }
         (self.shader, self.fault) = (Some(Same::new(shader)), None);
     }
 
-    /// An anchor ends when its own statement is edited, and the wire's lock must outlast that. A choice
-    /// that finds no wire stays, for when its statement is pasted back.
-    fn carry_choices_to(&mut self, new: &[Wire]) {
-        let Some(old) = self.shader.as_ref().map(|shader| shader.wires()) else {
-            return;
-        };
-        // Twins that have become more or fewer are told apart by their values.
-        let left = |own: &'_ [Wire], other: &[Wire]| {
-            let kept: FxHashSet<&str> = other.iter().map(Wire::anchor).collect();
-            Vec::from_iter((0..own.len()).filter(|&index| !kept.contains(own[index].anchor())))
-        };
-        let (gone, mut come) = (left(old, new), left(new, old));
-        let (is_like_for_like, mut moved) = (gone.len() == come.len(), vec![]);
-        for (place, &index) in gone.iter().enumerate() {
-            let wire = &old[index];
-            let has_value = |&other: &usize| new[other].value == wire.value;
-            let heir = match is_like_for_like {
-                _ if self.project.wires.is_empty() => break,
-                true => Some(come[place]),
-                false => come
-                    .iter()
-                    .position(has_value)
-                    .map(|place| come.remove(place)),
-            };
-            let choice = heir.and_then(|_| self.project.wires.remove(wire.anchor()));
-            moved.extend(heir.zip(choice));
-        }
-        for (heir, choice) in moved {
-            self.project.choose(&new[heir], choice);
+    /// A wire's lock outlasts an edit of its statement. A choice that finds no wire stays, for when its
+    /// statement is pasted back.
+    fn carry_choices(&mut self, old: &[Wire], new: &[Wire]) {
+        let take =
+            |(wire, heir): (&Wire, _)| Some((heir, self.project.wires.remove(wire.anchor())?));
+        for (heir, choice) in Vec::from_iter(heirs(old, new).into_iter().filter_map(take)) {
+            self.project.wires.insert(Wire::anchor(heir).into(), choice);
         }
         self.history.amend(&self.project);
+    }
+
+    /// Whether the wires are those that a fit would find in the present text.
+    pub fn is_read(&self) -> bool {
+        self.is_compiled() && !self.revalued
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.is_compiled() || self.compiler.is_busy()
     }
 
     /// Whether the compiler has spoken on the present text.
@@ -183,33 +177,28 @@ impl Document {
 
     /// Writes one value for each wire into the text. Only lifted wires may change, so nothing is compiled.
     pub fn set_values(&mut self, values: &[f32]) {
-        if let Some(Ok(shader)) = self.current().map(|shader| shader.with_values(values)) {
+        let changed = self.current().filter(|shader| shader.values() != values);
+        if let Some(Ok(shader)) = changed.map(|shader| shader.with_values(values)) {
             self.set_shader(Same::new(shader));
         }
     }
 
     fn set_shader(&mut self, shader: Same<Shader>) {
         self.project.shader.bytes = Arc::from(shader.source().bytes());
-        self.compiled = self.project.shader.clone();
+        (self.compiled, self.revalued) = (self.project.shader.clone(), true);
         (self.shader, self.fault) = (Some(shader), None);
     }
 
     /// Brings back the numbers from before the first fit, and their spelling too if nothing else was typed.
     pub fn reset(&mut self) {
-        let Some((now, start)) = self.current().cloned().zip(self.start.clone()) else {
-            return;
-        };
-        let respelled = |shader: &Shader| {
-            shader
-                .source()
-                .with_values(&vec![-f32::MAX; now.wires().len()])
-        };
-        if respelled(&start).bytes() == respelled(&now).bytes() {
-            self.set_shader(start);
-        } else {
-            self.set_values(&start.values());
+        if let Some(now) = self.current().cloned()
+            && let Some(start) = self.start.take()
+        {
+            match start.as_typed(&now) {
+                Some(shader) => self.set_shader(shader),
+                None => self.set_values(&start.values),
+            }
         }
-        self.start = None;
     }
 }
 

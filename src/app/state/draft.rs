@@ -7,6 +7,8 @@ use std::ops::Range;
 use egui::TextBuffer;
 use egui::text::CharIndex;
 
+use super::lines::{self, LineEdit};
+
 /// The fonts have no U+FFFD.
 const UNKNOWN: char = '¿';
 
@@ -60,10 +62,27 @@ impl Draft {
             .unwrap_or(self.bytes.len())
     }
 
-    fn splice(&mut self, characters: Range<CharIndex>, new: &str) {
-        let span = self.byte(characters.start)..self.byte(characters.end);
-        let mut bytes = std::mem::take(&mut self.bytes);
-        bytes.splice(span, new.bytes());
+    /// The bytes that some characters stand for.
+    pub fn span(&self, characters: &Range<usize>) -> Range<usize> {
+        self.byte(CharIndex(characters.start))..self.byte(CharIndex(characters.end))
+    }
+
+    /// Edits the lines that some characters touch, and gives where those characters then are.
+    pub fn edit_lines(&mut self, selection: &Range<usize>, edit: LineEdit) -> Range<usize> {
+        let splices = lines::splices(&self.text, selection, edit);
+        self.splice(&splices);
+        lines::carried(selection, &splices)
+    }
+
+    /// Puts text in place of some runs of characters, which are in order.
+    fn splice(&mut self, splices: &[(Range<usize>, &str)]) {
+        let (mut bytes, mut copied) = (vec![], 0);
+        for (characters, new) in splices {
+            let span = self.span(characters);
+            bytes.extend([&self.bytes[copied..span.start], new.as_bytes()].concat());
+            copied = span.end;
+        }
+        bytes.extend(&self.bytes[copied..]);
         *self = Self::new(bytes);
     }
 }
@@ -79,15 +98,13 @@ impl TextBuffer for Draft {
 
     fn insert_text(&mut self, text: &str, at: CharIndex) -> usize {
         let has_crlf = self.bytes.windows(2).any(|pair| pair == b"\r\n");
-        self.splice(
-            at..at,
-            &text.replace('\n', if has_crlf { "\r\n" } else { "\n" }),
-        );
+        let new = text.replace('\n', if has_crlf { "\r\n" } else { "\n" });
+        self.splice(&[(at.0..at.0, &new)]);
         text.chars().count()
     }
 
     fn delete_char_range(&mut self, characters: Range<CharIndex>) {
-        self.splice(characters, "");
+        self.splice(&[(characters.start.0..characters.end.0, "")]);
     }
 
     fn type_id(&self) -> TypeId {

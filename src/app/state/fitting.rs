@@ -6,8 +6,9 @@ use anyhow::Result;
 use egui::Context;
 
 use super::document::Document;
+use super::start::Start;
 use crate::app::work::same::Same;
-use crate::fit::{Ending, Loss, Progress, psnr};
+use crate::fit::{Ending, Findings, Loss, Progress, Region, psnr};
 use crate::project::Project;
 use crate::{Control, Devices, FitHandle, Fitted, Notify, Outcome, Shader};
 
@@ -28,7 +29,9 @@ pub struct Fitting {
     /// How the last fit ended, until the project is changed.
     pub ending: Option<Ending>,
     /// What stood in the way of that fit, if it was poor.
-    pub advice: Vec<String>,
+    pub findings: Findings,
+    /// The only wires that may move, if the fit is of a region.
+    pub only: Option<Vec<usize>>,
     run: Option<Run>,
     /// The time that earlier runs of this fit took.
     earlier: f64,
@@ -54,10 +57,19 @@ impl Fitting {
         self.phase != Phase::Idle
     }
 
-    pub fn begin(&mut self, document: &mut Document) {
+    pub fn begin(&mut self) {
         *self = Self::default();
         self.phase = Phase::Running;
-        document.start = document.start.take().or(document.current().cloned());
+    }
+
+    /// Whether an optimiser is at work, on the wires as they were when it began.
+    pub fn has_run(&self) -> bool {
+        self.run.is_some()
+    }
+
+    /// Where most of the error lies, if the fit that gave the present text was poor.
+    pub fn worst(&self) -> Option<Region> {
+        self.findings.worst.filter(|_| self.ending.is_some())
     }
 
     /// Ends the fit at once, with the best so far in the text.
@@ -102,11 +114,12 @@ impl Fitting {
 
     /// `texture_loss` is that of the latest render.
     ///
-    /// No new run begins while the pointer is down, as it is on a slider that is being dragged.
+    /// No new run begins while something is `held`, such as a slider that is being dragged.
     pub fn update(
         &mut self,
         ctx: &Context,
         document: &mut Document,
+        held: bool,
         texture_loss: Option<f64>,
         notify: impl FnOnce() -> Notify,
     ) -> Result<()> {
@@ -115,7 +128,6 @@ impl Fitting {
             self.trace.clear();
         }
         let is_stopping = self.phase == Phase::Stopping;
-        let held = ctx.input(|input| input.pointer.any_down());
         if let Some(run) = &mut self.run {
             // Temperatures are the one thing that a run can take on the way.
             run.project.settings.temperatures = document.project.settings.temperatures;
@@ -144,13 +156,23 @@ impl Fitting {
             }
         } else if is_stopping || document.fault.is_some() {
             self.end(document);
-        } else if self.phase == Phase::Running && !held && document.is_compiled() {
+        } else if self.phase == Phase::Running && !held && document.is_read() {
+            if document.start.is_none() {
+                document.start = document.current().cloned().map(Start::new);
+            }
             let (project, notify) = (document.project.clone(), Some(notify()));
+            let only = self.only.clone();
             let job = move || {
-                project.job(&Devices {
+                let mut job = project.job(&Devices {
                     notify,
                     ..Devices::default()
-                })
+                })?;
+                for (wire, free) in job.settings.free.iter_mut().enumerate() {
+                    if only.as_ref().is_some_and(|only| !only.contains(&wire)) {
+                        *free = Some(false);
+                    }
+                }
+                Ok(job)
             };
             self.run = Some(Run {
                 project: document.project.clone(),
@@ -182,7 +204,11 @@ impl Fitting {
         }
         self.plot(fitted.elapsed, fitted.error_after, Some(fitted.loss_after));
         (self.phase, self.ending) = (Phase::Idle, Some(fitted.ending));
-        self.advice = fitted.findings.advice(fitted.shader.wires());
+        self.findings = fitted.findings;
+        // The wires outside a region were only held for now.
+        self.findings
+            .most_promising
+            .take_if(|_| self.only.is_some());
         (self.run, self.progress, self.drawn) = (None, None, None);
         if document.project.shader.is_blank() {
             document.set_drawn(Same::new(fitted.shader));

@@ -5,4 +5,7 @@ pub mod draft;
 pub mod file;
 pub mod fitting;
 pub mod history;
+pub mod lines;
 pub mod previews;
+pub mod start;
+pub mod touching;

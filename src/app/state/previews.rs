@@ -7,7 +7,7 @@ use egui::Context;
 
 use super::document::Document;
 use super::fitting::{Fitting, Phase};
-use crate::app::work::drawing::{self, CpuRender, GpuRender, Shot, Shown};
+use crate::app::work::drawing::{self, CpuRender, GpuRender, Shot, Shown, Staging};
 use crate::app::work::same::Same;
 use crate::app::work::worker::Worker;
 use crate::fit::{Edge, Freedom, Loss, choose_wires_until};
@@ -30,9 +30,12 @@ type Trial = (u64, Vec<Option<Reason>>);
 pub struct Overlays {
     pub edges: bool,
     pub selected_wire: Option<usize>,
+    pub staging: Option<Staging>,
 }
 
 pub struct Previews {
+    /// What the pictures are to show, once they have caught up.
+    pub shot: Option<Shot>,
     pub target: Option<Shown>,
     pub cpu: Option<Same<CpuRender>>,
     /// Why the CPU could not draw the last shot.
@@ -40,6 +43,7 @@ pub struct Previews {
     pub gpu: Option<Result<GpuRender, GpuError>>,
     pub edges: Vec<Edge>,
     pub influence: Option<Shown>,
+    pub staged: Option<Shown>,
     /// For each wire: why a fit would leave it alone if nobody chose, and whether it is free after all.
     pub reasons: Vec<Option<Reason>>,
     pub free: Arc<[bool]>,
@@ -49,6 +53,7 @@ pub struct Previews {
     masker: Worker<(PictureFile, Mask), Shown>,
     cpu_painter: Worker<Shot, Result<CpuRender, Error>>,
     gpu_painter: Worker<Same<CpuRender>, Result<GpuRender, GpuError>>,
+    stager: Worker<(Shot, Staging), Option<Shown>>,
     edge_finder: Worker<Shot, Vec<Edge>>,
     prober: Worker<(Shot, usize), Option<Shown>>,
     chooser: Worker<Shot, Option<Trial>>,
@@ -58,12 +63,14 @@ impl Previews {
     pub fn new(ctx: &Context) -> Self {
         let (masking, probing) = (ctx.clone(), ctx.clone());
         Self {
+            shot: None,
             target: None,
             cpu: None,
             cpu_fault: None,
             gpu: None,
             edges: vec![],
             influence: None,
+            staged: None,
             reasons: vec![],
             free: Arc::default(),
             tried: None,
@@ -74,7 +81,8 @@ impl Previews {
             }),
             cpu_painter: Worker::interruptible(ctx, drawing::on_cpu(ctx.clone())),
             gpu_painter: Worker::new(ctx, drawing::on_gpu(ctx.clone())),
-            // What stops these three also stops the CPU's render, which reports it.
+            // What stops these four also stops the CPU's render, which reports it.
+            stager: Worker::interruptible(ctx, drawing::on_stage(ctx.clone())),
             edge_finder: Worker::interruptible(ctx, |shot, cancel| {
                 drawing::edges(&shot, cancel).unwrap_or_default()
             }),
@@ -101,8 +109,16 @@ impl Previews {
         }
     }
 
-    pub fn update(&mut self, document: &Document, fitting: &Fitting, overlays: &Overlays) {
+    /// While something is `held` and changes the numbers, only the CPU draws.
+    pub fn update(
+        &mut self,
+        document: &Document,
+        fitting: &Fitting,
+        overlays: &Overlays,
+        held: bool,
+    ) {
         self.receive();
+        let last = self.shot.take();
         let project = &document.project;
         match &project.picture {
             Some(file) => self.masker.ask((file.clone(), project.mask.clone())),
@@ -136,9 +152,14 @@ impl Previews {
         }
 
         let live = fitting.progress.as_ref().map(|best| best.values.clone());
+        let values = live.unwrap_or_else(|| shader.values().into());
+        let is_hurried = held
+            && !fitting.has_run()
+            && last.is_some_and(|last| last.is_hurried || last.values != values);
         let shot = Shot {
             shader: shader.clone(),
-            values: live.unwrap_or_else(|| shader.values().into()),
+            values,
+            is_hurried,
             free: self.free.clone(),
             inputs: project.inputs.clone(),
             target: self
@@ -147,8 +168,16 @@ impl Previews {
                 .map(|target| Same(target.picture.clone())),
             is_material: project.settings.loss == Loss::Texture,
         };
-        let is_rested =
-            |busy: bool, until| fitting.phase != Phase::Running || !busy && Instant::now() >= until;
+        self.shot = Some(shot.clone());
+        match overlays.staging {
+            Some(staging) if !self.stager.is_busy() || !staging.is_playing => {
+                self.stager.ask((shot.clone(), staging))
+            }
+            _ => {}
+        }
+        let is_rested = |busy: bool, until| {
+            is_hurried || fitting.phase != Phase::Running || !busy && Instant::now() >= until
+        };
         if is_rested(
             self.cpu_painter.is_busy() || self.edge_finder.is_busy() || self.prober.is_busy(),
             self.cpu_rests_until,
@@ -164,13 +193,14 @@ impl Previews {
         if let Some(cpu) = self
             .cpu
             .as_ref()
+            .filter(|cpu| !cpu.shot.is_hurried)
             .filter(|_| is_rested(self.gpu_painter.is_busy(), self.gpu_rests_until))
         {
             self.gpu_painter.ask(cpu.clone());
         }
         self.gpu
             .take_if(|gpu| gpu.as_ref().is_ok_and(|gpu| gpu.code != code));
-        if is_guess && !fitting.is_active() {
+        if is_guess && !fitting.is_active() && !is_hurried {
             self.chooser.ask(Shot {
                 free: untried().map(|reason| reason.is_none()).collect(),
                 ..shot
@@ -200,6 +230,7 @@ impl Previews {
         if let Some(influence) = self.prober.answer() {
             self.influence = influence;
         }
+        self.staged = self.stager.answer().flatten().or(self.staged.take());
         if let Some(tried) = self.chooser.answer() {
             self.tried = tried;
         }
@@ -213,6 +244,7 @@ impl Previews {
         self.masker.is_busy()
             || self.cpu_painter.is_busy()
             || self.gpu_painter.is_busy()
+            || self.stager.is_busy()
             || self.edge_finder.is_busy()
             || self.prober.is_busy()
             || self.chooser.is_busy()

@@ -14,6 +14,7 @@ pub fn show(ui: &mut Ui) {
         )
     });
     let paste = egui::KeyboardShortcut::new(egui::Modifiers::COMMAND, egui::Key::V);
+    let comment = egui::KeyboardShortcut::new(egui::Modifiers::COMMAND, egui::Key::Slash);
     let gestures = [
         (
             ui.ctx().format_shortcut(&paste),
@@ -23,17 +24,40 @@ pub fn show(ui: &mut Ui) {
             format!("Hold {}", FLIP_KEY.name()),
             "Flip every view to the target",
         ),
-        ("1 to 6".into(), "All views, the wipe, or one view alone"),
-        ("Wheel, drag".into(), "Zoom and pan all views together"),
-        ("0, double click".into(), "Show the whole picture"),
+        (
+            "1 to 7".into(),
+            "All views, the wipe, one view alone, or the preview",
+        ),
+        ("Space".into(), "Play the time in the preview"),
+        (
+            "Drag the CPU render".into(),
+            "Move a shape from inside, or resize it by its rim",
+        ),
+        (
+            "Click a picture".into(),
+            "List the numbers that draw that spot",
+        ),
+        (
+            "Wheel, right drag".into(),
+            "Zoom and pan all views together",
+        ),
+        ("0".into(), "Show the whole picture"),
         (
             "Click a wire".into(),
             "See where it acts, and find it in the source",
         ),
-        ("Escape".into(), "Put down the crop or the brush"),
+        (
+            "Drag a selected number".into(),
+            "Scrub it in the source. Right click to lock or bound it",
+        ),
+        (
+            format!("Tab, {}", ui.ctx().format_shortcut(&comment)),
+            "Indent the selected lines, or comment them out",
+        ),
+        ("Escape".into(), "Put down the tool, or forget the spot"),
     ];
-    ui.spacing_mut().interact_size.y = 18.0;
-    Grid::new("keys").spacing([28.0, 4.0]).show(ui, |ui| {
+    ui.spacing_mut().interact_size.y = 16.0;
+    Grid::new("keys").spacing([28.0, 2.0]).show(ui, |ui| {
         for (keys, meaning) in commands.into_iter().chain(gestures) {
             ui.label(RichText::new(keys).color(Palette::of(ui).accent));
             ui.label(meaning);

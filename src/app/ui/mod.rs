@@ -1,10 +1,10 @@
 //! The window's layout, with a file for each part of it.
 
+mod advice;
 mod dialogs;
 mod editor;
 mod export;
 mod help;
-mod highlight;
 mod inputs;
 mod picker;
 mod plot;
@@ -16,6 +16,8 @@ mod views;
 mod widgets;
 mod wires;
 
+use std::ops::Range;
+
 use egui::{
     Align2, CentralPanel, Context, FontId, Frame, Id, LayerId, Margin, Order, Panel, ScrollArea, Ui,
 };
@@ -25,6 +27,7 @@ use self::editor::Editor;
 use self::start::StartScreen;
 use self::theme::Palette;
 use self::views::Views;
+pub use self::wires::Listing;
 use self::wires::WireTable;
 use super::App;
 
@@ -53,7 +56,25 @@ impl Panels {
 
     /// Scrolls to the top of a shader that has just been opened.
     pub fn rewind(&mut self) {
-        (self.editor.sought, self.wires.sought) = (Some(0..0), Some(0));
+        self.list(Listing::All);
+        self.editor.seek(0..0);
+    }
+
+    /// Shows other wires in the table, from its top.
+    pub fn list(&mut self, listing: Listing) {
+        (self.wires.listing, self.wires.sought) = (listing, Some(usize::MAX));
+        self.wires.search.clear();
+    }
+
+    /// Scrolls the table and the source to a wire.
+    pub fn reveal(&mut self, wire: usize, span: Range<usize>) {
+        self.wires.sought = Some(wire);
+        self.editor.seek(span);
+    }
+
+    pub fn find(&mut self, ctx: &Context) {
+        self.sides_hidden = false;
+        self.editor.find(ctx);
     }
 }
 

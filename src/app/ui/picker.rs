@@ -2,8 +2,8 @@
 
 use egui::ecolor::{hsv_from_rgb, rgb_from_hsv};
 use egui::{
-    Color32, Mesh, Popup, PopupCloseBehavior, Pos2, Rect, Role, Sense, StrokeKind, Ui, Vec2,
-    WidgetInfo, vec2,
+    Color32, Mesh, Popup, PopupCloseBehavior, Pos2, Rect, Response, Role, Sense, StrokeKind,
+    TextEdit, Ui, Vec2, WidgetInfo, vec2,
 };
 
 use super::theme::Palette;
@@ -13,20 +13,59 @@ const STRIP: Vec2 = vec2(180.0, 16.0);
 
 /// A swatch that opens the picker. True if it changed the values.
 pub fn colour(ui: &mut Ui, values: &mut [f32; 3], name: &str) -> bool {
-    let (rect, swatch) = ui.allocate_exact_size(vec2(22.0, 16.0), Sense::click());
+    let (swatch, before) = (swatch(ui, *values, Sense::click()), *values);
     swatch.widget_info(|| WidgetInfo::labeled(Role::ColorWell, ui.is_enabled(), name));
-    let (palette, before) = (Palette::of(ui), *values);
+    let popup = Popup::from_toggle_button_response(&swatch)
+        .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+    popup.show(|ui| {
+        pick(ui, values);
+        *values = hex(ui, *values, "Hex code").map_or(*values, short);
+    });
+    *values != before
+}
+
+pub fn swatch(ui: &mut Ui, values: [f32; 3], sense: Sense) -> Response {
+    let (rect, swatch) = ui.allocate_exact_size(vec2(22.0, 16.0), sense);
+    let palette = Palette::of(ui);
     let rim = if swatch.hovered() || swatch.has_focus() {
         palette.text
     } else {
         palette.line
     };
-    ui.painter()
-        .rect(rect, 4, shown(*values), (1.0, rim), StrokeKind::Inside);
-    let popup = Popup::from_toggle_button_response(&swatch)
-        .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-    popup.show(|ui| pick(ui, values));
-    *values != before
+    (ui.painter()).rect(rect, 4, shown(values), (1.0, rim), StrokeKind::Inside);
+    swatch
+}
+
+/// A field with a colour's hex code. It gives another colour once that has been typed and entered.
+pub fn hex(ui: &mut Ui, values: [f32; 3], name: &str) -> Option<[f32; 3]> {
+    let (id, own) = (
+        ui.scope_id().with(name),
+        shown(values).to_hex()[..7].to_owned(),
+    );
+    let typed = ui.data_mut(|data| data.remove_temp::<String>(id));
+    let mut text = typed.clone().unwrap_or(own.clone());
+    let field = TextEdit::singleline(&mut text)
+        .id(id)
+        .code_editor()
+        .lock_focus(false);
+    let field = ui.add(field.desired_width(62.0)).accessible_name(name);
+    if field.gained_focus() {
+        super::widgets::select(ui.ctx(), id, 0..own.len());
+    }
+    if field.has_focus() {
+        ui.data_mut(|data| data.insert_temp(id, text));
+        return None;
+    }
+    let is_entered =
+        typed.is_some() && text != own && !ui.input(|input| input.key_pressed(egui::Key::Escape));
+    let colour = Color32::from_hex(&format!("#{}", text.trim().trim_start_matches('#'))).ok();
+    let [red, green, blue, _] = colour.filter(|_| is_entered)?.to_srgba_unmultiplied();
+    Some([red, green, blue].map(|level| f32::from(level) / 255.0))
+}
+
+/// Three decimals tell all 256 levels apart, and keep the text short.
+fn short(values: [f32; 3]) -> [f32; 3] {
+    values.map(|level| (level * 1000.0).round() / 1000.0)
 }
 
 fn pick(ui: &mut Ui, values: &mut [f32; 3]) {
@@ -48,9 +87,7 @@ fn pick(ui: &mut Ui, values: &mut [f32; 3]) {
     }
     hue = in_strip.map_or(hue, |fraction| fraction.x);
     if in_square.or(in_strip).is_some() {
-        // Three decimals tell all 256 levels apart, and keep the text short.
-        *values =
-            rgb_from_hsv((hue, saturation, value)).map(|level| (level * 1000.0).round() / 1000.0);
+        *values = short(rgb_from_hsv((hue, saturation, value)));
         ui.data_mut(|data| data.insert_temp(id, (*values, hue)));
     }
 

@@ -59,6 +59,7 @@ impl App {
             None => state(fitting),
         };
         ui.horizontal_top(|ui| {
+            let fitting = &self.fitting;
             column(ui, 150.0, |ui| {
                 ui.vertical(|ui| {
                     ui.spacing_mut().item_spacing.y = 3.0;
@@ -77,17 +78,12 @@ impl App {
                     }
                 });
             });
-            if !fitting.advice.is_empty() {
-                column(ui, 0.45 * ui.available_width(), |ui| {
-                    egui::ScrollArea::vertical().show(ui, |ui| {
-                        ui.vertical(|ui| {
-                            for sentence in &fitting.advice {
-                                ui.add(egui::Label::new(sentence.replace('`', "")).wrap());
-                            }
-                        })
-                    })
+            if self.fitting.worst().is_some() {
+                column(ui, 0.55 * ui.available_width(), |ui| {
+                    ui.vertical(|ui| self.advice(ui))
                 });
             }
+            let fitting = &self.fitting;
             let stride = fitting.trace.len() / MOST_POINTS + 1;
             let points = fitting
                 .trace

@@ -80,7 +80,7 @@ impl App {
                 .clicked()
             {
                 self.document.set_script(Script::default());
-                self.document.update();
+                self.document.update(true);
                 self.perform(Action::FitOrStop);
             }
         });
@@ -107,7 +107,7 @@ impl App {
                     (mask.crop, mask.strokes) = (None, vec![]);
                 }
             });
-            if matches!(tools.chosen, Tool::Brush | Tool::Eraser) {
+            if matches!(tools.chosen, Tool::Brush | Tool::Eraser | Tool::Region) {
                 field(ui, "Brush size", |ui| {
                     ui.spacing_mut().slider_width = ui.available_width();
                     ui.add(Slider::new(&mut tools.radius, 3.0..=80.0).show_value(false))

@@ -1,6 +1,8 @@
 //! Colours, sizes and spacing, in light and dark.
 
-use egui::{Color32, Context, CornerRadius, FontId, Stroke, Style, TextStyle, Theme, Ui, vec2};
+use egui::{
+    Color32, Context, CornerRadius, FontFamily, FontId, Stroke, Style, TextStyle, Theme, Ui, vec2,
+};
 
 use crate::autodiff::PerFamily;
 
@@ -16,6 +18,7 @@ pub struct Palette {
     pub accent: Color32,
     pub on_accent: Color32,
     pub error: Color32,
+    pub added: Color32,
     pub keyword: Color32,
     pub kind: Color32,
 }
@@ -35,6 +38,7 @@ const DARK: Palette = Palette {
     accent: rgb(0xf5a742),
     on_accent: rgb(0x1a1206),
     error: rgb(0xff7b72),
+    added: rgb(0x7ee08a),
     keyword: rgb(0xc9a0f5),
     kind: rgb(0x6fc3e8),
 };
@@ -50,6 +54,7 @@ const LIGHT: Palette = Palette {
     accent: rgb(0xb95a00),
     on_accent: rgb(0xffffff),
     error: rgb(0xc4281c),
+    added: rgb(0x17722e),
     keyword: rgb(0x7b34c4),
     kind: rgb(0x0a6a94),
 };
@@ -115,6 +120,12 @@ impl Palette {
 }
 
 pub fn install(ctx: &Context) {
+    // Only the monospace font has arrows.
+    let mut fonts = egui::FontDefinitions::default();
+    let monospace = fonts.families[&FontFamily::Monospace][0].clone();
+    let proportional = fonts.families.entry(FontFamily::Proportional);
+    proportional.or_default().push(monospace);
+    ctx.set_fonts(fonts);
     ctx.style_mut_of(Theme::Dark, |style| DARK.apply(style));
     ctx.style_mut_of(Theme::Light, |style| LIGHT.apply(style));
 }

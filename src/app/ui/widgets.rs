@@ -1,6 +1,10 @@
 //! Small widgets that several parts share.
 
+use std::ops::Range;
+
 use egui::emath::Numeric;
+use egui::text::{CCursor, CCursorRange};
+use egui::text_edit::TextEditState;
 use egui::{
     Align, Button, ComboBox, DragValue, Frame, Label, Layout, Margin, Rect, Response, RichText,
     Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, vec2,
@@ -125,6 +129,17 @@ pub fn optional_number<T: Numeric>(
 /// A value's name, and its line of help.
 pub fn describe(value: &impl Choice) -> (String, String) {
     (value.label().into(), value.help().into())
+}
+
+/// Gives a text field the keys, with some of its characters selected.
+pub fn select(ctx: &egui::Context, field: egui::Id, characters: Range<usize>) {
+    let mut state = TextEditState::load(ctx, field).unwrap_or_default();
+    let [start, end] = [characters.start, characters.end].map(CCursor::new);
+    (state.cursor).set_char_range(Some(CCursorRange::two(start, end)));
+    state.store(ctx, field);
+    if !ctx.memory(|memory| memory.has_focus(field)) {
+        ctx.memory_mut(|memory| memory.request_focus(field));
+    }
 }
 
 /// A padlock, open if `is_free`.

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use egui::{ColorImage, Context, TextureFilter, TextureHandle, TextureOptions};
 
+use super::pace::Pace;
 use super::same::Same;
 use crate::fit::{Detail, Edge, Loss, Objective};
 use crate::gpu::{Gpu, GpuError, Native};
@@ -46,6 +47,23 @@ impl Shown {
             picture,
         }
     }
+
+    /// Its colour at a `fragCoord`, if it stands for a picture of `size`.
+    pub fn colour_at(&self, [x, y]: [f32; 2], size: Size) -> [f32; 3] {
+        let down = size.height as f32 - y;
+        let [red, green, blue, _] = nearest(&self.picture, [x, down], size);
+        [red, green, blue]
+    }
+}
+
+/// The pixel under a point, from the top left, when the picture is stretched to `size`.
+fn nearest(picture: &Picture, [x, y]: [f32; 2], size: Size) -> [f32; 4] {
+    let index = |at: f32, of: u32, own: u32| ((at * (own as f32 / of as f32)) as u32).min(own - 1);
+    let own = picture.size();
+    picture.pixel(
+        index(x, size.width, own.width),
+        index(y, size.height, own.height),
+    )
 }
 
 pub fn image(picture: &Picture) -> ColorImage {
@@ -63,6 +81,8 @@ pub struct Shot {
     pub target: Option<Same<Picture>>,
     /// Whether its texture loss is wanted too.
     pub is_material: bool,
+    /// Whether its values are in motion, so that being quick counts for more than being sharp.
+    pub is_hurried: bool,
 }
 
 impl Shot {
@@ -80,7 +100,7 @@ impl Shot {
     }
 
     /// The wires that cannot be compiled in: the free, and any that a fit has moved all the same.
-    fn moving(&self) -> Vec<bool> {
+    pub(super) fn moving(&self) -> Vec<bool> {
         let wires = self
             .shader
             .wires()
@@ -93,7 +113,7 @@ impl Shot {
     }
 
     /// What a scene compiles in: the code, and the values of the fixed wires.
-    fn scene_key(&self) -> SceneKey {
+    pub(super) fn scene_key(&self) -> SceneKey {
         let wires = self.shader.wires().iter().zip(self.moving());
         let fixed = wires.map(|(wire, free)| (!free).then_some(wire.value));
         let code = self.shader.module().key();
@@ -115,22 +135,35 @@ impl Shot {
         Objective::new(&self.shader, &self.moving(), &targets, &settings, cancel)
     }
 
-    fn scene(&self, free: &[bool]) -> Result<Scene, Error> {
+    pub(super) fn scene(&self, free: &[bool]) -> Result<Scene, Error> {
+        self.staged(free, self.size(), self.has_alpha())
+    }
+
+    fn staged(&self, free: &[bool], size: Size, has_alpha: bool) -> Result<Scene, Error> {
         let (inputs, runtime) = (self.inputs.inputs(), Runtime::default());
-        let scene = if self.has_alpha() {
+        let scene = if has_alpha {
             Scene::transparent
         } else {
             Scene::new
         };
-        scene(&self.shader, free, &inputs, self.size(), &runtime)
+        scene(&self.shader, free, &inputs, size, &runtime)
     }
 
-    fn has_alpha(&self) -> bool {
+    /// The picture of one of its scenes, with straight alpha.
+    fn draw(&self, scene: &Scene, size: Size, cancel: &Cancel) -> Result<Picture, Error> {
+        let picture = scene.render_at(size, &self.values, cancel)?;
+        Ok(match self.has_alpha() {
+            true => picture.unpremultiplied(),
+            false => picture,
+        })
+    }
+
+    pub fn has_alpha(&self) -> bool {
         self.shader.source().is_premultiplied()
     }
 }
 
-type SceneKey = (u64, Vec<Option<f32>>, InputChoices, Size, bool);
+pub(super) type SceneKey = (u64, Vec<Option<f32>>, InputChoices, Size, bool);
 
 /// A shot as the CPU drew it.
 pub struct CpuRender {
@@ -143,31 +176,52 @@ pub struct CpuRender {
 }
 
 pub fn on_cpu(ctx: Context) -> impl FnMut(Shot, &Cancel) -> Result<CpuRender, Error> {
-    let mut kept = None;
+    let (mut kept, mut pace) = (None, Pace::default());
     move |shot, cancel| {
         let scene = recall(&mut kept, shot.scene_key(), || shot.scene(&shot.moving()))?;
-        let began = Instant::now();
-        let has_alpha = shot.has_alpha();
-        let picture = scene.render(&shot.values, cancel)?;
-        let picture = if has_alpha {
-            picture.unpremultiplied()
-        } else {
-            picture
-        };
+        let (began, has_alpha) = (Instant::now(), shot.has_alpha());
+        let size = pace.size(shot.size(), shot.is_hurried);
+        let picture = shot.draw(scene, size, cancel)?;
         let difference = shot.target.as_ref().map(|target| {
+            let centre = |x, y| nearest(target, [x as f32 + 0.5, y as f32 + 0.5], size);
+            let coarse = (size != target.size()).then(|| Picture::from_fn(size, centre));
+            let target = coarse.as_ref().unwrap_or(target);
             let shown = Shown::new(&ctx, difference(target, &picture, has_alpha));
             (shown, squared_error(target, &picture, has_alpha))
         });
+        let render = Shown::new(&ctx, picture);
+        pace.note(size, began.elapsed());
         Ok(CpuRender {
-            render: Shown::new(&ctx, picture),
+            render,
             difference,
-            texture_loss: shot
-                .is_material
+            texture_loss: (shot.is_material && !shot.is_hurried)
                 .then(|| texture_loss(&shot, cancel).ok())
                 .flatten(),
             shot,
             took: began.elapsed(),
         })
+    }
+}
+
+/// How a shot is shown in the preview.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Staging {
+    pub size: Size,
+    pub time: f32,
+    pub is_transparent: bool,
+    pub is_playing: bool,
+}
+
+pub fn on_stage(ctx: Context) -> impl FnMut((Shot, Staging), &Cancel) -> Option<Shown> {
+    let mut pace = Pace::default();
+    move |(mut shot, staging), cancel| {
+        shot.inputs.time = staging.time;
+        let scene = shot.staged(&shot.moving(), staging.size, staging.is_transparent);
+        let size = pace.size(staging.size, staging.is_playing || shot.is_hurried);
+        let began = Instant::now();
+        let shown = Shown::new(&ctx, shot.draw(&scene.ok()?, size, cancel).ok()?);
+        pace.note(size, began.elapsed());
+        Some(shown)
     }
 }
 
@@ -287,14 +341,14 @@ fn squared_distance(one: [f32; 4], other: [f32; 4]) -> f32 {
 }
 
 /// The kept value if it was made for `key`, and otherwise a new one.
-fn recall<K: PartialEq, T, E>(
+pub(super) fn recall<K: PartialEq, T, E>(
     kept: &mut Option<(K, T)>,
     key: K,
     make: impl FnOnce() -> Result<T, E>,
-) -> Result<&T, E> {
+) -> Result<&mut T, E> {
     let entry = match kept.take() {
         Some(entry) if entry.0 == key => entry,
         _ => (key, make()?),
     };
-    Ok(&kept.insert(entry).1)
+    Ok(&mut kept.insert(entry).1)
 }

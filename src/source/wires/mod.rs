@@ -1,7 +1,7 @@
 //! Wires: the numeric literals that a fit may move.
 //!
-//! `literals` finds them, and `names` and `anchors` identify them. `colours` and `roles` say what each
-//! does. Where `marks` do not decide, `choice` tells knobs from structure, with the help of `idioms`,
+//! `literals` finds them, `names` and `anchors` identify them, and `labels` describes them. `colours`
+//! and `roles` say what each does. Where `marks` do not decide, `choice` tells knobs from structure, with the help of `idioms`,
 //! `helpers` and `known`. `write` puts new values back.
 
 mod anchors;
@@ -11,6 +11,7 @@ mod constants;
 mod helpers;
 mod idioms;
 mod known;
+mod labels;
 mod literals;
 mod lookup;
 pub(super) mod marks;
@@ -80,6 +81,7 @@ pub struct Wire {
     /// Whether it is a colour that is added to others.
     pub(crate) is_light: bool,
     label: Option<String>,
+    function: Option<Box<str>>,
     anchor: Option<String>,
     spelling: Spelling,
 }
@@ -88,6 +90,11 @@ impl Wire {
     /// What to call it in front of its author: its name, or else one such as `sun · radius`.
     pub fn label(&self) -> &str {
         self.label.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The function that it is written in, if any.
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_deref()
     }
 
     /// What identifies it in another version of its shader. Unlike a name such as `mainImage:14`, this
@@ -209,7 +216,6 @@ pub(super) fn find(
             _ => None,
         };
         let next_group = groups.len();
-        let unnamed = exprs.first().filter(|_| !is_named);
         wires.push(Wire {
             name,
             is_named,
@@ -225,7 +231,8 @@ pub(super) fn find(
             group: *groups.entry(Group::of(code, literal)).or_insert(next_group),
             unit,
             is_light: paint.is_some_and(|paint| paint.is_light),
-            label: unnamed.map(|&expr| namer.label(literal, expr, role)),
+            label: None,
+            function: namer.function(literal).map(Box::from),
             anchor: None,
             spelling: literal.spelling.clone(),
         });
@@ -235,6 +242,7 @@ pub(super) fn find(
         .map(|literal| namer.context(literal))
         .collect();
     anchors::set(code, &literals, &contexts, &mut wires);
+    labels::set(&flow, &namer, &literals, &mut wires);
 
     let mut sites = Vec::new();
     for (wire, literal) in literals.into_iter().enumerate() {

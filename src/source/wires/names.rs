@@ -4,10 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Role;
 use super::literals::{Literal, is_array};
 use crate::source::code::Code;
-use crate::source::flow::{Expr, Form};
 use crate::source::lexer::Token;
 use crate::source::outline::{Outline, is_assigned};
 use crate::source::preprocess::Definition;
@@ -19,7 +17,6 @@ pub(super) struct Namer<'a> {
     /// In the order of their text.
     definitions: Vec<&'a Definition>,
     names: Given,
-    labels: Given,
 }
 
 /// How often each name has been given.
@@ -46,7 +43,6 @@ impl<'a> Namer<'a> {
             outline,
             definitions,
             names: Given::default(),
-            labels: Given::default(),
         }
     }
 
@@ -79,34 +75,27 @@ impl<'a> Namer<'a> {
 
     /// The function, macro or global that the literal stands in.
     pub fn context(&self, literal: &Literal) -> &'a str {
-        let site = literal.sites.first();
-        let function = site.and_then(|site| self.outline.function_around(site.start));
-        match (function, self.owner(literal)) {
-            (Some(function), _) if self.definition(literal).is_none() => {
-                self.code.text(function.name)
-            }
+        match (self.function(literal), self.owner(literal)) {
+            (Some(function), _) => function,
             (_, "") => "line",
             (_, owner) => owner,
         }
     }
 
-    /// For a literal with no name of its own, what it helps to compute and how: `sun · radius`.
-    pub fn label(&mut self, literal: &Literal, expr: Expr, role: Role) -> String {
-        let (code, outline) = (self.code, self.outline);
-        let vector = expr.parent().filter(|outer| outer.constructs());
-        let assigned = expr
-            .ancestors()
-            .find(|outer| matches!(outer.form(), Form::Assign { .. }));
-        let subject = assigned.filter(|_| self.definition(literal).is_none());
-        let subject = subject.map_or(self.context(literal), Expr::word);
-        let aspect = match vector.unwrap_or(expr).passed_as() {
-            Some(parameter) => code.text(outline.variables[parameter].name).to_owned(),
-            None => role.to_string(),
-        };
-        let component = (literal.constructor(code))
-            .and_then(|open| step(code, open, expr.position(), role == Role::Colour));
-        let label = format!("{subject} · {aspect}{}", component.unwrap_or_default());
-        self.labels.numbered(label, " ")
+    /// The function that the literal is written in.
+    pub fn function(&self, literal: &Literal) -> Option<&'a str> {
+        let site = literal
+            .sites
+            .first()
+            .filter(|_| !self.is_in_macro(literal))?;
+        Some(
+            self.code
+                .text(self.outline.function_around(site.start)?.name),
+        )
+    }
+
+    pub fn is_in_macro(&self, literal: &Literal) -> bool {
+        self.definition(literal).is_some()
     }
 
     /// Whether a number is the whole value of a macro or a constant.
@@ -173,7 +162,7 @@ impl<'a> Namer<'a> {
 }
 
 /// How to get from what the bracket at `open` constructs to its argument at `position`.
-fn step(code: &Code, open: usize, position: usize, is_colour: bool) -> Option<String> {
+pub(super) fn step(code: &Code, open: usize, position: usize, is_colour: bool) -> Option<String> {
     if is_array(code, open) {
         return Some(format!("[{position}]"));
     }

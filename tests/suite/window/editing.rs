@@ -104,3 +104,55 @@ fn time_mouse_and_channels_reach_the_shader() {
     window.drag("CPU render", [0.2, 0.5], [0.8, 0.5]);
     assert!(window.decibels() < 5.0);
 }
+
+#[test]
+fn rows_go_under_their_functions_and_are_filtered_by_role() {
+    let (mut window, _folder) = Window::on_disc();
+    assert!(window.shows("Outside functions") && window.shows("mainImage()"));
+    window.choose("Which wires", "Sizes");
+    assert_eq!(window.labels("Value of "), ["Value of DISC.z"]);
+}
+
+#[test]
+fn find_steps_through_the_matches_and_leaves_one_selected() {
+    let (mut window, _folder) = Window::on_disc();
+    window.press(Modifiers::COMMAND, Key::F);
+    window.send(Event::Text("disc".into()));
+    assert!(window.shows("1 of 3"));
+    window.press(Modifiers::SHIFT, Key::Enter);
+    assert!(window.shows("3 of 3"));
+    window.press(Modifiers::NONE, Key::Escape);
+    window.send(Event::Text("COLOR".into()));
+    assert_eq!(window.text(), DISC.replace("DISC.z", "COLOR.z"));
+}
+
+#[test]
+fn lines_are_indented_and_commented_and_back_with_their_endings_kept() {
+    let (mut window, _folder) = Window::on_disc();
+    let text = "\u{FEFF}// é\r\n\r\nvoid mainImage(out vec4 c, vec2 p) {\r\n    c = p.xyxy;\r\n}";
+    window.send(Event::Paste(text.into()));
+    window.widget("Shader source").focus();
+    window.press(Modifiers::COMMAND, Key::A);
+    window.press(Modifiers::NONE, Key::Tab);
+    let indented = "\u{FEFF}    // é\r\n\r\n    void mainImage(out vec4 c, vec2 p) {\r\n        c = p.xyxy;\r\n    }";
+    assert_eq!(window.text(), indented);
+    window.press(Modifiers::SHIFT, Key::Tab);
+    assert_eq!(window.text(), text);
+
+    window.press(Modifiers::COMMAND, Key::End);
+    window.press(Modifiers::NONE, Key::ArrowUp);
+    window.press(Modifiers::COMMAND, Key::Slash);
+    assert_eq!(window.text(), text.replace("c = ", "// c = "));
+    window.press(Modifiers::COMMAND, Key::Slash);
+    assert_eq!(window.text(), text);
+}
+
+#[test]
+fn a_number_is_taken_for_what_it_has_become() {
+    let (mut window, _folder) = Window::on_disc();
+    let text = "void mainImage(out vec4 c, vec2 p) { c = vec4(1.13 - p.x / 77.7); }";
+    window.send(Event::Paste(text.into()));
+    assert!(window.shows("2 free of 2"));
+    window.set("Value of mainImage:1", 1.0);
+    assert!(window.shows("1 free of 2"), "a complement is structure");
+}

@@ -7,6 +7,7 @@ mod opening;
 mod saving;
 mod screenshots;
 mod seeing;
+mod touching;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -123,15 +124,15 @@ impl Window {
             .is_some()
     }
 
-    /// The whole of the first label that holds `text`.
+    /// The whole of each label that holds `text`.
+    fn labels(&self, text: &str) -> Vec<String> {
+        let nodes = self.harness.query_all_by_label_contains(text);
+        let nodes = nodes.map(|node| node.accesskit_node());
+        Vec::from_iter(nodes.filter_map(|node| node.label().or(node.value())))
+    }
+
     fn label(&self, text: &str) -> String {
-        let node = self
-            .harness
-            .get_all_by_label_contains(text)
-            .next()
-            .unwrap()
-            .accesskit_node();
-        node.label().or(node.value()).unwrap()
+        self.labels(text).swap_remove(0)
     }
 
     fn wait_for(&mut self, text: &str) {

@@ -9,7 +9,7 @@ impl Window {
         self.label("   target ")
     }
 
-    fn colour_at(&mut self, view: &str, share: [f32; 2]) -> [u8; 4] {
+    pub(super) fn colour_at(&mut self, view: &str, share: [f32; 2]) -> [u8; 4] {
         let place = self.place(view, share);
         self.harness
             .render()
@@ -51,7 +51,7 @@ fn zoom_and_pan_are_shared_by_the_views() {
     window.send(Event::PointerMoved(window.place("CPU render", [0.5, 0.5])));
     window.send(Event::Zoom(4.0));
     let zoomed = window.readout("Target picture", [0.1, 0.1]);
-    window.drag("CPU render", [0.5, 0.5], [0.8, 0.5]);
+    window.drag("Target picture", [0.5, 0.5], [0.8, 0.5]);
     let panned = window.readout("Target picture", [0.1, 0.1]);
     assert!(whole != zoomed && zoomed != panned);
     assert_eq!(window.readout("CPU render", [0.1, 0.1]), panned);

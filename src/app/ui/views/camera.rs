@@ -30,7 +30,7 @@ impl Camera {
     }
 
     /// Zooms and pans by what was done to a pane, and maps a picture of `size` into it.
-    /// If it `pans`, no tool has the primary button.
+    /// If it `pans`, the primary button does so too.
     pub fn navigate(&mut self, ui: &Ui, pane: &Response, size: Vec2, pans: bool) -> RectTransform {
         let fitting = (pane.rect.size() / size).min_elem().max(f32::EPSILON);
         if let Some(pointer) = pane.hover_pos() {

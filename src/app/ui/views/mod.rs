@@ -2,11 +2,14 @@
 
 mod camera;
 mod pane;
+mod preview;
 pub mod tools;
+mod touch;
 
 use egui::{Key, Rect, Ui, Vec2, vec2};
 
 use self::camera::Camera;
+use self::preview::Preview;
 use self::tools::{Tool, Tools};
 use super::widgets::at_right;
 use crate::app::App;
@@ -29,20 +32,23 @@ enum Mode {
     All,
     Wipe,
     One(View),
+    Preview,
 }
 
-const MODES: [(Mode, &str, Key); 6] = [
+const MODES: [(Mode, &str, Key); 7] = [
     (Mode::All, "All", Key::Num1),
     (Mode::Wipe, "Wipe", Key::Num2),
     (Mode::One(View::Target), "Target", Key::Num3),
     (Mode::One(View::Cpu), "CPU", Key::Num4),
     (Mode::One(View::Gpu), "GPU", Key::Num5),
     (Mode::One(View::Difference), "Difference", Key::Num6),
+    (Mode::Preview, "Preview", Key::Num7),
 ];
 
 pub struct Views {
     pub tools: Tools,
     mode: Mode,
+    preview: Preview,
     pub camera: Camera,
     /// The fraction of the pane that shows the target.
     wipe: f32,
@@ -55,6 +61,7 @@ impl Default for Views {
         Self {
             tools: Tools::default(),
             mode: Mode::All,
+            preview: Preview::default(),
             camera: Camera::default(),
             wipe: 0.5,
             hovered: None,
@@ -69,12 +76,13 @@ impl Views {
         };
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
+            ui.spacing_mut().button_padding.x = 6.0;
             for (mode, name, key) in MODES {
                 if ui.selectable_label(self.mode == mode, name).clicked() || pressed(ui, key) {
                     self.mode = mode;
                 }
             }
-            if !has_picture {
+            if !has_picture || self.mode == Mode::Preview {
                 return;
             }
             let percent = format!("{:.0}%", 100.0 * self.camera.scale * ui.pixels_per_point());
@@ -88,8 +96,15 @@ impl Views {
             }
         });
         if pressed(ui, Key::Escape) {
-            self.tools.chosen = Tool::Pan;
+            self.tools.chosen = Tool::Hand;
+            self.tools.region.clear();
         }
+        // Space also presses a button that has the focus.
+        if pressed(ui, Key::Space) && ui.memory(|memory| memory.focused().is_none()) {
+            self.mode = Mode::Preview;
+            self.preview.is_playing ^= true;
+        }
+        self.preview.is_playing &= self.mode == Mode::Preview;
     }
 }
 
@@ -97,24 +112,45 @@ impl App {
     pub(super) fn views(&mut self, ui: &mut Ui) {
         let takes_keys = !ui.ctx().text_edit_focused() && self.dialog.is_none();
         let is_flipped = takes_keys && ui.input(|input| input.key_down(FLIP_KEY));
-        let first = self.shown(View::Target).or(self.shown(View::Cpu));
-        let size = first.map(|shown| shown.picture.size());
+        if takes_keys
+            && ui.input(|input| input.key_pressed(Key::Escape))
+            && self.panels.views.tools.chosen == Tool::Hand
+        {
+            self.touching.spot = None;
+        }
+        let size = self.picture_size();
         self.panels.views.bar(ui, takes_keys, size.is_some());
         let size = size.map_or(vec2(3.0, 2.0), |size| {
             vec2(size.width as f32, size.height as f32)
         });
+        let was_hovered = self.panels.views.hovered.take();
+        let was_staged = self.overlays.staging.take();
         let views = match self.panels.views.mode {
+            Mode::Preview => {
+                self.preview(ui);
+                if was_staged != self.overlays.staging {
+                    ui.ctx().request_repaint();
+                }
+                return;
+            }
             Mode::All => vec![View::Target, View::Cpu, View::Difference, View::Gpu],
             Mode::Wipe => vec![View::Cpu],
             Mode::One(view) => vec![view],
         };
+        let foot =
+            egui::Panel::bottom("touch").frame(egui::Frame::new().inner_margin(egui::Margin {
+                top: 6,
+                ..egui::Margin::ZERO
+            }));
+        foot.resizable(false)
+            .show_separator_line(false)
+            .show(ui, |ui| self.touch_bar(ui));
         let cells = grid(
             ui.available_rect_before_wrap(),
             views.len(),
             size,
             self.panels.views.camera.zoom,
         );
-        let was_hovered = self.panels.views.hovered.take();
         for (index, (view, cell)) in views.into_iter().zip(cells).enumerate() {
             let view = if is_flipped { View::Target } else { view };
             ui.push_id(index, |ui| self.pane(ui, view, cell, size));
@@ -122,6 +158,12 @@ impl App {
         if was_hovered != self.panels.views.hovered {
             ui.ctx().request_repaint();
         }
+    }
+
+    fn picture_size(&self) -> Option<crate::Size> {
+        let drawn = || Some(self.previews.cpu.as_ref()?.shot.size());
+        let target = self.previews.target.as_ref();
+        target.map(|target| target.picture.size()).or_else(drawn)
     }
 
     fn shown(&self, view: View) -> Option<&Shown> {
@@ -146,6 +188,7 @@ impl App {
             (View::Gpu, "GPU"),
         ] {
             if let Some(Shown { picture, .. }) = self.shown(view)
+                && Some(picture.size()) == self.picture_size()
                 && x < picture.size().width
                 && y < picture.size().height
             {

@@ -46,8 +46,9 @@ impl App {
         let mut response = ui.interact(rect, ui.scope_id().with("pane"), Sense::click_and_drag());
         let label = format!("{name} {remark}");
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, label.trim_end()));
-        let pans = self.panels.views.tools.chosen == Tool::Pan;
-        if !pans {
+        let is_hand = self.panels.views.tools.chosen == Tool::Hand;
+        let pans = is_hand && view != View::Cpu;
+        if !is_hand {
             response = response.on_hover_cursor(CursorIcon::Crosshair);
         }
         let painter = ui.painter_at(rect);
@@ -74,11 +75,10 @@ impl App {
                 paint(&painter, self.shown(View::Cpu).unwrap_or(shown), on_screen);
                 paint(&painter, influence, on_screen);
             }
-            (View::Target | View::Difference, _) => {
+            _ => {
                 chequer(&painter, on_screen.intersect(rect), palette);
                 paint(&painter, shown, on_screen);
             }
-            (View::Cpu | View::Gpu, _) => paint(&painter, shown, on_screen),
         }
         if view == View::Cpu {
             if self.panels.views.mode == Mode::Wipe {
@@ -97,6 +97,7 @@ impl App {
         views
             .tools
             .apply(ui, &response, to_screen, &mut self.document.project);
+        self.touch_pane(ui, view, &response, to_screen);
     }
 
     /// Lays the target over the left of a render.
@@ -165,7 +166,9 @@ impl App {
                 format!("{:.0} dB from CPU", psnr(gpu.disagreement)),
             ),
             (View::Gpu, _) => ("GPU render", String::new()),
-            (View::Difference, _) if let Some(wire) = wire => ("Where it acts", wire.name.clone()),
+            (View::Difference, _) if let Some(wire) = wire => {
+                ("Where it acts", wire.label().into())
+            }
             (View::Difference, _) => ("Difference map", "black is equal".into()),
         }
     }
@@ -188,13 +191,13 @@ impl App {
     }
 }
 
-fn paint(painter: &Painter, shown: &Shown, rect: Rect) {
+pub(super) fn paint(painter: &Painter, shown: &Shown, rect: Rect) {
     let whole = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
     painter.image(shown.texture.id(), rect, whole, Color32::WHITE);
 }
 
-/// Shows through the pixels that do not count.
-fn chequer(painter: &Painter, rect: Rect, palette: &Palette) {
+/// Shows through the pixels that are transparent, or do not count.
+pub(super) fn chequer(painter: &Painter, rect: Rect, palette: &Palette) {
     const SIDE: f32 = 12.0;
     let mut squares = Mesh::default();
     squares.add_colored_rect(rect, palette.panel);

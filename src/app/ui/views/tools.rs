@@ -1,4 +1,4 @@
-//! What dragging on a picture does, besides panning it.
+//! What dragging on a picture does, besides what `touch` has it do.
 
 use egui::{Button, Color32, PointerButton, Pos2, Rect, Response, Ui, emath::RectTransform};
 
@@ -8,7 +8,11 @@ use crate::project::{Project, Stroke};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tool {
-    Pan,
+    /// Drags the CPU's render, pans the other views, and asks about a spot.
+    Hand,
+    Eyedropper,
+    /// The brush of a region to fit.
+    Region,
     Crop,
     Brush,
     Eraser,
@@ -19,6 +23,8 @@ pub struct Tools {
     pub chosen: Tool,
     /// Of the brush, on the screen.
     pub radius: f32,
+    /// The centres of the discs that have been brushed for a region, as `fragCoord`.
+    pub region: Vec<Pos2>,
     /// Where the present drag began, in pixels.
     origin: Option<Pos2>,
 }
@@ -26,7 +32,8 @@ pub struct Tools {
 impl Default for Tools {
     fn default() -> Self {
         Self {
-            chosen: Tool::Pan,
+            chosen: Tool::Hand,
+            region: vec![],
             radius: 20.0,
             origin: None,
         }
@@ -42,7 +49,7 @@ impl Tools {
             .on_hover_text(help)
             .clicked()
         {
-            self.chosen = if is_chosen { Tool::Pan } else { tool };
+            self.chosen = if is_chosen { Tool::Hand } else { tool };
         }
     }
 
@@ -54,7 +61,9 @@ impl Tools {
         to_screen: RectTransform,
         project: &mut Project,
     ) {
-        if let (Tool::Brush | Tool::Eraser, Some(pointer)) = (self.chosen, response.hover_pos()) {
+        if let (Tool::Brush | Tool::Eraser | Tool::Region, Some(pointer)) =
+            (self.chosen, response.hover_pos())
+        {
             let painter = ui.painter_at(response.rect);
             painter.circle_stroke(pointer, self.radius, (1.0, Color32::WHITE));
             painter.circle_stroke(pointer, self.radius + 1.0, (1.0, Color32::BLACK));
@@ -74,7 +83,7 @@ impl Tools {
         let is_first = self.origin.is_none();
         let origin = *self.origin.get_or_insert(point);
         match self.chosen {
-            Tool::Pan => {}
+            Tool::Hand | Tool::Eyedropper | Tool::Region => {}
             Tool::Crop => {
                 let rect =
                     Rect::from_two_pos(whole.clamp(origin).round(), whole.clamp(point).round());

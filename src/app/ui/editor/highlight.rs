@@ -3,7 +3,7 @@
 use egui::text::LayoutJob;
 use egui::{FontId, TextFormat};
 
-use super::theme::Palette;
+use crate::app::ui::theme::Palette;
 use crate::source::{Language, TokenKind, lex, vocabulary};
 
 pub fn highlight(text: &str, font: &FontId, palette: &Palette) -> LayoutJob {

@@ -1,19 +1,27 @@
 //! The shader's text, with its wires tinted and its error in place.
 
+mod changes;
+mod find;
+mod highlight;
+mod numbers;
+
 use std::ops::Range;
 
 use egui::text::{CCursor, LayoutJob};
-use egui::text_edit::TextEditOutput;
+use egui::text_edit::{TextEditOutput, TextEditState};
 use egui::{
-    Align, Align2, Frame, Margin, Panel, Rect, Response, ScrollArea, StrokeKind, TextBuffer,
-    TextEdit, TextStyle, Ui, pos2, vec2,
+    Align, Align2, Context, Frame, Id, Key, Margin, Modifiers, Panel, Rect, Response, ScrollArea,
+    TextBuffer, TextEdit, TextStyle, Ui, pos2, vec2,
 };
 
-use super::highlight::highlight;
+use self::find::Find;
+use self::highlight::highlight;
+use self::numbers::Scrub;
 use super::theme::Palette;
-use super::widgets::{at_right, banner, title};
+use super::widgets::{at_right, banner, select, title};
 use crate::app::App;
 use crate::app::state::draft::Draft;
+use crate::app::state::lines::LineEdit;
 
 /// The width of the line numbers.
 const GUTTER: i8 = 44;
@@ -21,14 +29,45 @@ const GUTTER: i8 = 44;
 #[derive(Default)]
 pub struct Editor {
     /// A span of the bytes to scroll to.
-    pub sought: Option<Range<usize>>,
+    sought: Option<Range<usize>>,
     draft: Draft,
+    find: Find,
+    scrub: Option<Scrub>,
+    /// Whether the diff stands in place of the text.
+    shows_changes: bool,
     /// The draft in colour, and whether that is for the dark theme.
     coloured: (LayoutJob, bool),
 }
 
 impl Editor {
+    /// Scrolls the text to a span of the bytes.
+    pub fn seek(&mut self, span: Range<usize>) {
+        (self.sought, self.shows_changes) = (Some(span), false);
+    }
+
+    /// Runs before the text area, which would put a tab in place of the selection.
+    fn take_keys(&mut self, ctx: &Context) {
+        // A key with Shift comes before the same one without, which would take it too.
+        for (modifiers, key, edit) in [
+            (Modifiers::SHIFT, Key::Tab, LineEdit::Outdent),
+            (Modifiers::NONE, Key::Tab, LineEdit::Indent),
+            (Modifiers::COMMAND, Key::Slash, LineEdit::Comment),
+        ] {
+            for _ in 0..ctx.input_mut(|input| input.count_and_consume_key(modifiers, key)) {
+                let selected = selection(ctx).unwrap_or_default();
+                select(ctx, area_id(), self.draft.edit_lines(&selected, edit));
+            }
+        }
+    }
+
     fn text_area(&mut self, ui: &mut Ui, is_editable: bool) -> TextEditOutput {
+        // The Tab that brings the focus here is no edit.
+        let has_keys = |memory: &egui::Memory| {
+            memory.has_focus(area_id()) && memory.had_focus_last_frame(area_id())
+        };
+        if is_editable && ui.memory(has_keys) {
+            self.take_keys(ui.ctx());
+        }
         let coloured = &mut self.coloured;
         let mut layouter = |ui: &Ui, text: &dyn TextBuffer, _| {
             let (text, is_dark) = (text.as_str(), ui.visuals().dark_mode);
@@ -44,7 +83,7 @@ impl Editor {
         };
         let area = TextEdit::multiline(&mut self.draft)
             .code_editor()
-            .id_salt("source")
+            .id(area_id())
             .hint_text(if is_editable {
                 "Type or paste a shader here"
             } else {
@@ -67,20 +106,37 @@ impl Editor {
             [start, end].map(|index| shown.galley.pos_from_cursor(CCursor::new(index)));
         start.union(end).translate(shown.galley_pos.to_vec2())
     }
+
+    /// The bytes from the first that is in view to the last.
+    fn in_view(&self, ui: &Ui, shown: &TextEditOutput) -> Range<usize> {
+        let byte = |corner: egui::Pos2| {
+            let cursor = shown.galley.cursor_from_pos(corner - shown.galley_pos);
+            self.draft.byte(cursor.index)
+        };
+        byte(ui.clip_rect().left_top())..byte(ui.clip_rect().right_bottom())
+    }
+}
+
+fn area_id() -> Id {
+    Id::unique("source")
+}
+
+/// The characters that are selected in the text.
+fn selection(ctx: &Context) -> Option<Range<usize>> {
+    let selected = TextEditState::load(ctx, area_id())?.cursor.char_range()?;
+    let Range { start, end } = selected.as_sorted_char_range();
+    Some(start.0..end.0)
 }
 
 impl App {
     pub(super) fn editor(&mut self, ui: &mut Ui) {
         let palette = Palette::of(ui);
         let strip = Frame::new().inner_margin(Margin::symmetric(12, 4));
+        let moved = self.touching.moved(&self.document);
+        self.panels.editor.shows_changes &= !moved.is_empty();
         Panel::top("source title").frame(strip).show(ui, |ui| {
-            ui.horizontal(|ui| {
-                title(ui, "Shader");
-                ui.label(&self.project().shader.name);
-                if self.fitting.is_active() {
-                    at_right(ui, |ui| ui.weak("updates when the fit ends"));
-                }
-            });
+            ui.horizontal(|ui| self.editor_title(ui, moved.len()));
+            self.panels.editor.find_bar(ui);
         });
         if let Some(fault) = &self.document.fault {
             let place = fault.place.as_deref();
@@ -98,7 +154,7 @@ impl App {
                     if let Some(span) = place.and_then(|place| place.span.clone())
                         && ui.button("Show").clicked()
                     {
-                        self.panels.editor.sought = Some(span);
+                        self.panels.editor.seek(span);
                     }
                 });
             });
@@ -110,6 +166,9 @@ impl App {
         }
         ui.painter()
             .rect_filled(ui.available_rect_before_wrap(), 0, palette.well);
+        if self.panels.editor.shows_changes {
+            return self.changes(ui, &moved);
+        }
         ScrollArea::both().auto_shrink(false).show(ui, |ui| {
             let editor = &mut self.panels.editor;
             let shown = editor.text_area(ui, !self.fitting.is_active());
@@ -127,7 +186,26 @@ impl App {
             }
             number_lines(ui, &shown);
             self.mark_fault(ui, &shown);
-            self.tint_wires(ui, &shown);
+            self.panels.editor.mark_matches(ui, &shown);
+            self.wires_in_text(ui, &shown);
+        });
+    }
+
+    fn editor_title(&mut self, ui: &mut Ui, moved: usize) {
+        title(ui, "Shader");
+        at_right(ui, |ui| {
+            if self.fitting.is_active() {
+                ui.weak("updates when the fit ends");
+            } else if moved > 0 {
+                let words = format!("{moved} change{}", if moved == 1 { "" } else { "s" });
+                let shows = &mut self.panels.editor.shows_changes;
+                let button = ui.add(egui::Button::new(words).selected(*shows));
+                let button = button.on_hover_text("Show what has moved since before the fit");
+                *shows ^= button.accessible_name("Show the changes").clicked();
+            }
+            ui.with_layout(egui::Layout::left_to_right(Align::Center), |ui| {
+                ui.add(egui::Label::new(&self.project().shader.name).truncate());
+            });
         });
     }
 
@@ -146,55 +224,6 @@ impl App {
             ui.painter().rect_filled(line, 0, red.gamma_multiply(0.15));
             ui.painter()
                 .hline(rect.x_range(), rect.bottom(), (1.5, red));
-        }
-    }
-
-    /// Tints the wires in view, and selects the one that was clicked.
-    fn tint_wires(&mut self, ui: &Ui, shown: &TextEditOutput) {
-        let Some(shader) = self.document.current() else {
-            return;
-        };
-        let (editor, palette) = (&self.panels.editor, Palette::of(ui));
-        let [first, last] =
-            [ui.clip_rect().left_top(), ui.clip_rect().right_bottom()].map(|corner| {
-                editor.draft.byte(
-                    shown
-                        .galley
-                        .cursor_from_pos(corner - shown.galley_pos)
-                        .index,
-                )
-            });
-        let click = shown
-            .response
-            .interact_pointer_pos()
-            .filter(|_| shown.response.clicked());
-        let mut clicked = None;
-        for (index, (wire, &is_free)) in shader.wires().iter().zip(&*self.previews.free).enumerate()
-        {
-            if wire.span.end < first || wire.span.start > last {
-                continue;
-            }
-            let rect = editor.locate(shown, &wire.span).expand2(vec2(1.0, -0.5));
-            let colour = if is_free {
-                palette.accent
-            } else {
-                palette.faint
-            };
-            ui.painter().rect_filled(
-                rect,
-                3,
-                colour.gamma_multiply(if is_free { 0.24 } else { 0.16 }),
-            );
-            if self.overlays.selected_wire == Some(index) {
-                ui.painter()
-                    .rect_stroke(rect, 3, (1.5, palette.accent), StrokeKind::Outside);
-            }
-            if click.is_some_and(|pointer| rect.contains(pointer)) {
-                clicked = Some(index);
-            }
-        }
-        if click.is_some() {
-            (self.overlays.selected_wire, self.panels.wires.sought) = (clicked, clicked);
         }
     }
 }

@@ -1,0 +1,287 @@
+//! Dragging and picking, without the window.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use shaderfit::internals::gallery::EXAMPLES;
+use shaderfit::internals::touch::Touch;
+use shaderfit::source::Wire;
+use shaderfit::{Cancel, Error, Inputs, Picture, Runtime, Scene, Settings, Shader, Size, Target};
+
+use crate::shaders::shadertoy;
+
+const SIZE: Size = Size {
+    width: 512,
+    height: 288,
+};
+/// How near to an edge a grab takes hold of it.
+const REACH: f32 = 5.0;
+
+fn touch(shader: &Shader, free: Vec<bool>, inputs: &Inputs) -> Result<Touch, Error> {
+    let wires = shader.wires().iter().zip(&free);
+    let reached = Vec::from_iter(wires.map(|(wire, &free)| Touch::reaches(wire, free)));
+    let scene = Scene::new(shader, &reached, inputs, SIZE, &Runtime::default())?;
+    Ok(Touch {
+        scene: Arc::new(scene),
+        source: shader.source().clone(),
+        values: shader.values(),
+        free: free.into(),
+        cancel: Cancel::default(),
+    })
+}
+
+fn touch_text(text: &str) -> Touch {
+    let shader = Shader::from_text("touched.glsl", text).unwrap();
+    touch(&shader, shader.unfixed(), &Inputs::default()).unwrap()
+}
+
+fn example(name: &str) -> Touch {
+    let example = EXAMPLES.iter().find(|example| example.name == name);
+    touch_text(example.unwrap().shader)
+}
+
+fn names(touch: &Touch, wires: impl IntoIterator<Item = usize>) -> Vec<&str> {
+    let name = |wire: usize| touch.source.wires()[wire].name.as_str();
+    wires.into_iter().map(name).collect()
+}
+
+/// The wires that a drag changes, in source order, with their new values.
+fn dragged(touch: &Touch, from: [f32; 2], offset: [f32; 2]) -> Vec<(usize, f32)> {
+    let mut drag = touch.grab(from, REACH).unwrap().expect("something to hold");
+    drag.pull(offset);
+    let mut changes = drag.changes();
+    changes.retain(|&(wire, value)| value != touch.values[wire]);
+    changes.sort_by_key(|change| change.0);
+    changes
+}
+
+#[track_caller]
+fn assert_drag(body: &str, from: [f32; 2], offset: [f32; 2], expected: &[(f32, f32)]) {
+    let touch = touch_text(&shadertoy("", body));
+    let changes = dragged(&touch, from, offset);
+    let moves = Vec::from_iter(changes.iter().map(|&(wire, new)| (touch.values[wire], new)));
+    let agree = |(found, wanted): (&(f32, f32), &(f32, f32))| {
+        found.0 == wanted.0 && (found.1 - wanted.1).abs() < 1.0
+    };
+    assert!(
+        moves.len() == expected.len() && moves.iter().zip(expected).all(agree),
+        "{moves:?}"
+    );
+}
+
+#[test]
+fn a_disc_moves_from_inside_and_grows_by_its_rim_however_soft_it_is() {
+    for edge in ["step(d, 0.)", "smoothstep(1.5, -1.5, d)"] {
+        let body = format!("float d = length(p - vec2(200., 140.)) - 50.; c = vec4({edge});");
+        let moved = [(200.0, 330.0), (140.0, 75.0)];
+        assert_drag(&body, [215.0, 150.0], [130.0, -65.0], &moved);
+        assert_drag(&body, [215.0, 150.0], [-40.0, 0.0], &[(200.0, 160.0)]);
+        assert_drag(&body, [250.0, 140.0], [30.0, 60.0], &[(50.0, 100.0)]);
+    }
+    let glow = "c = vec4(exp(-pow(length(p - vec2(200., 140.)) / 45., 2.)));";
+    let moved = [(200.0, 270.0), (140.0, 170.0)];
+    assert_drag(glow, [205.0, 135.0], [70.0, 30.0], &moved);
+}
+
+#[test]
+fn a_rectangle_of_four_comparisons_moves_whole_or_by_a_side_or_a_corner() {
+    let body = "c = vec4(p.x > 100. && p.x < 220. && p.y > 60. && p.y < 150.);";
+    let all = [
+        (100.0, 130.0),
+        (220.0, 250.0),
+        (60.0, 100.0),
+        (150.0, 190.0),
+    ];
+    assert_drag(body, [150.0, 100.0], [30.0, 40.0], &all);
+    assert_drag(body, [219.0, 100.0], [30.0, 20.0], &all[1..2]);
+    assert_drag(body, [217.0, 147.0], [30.0, 40.0], &[all[1], all[3]]);
+}
+
+#[test]
+fn what_lies_in_front_of_a_shape_or_behind_it_stays() {
+    let body = "c = vec4(.1, .2, .6, 1);
+        if (p.x > 300.) c.rgb = vec3(.9, .1, .4);
+        if (distance(p, vec2(200., 110.)) < 40.) c.rgb = vec3(.95, .8, .3);
+        if (p.y < 100.) c.rgb = vec3(.1, .4, .2);";
+    let moved = [(200.0, 370.0), (110.0, 190.0)];
+    assert_drag(body, [200.0, 125.0], [170.0, 80.0], &moved);
+    assert_drag(body, [200.0, 125.0], [0.0, -35.0], &[(110.0, 75.0)]);
+}
+
+#[test]
+fn a_thin_line_is_moved_and_not_thickened() {
+    let body = "c = vec4(abs(p.y - 120.) < 2.2);";
+    assert_drag(body, [200.0, 120.5], [0.0, 45.0], &[(120.0, 165.0)]);
+}
+
+#[test]
+fn a_drag_keeps_to_locks_and_ranges() {
+    let body = "c = vec4(distance(p, vec2(200. /*@fit 0..230*/, 140.)) < 50.);";
+    assert_drag(body, [200.0, 140.0], [80.0, 40.0], &[(200.0, 230.0)]);
+    let nothing = touch_text(&shadertoy(
+        "",
+        "c = vec4(.3 * float(p.x < 99. /*@fixed*/));",
+    ));
+    assert!(nothing.grab([90.0, 90.0], REACH).unwrap().is_none());
+}
+
+#[test]
+fn a_ray_marched_ball_is_moved_and_resized_by_its_own_numbers() {
+    let touch = example("still_life");
+    let changed = |from, offset| {
+        let changes = dragged(&touch, from, offset);
+        names(&touch, changes.iter().map(|change| change.0)).join(" ")
+    };
+    assert_eq!(
+        changed([180.0, 150.0], [-40.0, -10.0]),
+        "BALL_PLACE.x BALL_PLACE.y"
+    );
+    assert_eq!(changed([180.0, 202.0], [0.0, 20.0]), "BALL_RADIUS");
+}
+
+#[test]
+fn a_spot_names_its_colour_and_its_shape_and_nothing_else() {
+    let touch = example("logo");
+    let mut found = names(&touch, touch.spot([283.0, 185.0]).unwrap());
+    found.truncate(6);
+    found.sort_unstable();
+    assert_eq!(found.join(" "), "GOLD.b GOLD.g GOLD.r SUN.x SUN.y SUN.z");
+}
+
+#[test]
+fn a_lit_and_gamma_corrected_colour_is_solved_for() {
+    let (touch, wanted) = (example("still_life"), [0.6, 0.45, 0.2]);
+    let (changes, mut values) = (
+        touch.recolour([190.5, 140.5], wanted).unwrap(),
+        touch.values.clone(),
+    );
+    let wires = changes.iter().map(|change| change.0);
+    assert_eq!(
+        names(&touch, wires),
+        ["BALL_COLOR.r", "BALL_COLOR.g", "BALL_COLOR.b"]
+    );
+    changes
+        .iter()
+        .for_each(|&(wire, value)| values[wire] = value);
+    let picture = touch.scene.render(&values, &touch.cancel).unwrap();
+    let drawn = picture.pixel(190, SIZE.height - 141);
+    assert!((0..3).all(|channel| (drawn[channel] - wanted[channel]).abs() < 1.0 / 255.0));
+}
+
+/// The sum of the colours of a square of pixels, counted as `fragCoord` is.
+fn block(picture: &Picture, [x, y]: [i32; 2], radius: i32) -> Vec<f32> {
+    let pixel = |x: i32, y: i32| {
+        let [x, y] = [
+            x.clamp(0, SIZE.width as i32 - 1),
+            y.clamp(0, SIZE.height as i32 - 1),
+        ];
+        picture.pixel(x as u32, SIZE.height - 1 - y as u32)
+    };
+    let rows =
+        (y - radius..=y + radius).flat_map(|y| (x - radius..=x + radius).map(move |x| (x, y)));
+    rows.flat_map(|(x, y)| pixel(x, y)).collect()
+}
+
+/// The plainest edge in the middle of a picture, and the axis or diagonal that crosses it.
+fn plainest_edge(picture: &Picture) -> Option<([i32; 2], [i32; 2])> {
+    let contrast = |&([x, y], [dx, dy]): &([i32; 2], [i32; 2])| {
+        let sides = [3, -3].map(|far| block(picture, [x + far * dx, y + far * dy], 2));
+        let channel = |first| {
+            (first..sides[0].len())
+                .step_by(4)
+                .map(|at| sides[0][at] - sides[1][at])
+        };
+        let apart: f32 = (0..3).map(|first| channel(first).sum::<f32>().abs()).sum();
+        let [near, far] = [1, -1].map(|far| block(picture, [x + far * dx, y + far * dy], 0));
+        apart + (0..3).map(|at| (near[at] - far[at]).abs()).sum::<f32>()
+    };
+    let places = (50..238)
+        .step_by(2)
+        .flat_map(|y| (80..432).step_by(2).map(move |x| [x, y]));
+    let edges = places.flat_map(|place| [(place, [1, 0]), (place, [0, 1])]);
+    let (contrast, edge) = edges
+        .map(|edge| (contrast(&edge), edge))
+        .max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (contrast > 2.0).then_some(edge)
+}
+
+/// Pulls the plainest edge of a shader 16 pixels across. Block matching, which shares nothing with
+/// the drag, then says where that edge went. None if the shader shows no edge.
+fn pull_across(path: &PathBuf, folder: Option<&PathBuf>) -> Result<Option<bool>, Error> {
+    let (shader, inputs) = (
+        Shader::open(path)?,
+        Inputs {
+            time: 1.0,
+            ..Inputs::default()
+        },
+    );
+    shader.check_channels(&inputs)?;
+    let before = shader.render(SIZE, &inputs)?;
+    let Some(([x, y], [dx, dy])) = plainest_edge(&before) else {
+        return Ok(None);
+    };
+    let target = Target {
+        picture: before.clone().into(),
+        inputs: inputs.clone(),
+    };
+    let reasons = shaderfit::fit::choose_wires(&shader, &[target], &Settings::default())?;
+    let touch = touch(
+        &shader,
+        reasons.iter().map(Option::is_none).collect(),
+        &inputs,
+    )?;
+    let (began, mut values) = (Instant::now(), touch.values.clone());
+    let changes =
+        touch
+            .grab([x as f32 + 0.5, y as f32 + 0.5], REACH)?
+            .map_or(vec![], |mut drag| {
+                drag.pull([16.0 * dx as f32, 16.0 * dy as f32]);
+                drag.changes()
+            });
+    let took = began.elapsed();
+    changes
+        .iter()
+        .for_each(|&(wire, value)| values[wire] = value);
+    let after = touch.scene.render(&values, &touch.cancel)?;
+    let unlike = |far: i32| {
+        let there = block(&after, [x + far * dx, y + far * dy], 3);
+        let pairs = block(&before, [x, y], 3).into_iter().zip(there);
+        pairs.map(|(old, new)| (old - new).powi(2)).sum::<f32>() + 1e-3 * (far - 16).abs() as f32
+    };
+    let went = (0..=24)
+        .min_by(|&a, &b| unlike(a).total_cmp(&unlike(b)))
+        .unwrap_or_default();
+    let labels = changes
+        .iter()
+        .map(|change| Wire::label(&shader.wires()[change.0]));
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    println!(
+        "{name}: went {went} of 16 from {x},{y} by {dx},{dy} in {took:.0?} with {:?}",
+        Vec::from_iter(labels)
+    );
+    for (folder, (picture, which)) in folder
+        .iter()
+        .flat_map(|&folder| [(&before, "before"), (&after, "after")].map(|side| (folder, side)))
+    {
+        picture.save(folder.join(format!("{name}-{which}.png")))?;
+    }
+    Ok(Some(
+        (15..=17).contains(&went) && (1..=4).contains(&changes.len()),
+    ))
+}
+
+#[test]
+#[ignore = "measures the shaders in the folder SHADERS, and draws them into PICTURES if that is set"]
+fn drag_figures() {
+    let folder = std::fs::read_dir(std::env::var("SHADERS").unwrap()).unwrap();
+    let mut paths = Vec::from_iter(folder.map(|entry| entry.unwrap().path()));
+    paths.sort();
+    let pictures = std::env::var("PICTURES").ok().map(PathBuf::from);
+    let verdicts = paths
+        .iter()
+        .filter_map(|path| pull_across(path, pictures.as_ref()).ok()?);
+    let verdicts: Vec<bool> = verdicts.collect();
+    let landed = verdicts.iter().filter(|&&has_landed| has_landed).count();
+    println!("{landed} of {} landed within a pixel", verdicts.len());
+}
