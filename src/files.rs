@@ -182,3 +182,21 @@ fn descriptor(path: &Path) -> Option<std::ffi::OsString> {
 fn names_a_folder(path: &Path) -> bool {
     path.to_string_lossy().ends_with(std::path::is_separator)
 }
+
+/// Bytes as a JSON string.
+pub(crate) mod base64_text {
+    use std::sync::Arc;
+
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<[u8]>, D::Error> {
+        let bytes = BASE64_STANDARD.decode(String::deserialize(from)?);
+        Ok(bytes.map_err(Error::custom)?.into())
+    }
+}

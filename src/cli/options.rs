@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use shaderfit::export::read_wires;
@@ -14,7 +14,7 @@ use shaderfit::internals::files;
 use shaderfit::internals::front::bindings::CHANNELS;
 use shaderfit::internals::passes::{PassName, Passes};
 use shaderfit::picture::{Channel, Crop, Filter, Media, Wrap};
-use shaderfit::source::{Sampling, Source};
+use shaderfit::source::{Alpha, Attachment, Sampling, Setup, Source};
 use shaderfit::{
     Choice, Device, Devices, Inputs, Picture, Runtime, Settings, Shader, Size, Target,
 };
@@ -92,17 +92,30 @@ pub struct InputOptions {
     /// The media once they are read, which all the targets then share.
     #[arg(skip)]
     found_media: OnceLock<Media>,
-    /// Binds `iChannelN`, repeating and with mipmaps unless `,clamp`, `,mirror`, `,linear` or `,nearest` follows or the shader says otherwise. Repeat it for each of several pictures
+    /// Binds `iChannelN`, or the sampler called N, repeating and with mipmaps unless `,clamp`, `,mirror`, `,linear` or `,nearest` follows or the shader or its host says otherwise. Repeat it for each of several pictures
     #[arg(long, value_name = "N=PICTURE", value_parser = channel)]
     channel: Vec<ChannelOption>,
     /// Takes the wires' values from a file that `export --to json` wrote
     #[arg(long, value_name = "FILE")]
     wires: Option<PathBuf>,
+    /// A JSON object from the uniforms' names to their values. A fit then moves those, and writes the JSON
+    #[arg(long, value_name = "FILE")]
+    pub values: Option<PathBuf>,
+    /// The vertex shader that gives the varyings. It draws the quad from -1 to 1
+    #[arg(long, value_name = "FILE")]
+    vertex: Option<PathBuf>,
+    /// One more folder that `#include` may reach. It can be repeated
+    #[arg(long, value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// What the shader's alpha means. Left out, a line `// @alpha` or the shader's host decides
+    #[arg(long, value_name = "KIND", value_parser = choice::<Alpha>())]
+    alpha: Option<Alpha>,
 }
 
 #[derive(Clone)]
 struct ChannelOption {
-    index: usize,
+    /// A channel's number, or a sampler's name.
+    name: String,
     path: PathBuf,
     wrap: Option<Wrap>,
     filter: Option<Filter>,
@@ -111,6 +124,25 @@ struct ChannelOption {
 }
 
 impl ChannelOption {
+    /// `None` for a sampler that the shader never reads.
+    fn index(&self, source: Option<&Source>) -> Result<Option<usize>> {
+        let name = self.name.as_str();
+        let names = source.map_or(&[][..], |source| source.channel_names());
+        let by_name = names.iter().position(|own| own.as_deref() == Some(name));
+        let number = name.trim_start_matches("iChannel").parse().ok();
+        match by_name.or(number) {
+            Some(CHANNELS..) => Err(misuse("the channels are 0 to 3")),
+            None if !source.is_some_and(|source| source.has_uniform(name)) => {
+                let read = Vec::from_iter(names.iter().flatten().map(|name| format!(", `{name}`")));
+                let read = read.concat();
+                Err(misuse(&format!(
+                    "--channel {name}: the channels are 0 to 3{read}"
+                )))
+            }
+            index => Ok(index),
+        }
+    }
+
     fn picture(&self) -> Result<Arc<Picture>> {
         if let Some(picture) = self.picture.get() {
             return Ok(picture.clone());
@@ -124,7 +156,14 @@ impl InputOptions {
     /// The files that these options read.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let channels = self.channel.iter().map(|channel| &*channel.path);
-        channels.chain(self.wires.as_deref())
+        let others = [&self.wires, &self.values, &self.vertex];
+        channels.chain(others.into_iter().filter_map(Option::as_deref))
+    }
+
+    /// Whether any option that only a shader can use is given.
+    pub fn need_a_shader(&self) -> bool {
+        let has_file = self.values.is_some() || self.vertex.is_some();
+        has_file || self.alpha.is_some() || !self.include.is_empty()
     }
 
     /// Refuses an output that would replace the shader at `path`, or a file that is read with it.
@@ -138,7 +177,19 @@ impl InputOptions {
     }
 
     pub fn source(&self, path: &Path) -> Result<Source> {
-        let mut source = Source::open(path)?;
+        if let Some(folder) = self.include.iter().find(|folder| !folder.is_dir()) {
+            bail!("{}: there is no such folder", folder.display());
+        }
+        let setup = Setup {
+            vertex: self.vertex.as_ref().map(Attachment::open).transpose()?,
+            values: self.values.as_ref().map(Attachment::open).transpose()?,
+            includes: self.include.clone(),
+            alpha: self.alpha,
+        };
+        let mut source = Source::open_with(path, setup)?;
+        for warning in source.warnings() {
+            eprintln!("warning: {warning}");
+        }
         if let Some(path) = &self.wires {
             let named = |cause: &dyn std::fmt::Display| anyhow!("{}: {cause}", path.display());
             let json = files::read(path).map_err(|cause| named(&cause))?;
@@ -167,11 +218,11 @@ impl InputOptions {
             mouse: self.mouse.unwrap_or_default(),
             ..Inputs::at(time, self.frame, source.is_some_and(Source::has_buffers))
         };
+        let indices = self.channel.iter().map(|given| given.index(source));
+        let indices = indices.collect::<Result<Vec<_>>>()?;
         for (index, channel) in inputs.channels.iter_mut().enumerate() {
-            let given: Vec<_> = self
-                .channel
-                .iter()
-                .filter(|given| given.index == index)
+            let given: Vec<_> = std::iter::zip(&self.channel, &indices)
+                .filter_map(|(given, &own)| (own == Some(index)).then_some(given))
                 .collect();
             if let Some(given) = given.get(place(&format!("--channel {index}"), given.len())?) {
                 let asked = source.map_or(Sampling::default(), |source| source.sampling()[index]);
@@ -369,12 +420,7 @@ fn temperature(text: &str) -> Result<(Option<Family>, f32), String> {
 }
 
 fn channel(text: &str) -> Result<ChannelOption, String> {
-    let (index, mut path) = text.split_once('=').ok_or("write it as N=PICTURE")?;
-    let index = index
-        .parse()
-        .ok()
-        .filter(|&index| index < CHANNELS)
-        .ok_or("the channels are 0 to 3")?;
+    let (name, mut path) = text.split_once('=').ok_or("write it as N=PICTURE")?;
     let (mut wrap, mut filter) = (None, None);
     while let Some((rest, word)) = path.rsplit_once(',') {
         match (Wrap::named(word), Filter::named(word)) {
@@ -384,7 +430,7 @@ fn channel(text: &str) -> Result<ChannelOption, String> {
         path = rest;
     }
     Ok(ChannelOption {
-        index,
+        name: name.into(),
         path: path.into(),
         wrap,
         filter,

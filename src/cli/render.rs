@@ -28,7 +28,7 @@ pub struct Render {
     /// Writes 16 bits for each value in place of 8
     #[arg(long)]
     sixteen_bits: bool,
-    /// Writes the shader's alpha too, which is straight unless a line says `// @alpha premultiplied`
+    /// Writes the shader's alpha too, which is taken as straight unless it is known to be premultiplied
     #[arg(long)]
     transparent: bool,
     #[command(flatten)]

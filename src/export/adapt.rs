@@ -52,8 +52,9 @@ pub fn spell_out_infinities(program: &mut Program) {
 /// For render targets that apply the sRGB curve themselves: a new entry undoes it beforehand.
 pub fn give_linear_light(program: &mut Program) {
     let var = program.add_variable("fragCoord", Type::floats(2), Role::Parameter);
-    let shown = program.add_variable("shown", Type::floats(3), Role::Local);
-    let shown = program.value_of(shown);
+    let shown = program.add_variable("shown", Type::floats(4), Role::Local);
+    let whole = program.value_of(shown);
+    let shown = whole.clone().swizzle(&[0, 1, 2]);
     let all = |value| Expr::float(value).splat(3);
 
     let colour = Expr::new(
@@ -63,7 +64,7 @@ pub fn give_linear_light(program: &mut Program) {
     );
     let clamped = Expr::math(
         MathFunction::Clamp,
-        [colour.swizzle(&[0, 1, 2]), all(0.0), all(1.0)],
+        [colour, Expr::float(0.0).splat(4), Expr::float(1.0).splat(4)],
     );
     let dark = shown.clone().binary(Divide, Expr::float(12.92));
     let base = shown
@@ -83,8 +84,8 @@ pub fn give_linear_light(program: &mut Program) {
         }],
         result: Some(Type::floats(4)),
         body: vec![
-            Stmt::Assign(shown, clamped),
-            Stmt::Return(Some(Expr::vector([light, Expr::float(1.0)]))),
+            Stmt::Assign(whole.clone(), clamped),
+            Stmt::Return(Some(Expr::vector([light, whole.swizzle(&[3])]))),
         ],
     });
 }

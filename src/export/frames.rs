@@ -1,13 +1,13 @@
 //! A whole file for each engine: the translated code with its inputs and its entry point.
 
 use super::print::{Printer, float, names};
-use super::read::{MOST_UNIFORMS, read};
+use super::read::{MOST_UNIFORMS, Uniforms, read};
 use super::tree::{Dialect, Lod, Op, Role, Stmt, Var};
 use super::{ExportError, Options, adapt, notice, switches, tidy};
-use crate::Shader;
 use crate::front::{self, bindings};
 use crate::picture::{Filter, Wrap};
-use crate::source::Wire;
+use crate::source::{Alpha, Wire};
+use crate::{Choice, Shader};
 
 /// Where a shader is to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +29,7 @@ pub struct Translation {
 pub fn translate(
     shader: &Shader,
     engine: Engine,
+    uniforms: Uniforms,
     options: &Options,
 ) -> Result<Translation, ExportError> {
     let (module, wires) = (shader.module(), shader.wires());
@@ -39,7 +40,7 @@ pub fn translate(
         Engine::Godot => Dialect::Godot,
     };
     let work = || {
-        let mut program = read(shader, options.uniforms, dialect)?;
+        let mut program = read(shader, uniforms, dialect)?;
         tidy::tidy(&mut program, dialect);
         switches::replace_unsupported(&mut program, dialect);
         if dialect != Dialect::Glsl {
@@ -69,8 +70,11 @@ pub fn translate(
         let channels = (0..bindings::CHANNELS)
             .filter(|&channel| module.channels()[channel])
             .collect();
-        Frame::new(Printer::new(&program, dialect), wires, channels, options)
-            .write(engine, notice(shader.source(), "//"))
+        Frame::new(Printer::new(&program, dialect), wires, channels, options).write(
+            engine,
+            notice(shader.source(), "//"),
+            shader.source().alpha(),
+        )
     };
     front::on_deep_stack(work).unwrap_or(Err(ExportError::Failed))
 }
@@ -80,8 +84,23 @@ struct Frame<'a> {
     options: &'a Options,
     /// Those that the code reads, but for `iResolution`, which every frame declares.
     inputs: Vec<Var>,
-    uniforms: Vec<(&'a str, usize, &'a Wire)>,
+    uniforms: Vec<Uniform<'a>>,
     channels: Vec<usize>,
+}
+
+/// A float or a vector of wires.
+struct Uniform<'a> {
+    name: &'a str,
+    /// Its name with its type.
+    declarator: String,
+    first: usize,
+    wires: &'a [Wire],
+}
+
+impl Uniform<'_> {
+    fn values(&self) -> String {
+        Vec::from_iter(self.wires.iter().map(|wire| float(wire.value))).join(", ")
+    }
 }
 
 impl<'a> Frame<'a> {
@@ -96,7 +115,12 @@ impl<'a> Frame<'a> {
             let variable = &printer.program[var];
             match variable.role {
                 Role::Input if variable.name != "iResolution" => inputs.push(var),
-                Role::Wire(index) => uniforms.push((variable.name.as_str(), index, &wires[index])),
+                Role::Wire(first) => uniforms.push(Uniform {
+                    name: &variable.name,
+                    declarator: printer.variable(var),
+                    first,
+                    wires: &wires[first..first + variable.ty.width()],
+                }),
                 _ => {}
             }
         }
@@ -107,7 +131,7 @@ impl<'a> Frame<'a> {
                 &printer.program[var].name,
             )
         });
-        uniforms.sort_by_key(|&(_, index, _)| index);
+        uniforms.sort_by_key(|uniform| uniform.first);
         Self {
             printer,
             options,
@@ -117,13 +141,21 @@ impl<'a> Frame<'a> {
         }
     }
 
-    fn write(self, engine: Engine, notice: String) -> Result<Translation, ExportError> {
+    fn write(
+        self,
+        engine: Engine,
+        mut notice: String,
+        alpha: Alpha,
+    ) -> Result<Translation, ExportError> {
         let (head, tail) = match engine {
             Engine::Shadertoy => (self.glsl_uniforms(), include_str!("entries/shadertoy.glsl")),
             Engine::OpenGl => (self.opengl_head(), include_str!("entries/opengl.frag")),
             Engine::WebGpu => (self.webgpu_head(), include_str!("entries/webgpu.wgsl")),
             Engine::Direct3d => (self.direct3d_head(), include_str!("entries/direct3d.hlsl")),
-            Engine::Godot => (self.godot_head(), include_str!("entries/godot.gdshader")),
+            Engine::Godot => (
+                self.godot_head(alpha),
+                include_str!("entries/godot.gdshader"),
+            ),
         };
         // WebGL takes `#version` on the first line only.
         let version = if engine == Engine::OpenGl {
@@ -131,11 +163,17 @@ impl<'a> Frame<'a> {
         } else {
             ""
         };
+        if alpha != Alpha::Ignore && !notice.contains("@alpha") {
+            notice += &format!("// @alpha {}\n", alpha.label());
+        }
         let mut paragraphs = vec![
             version.to_owned() + &notice,
             head,
             self.printer.code()?,
-            tail.to_owned(),
+            match alpha {
+                Alpha::Ignore => tail.to_owned(),
+                _ => tail.replace(".rgb, 1.0)", ")"),
+            },
         ];
         if self.uniforms.len() == MOST_UNIFORMS {
             paragraphs.insert(
@@ -147,7 +185,7 @@ impl<'a> Frame<'a> {
         let uniforms = self
             .uniforms
             .iter()
-            .map(|&(name, index, _)| (name.to_owned(), index))
+            .map(|uniform| (uniform.name.to_owned(), uniform.first))
             .collect();
         Ok(Translation {
             text: paragraphs.join("\n"),
@@ -183,10 +221,10 @@ impl<'a> Frame<'a> {
         })
     }
 
-    fn each_uniform(&self, line: impl Fn(&str, &Wire) -> String) -> String {
+    fn each_uniform(&self, line: impl Fn(&Uniform) -> String) -> String {
         self.uniforms
             .iter()
-            .map(|(name, _, wire)| line(name, wire) + "\n")
+            .map(|uniform| line(uniform) + "\n")
             .collect()
     }
 
@@ -198,10 +236,10 @@ impl<'a> Frame<'a> {
     }
 
     /// `open`, the lines of the uniforms and `close`, or nothing if there are none.
-    fn uniform_block(&self, open: &str, line: impl Fn(&str) -> String, close: &str) -> String {
-        match self
-            .each_uniform(|name, wire| format!("    {} // = {}", line(name), float(wire.value)))
-        {
+    fn uniform_block(&self, open: &str, end: char, close: &str) -> String {
+        match self.each_uniform(|uniform| {
+            format!("    {}{end} // = {}", uniform.declarator, uniform.values())
+        }) {
             lines if lines.is_empty() => lines,
             lines => format!("\n{open}\n{lines}{close}\n"),
         }
@@ -215,7 +253,9 @@ impl<'a> Frame<'a> {
 
     /// GLSL ES gives a uniform no value, so a comment does, in the form that shaderfit reads.
     fn glsl_uniforms(&self) -> String {
-        self.each_uniform(|name, wire| format!("uniform float {name}; // = {}", float(wire.value)))
+        self.each_uniform(|uniform| {
+            format!("uniform {}; // = {}", uniform.declarator, uniform.values())
+        })
     }
 
     /// The names with `u_` are those that glslViewer and glslCanvas fill in.
@@ -253,7 +293,7 @@ impl<'a> Frame<'a> {
             "}}\n@group(0) @binding({}) var<uniform> wires: Wires;",
             bindings::WIRES
         );
-        let wires = self.uniform_block("struct Wires {", |name| format!("{name}: f32,"), &close);
+        let wires = self.uniform_block("struct Wires {", ',', &close);
         let channels = self.each_channel(|n| {
             let [texture, sampler] =
                 [bindings::TEXTURES, bindings::SAMPLERS].map(|first| first as usize + n);
@@ -271,11 +311,7 @@ impl<'a> Frame<'a> {
 
     fn direct3d_head(&self) -> String {
         let inputs = self.input_members(';');
-        let wires = self.uniform_block(
-            "cbuffer Wires : register(b1) {",
-            |name| format!("float {name};"),
-            "};",
-        );
+        let wires = self.uniform_block("cbuffer Wires : register(b1) {", ';', "};");
         let channels = self.each_channel(|n| format!("Texture2D iChannel{n} : register(t{n});\nSamplerState iSampler{n} : register(s{n});"));
         let measures = self.has(|op| matches!(op, Op::ChannelSize(_)));
         let size = if measures {
@@ -288,7 +324,7 @@ impl<'a> Frame<'a> {
         )
     }
 
-    fn godot_head(&self) -> String {
+    fn godot_head(&self, alpha: Alpha) -> String {
         let Options { size, inputs, .. } = self.options;
         let vector = |values: [f32; 4]| format!("vec4({})", values.map(float).join(", "));
         let declared = self.each_input(|name, input| {
@@ -327,22 +363,27 @@ impl<'a> Frame<'a> {
             };
             format!("uniform sampler2D iChannel{n} : repeat_{repeat}, filter_{filter};")
         });
-        let wires = self.each_uniform(|name, wire| {
-            let hint = wire.range.as_ref().map(|range| {
-                format!(
-                    " : hint_range({}, {})",
-                    float(*range.start()),
-                    float(*range.end())
-                )
-            });
-            format!(
-                "uniform float {name}{} = {};",
-                hint.unwrap_or_default(),
-                float(wire.value)
-            )
+        let wires = self.each_uniform(|uniform| {
+            let (declarator, values) = (&uniform.declarator, uniform.values());
+            match uniform.wires {
+                [
+                    Wire {
+                        range: Some(range), ..
+                    },
+                ] => {
+                    let [low, high] = [*range.start(), *range.end()].map(float);
+                    format!("uniform {declarator} : hint_range({low}, {high}) = {values};")
+                }
+                [_] => format!("uniform {declarator} = {values};"),
+                wires => format!("uniform {declarator} = vec{}({values});", wires.len()),
+            }
         });
+        let blend = match alpha {
+            Alpha::Premultiplied => "\nrender_mode blend_premul_alpha;",
+            _ => "",
+        };
         format!(
-            "shader_type canvas_item;{needs}\n\nuniform vec3 iResolution = vec3({}.0, {}.0, 1.0);\n{declared}{channels}{wires}",
+            "shader_type canvas_item;{needs}{blend}\n\nuniform vec3 iResolution = vec3({}.0, {}.0, 1.0);\n{declared}{channels}{wires}",
             size.width, size.height
         )
     }

@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::json;
 
 use super::frames::{Engine, translate};
+use super::read::Uniforms;
 use super::{ExportError, Options};
 use crate::Shader;
 use crate::picture::{Filter, Wrap};
@@ -12,11 +13,10 @@ use crate::source::Wire;
 pub fn write(shader: &Shader, options: &Options) -> Result<String, ExportError> {
     let source = shader.source();
     let for_page = Options {
-        uniforms: true,
         linear: false,
         ..options.clone()
     };
-    let translation = translate(shader, Engine::OpenGl, &for_page)?;
+    let translation = translate(shader, Engine::OpenGl, Uniforms::Floats, &for_page)?;
     let sliders = translation.uniforms.iter().map(|(uniform, index)| {
         let wire = &source.wires()[*index];
         let [low, high] = slider_range(wire);

@@ -31,6 +31,7 @@ use std::path::Path;
 
 use self::frames::{Engine, translate};
 pub use self::json::{WiresError, read_wires};
+use self::read::Uniforms;
 use crate::Shader;
 use crate::front::{self, Inputs};
 use crate::picture::{PictureError, Size};
@@ -171,7 +172,13 @@ pub fn export(source: &Source, format: Format, options: &Options) -> Result<Vec<
     if source.has_buffers() && format != Format::Json {
         return Err(ExportError::lacking("buffers"));
     }
-    let code = |engine| translate(&shader, engine, options).map(|translation| translation.text);
+    let uniforms = if options.uniforms {
+        Uniforms::AsDeclared
+    } else {
+        Uniforms::None
+    };
+    let code =
+        |engine| translate(&shader, engine, uniforms, options).map(|translation| translation.text);
     let text = match format {
         Format::Glsl => code(Engine::Shadertoy)?,
         Format::Frag => code(Engine::OpenGl)?,
@@ -221,6 +228,7 @@ fn is_already(source: &Source, format: Format) -> bool {
         matches!(first_word, Some("include" | "uniform" | "version"))
     };
     match (source.form(), format) {
+        _ if source.setup().values.is_some() => false,
         (Form::Shadertoy, Format::Glsl) => !source.text().lines().any(is_foreign),
         (Form::Wgsl, Format::Wgsl) => true,
         _ => false,

@@ -2,7 +2,7 @@
 //!
 //! A [`Picture`] holds what a screen would show: sRGB-encoded values with straight alpha, top row
 //! first. Alpha is the weight that a fit gives a pixel, so transparency, masks and crops are one
-//! thing. Whatever a file holds is brought to that form once, in `decode`.
+//! thing, except to a fit of alpha itself. Whatever a file holds is brought to that form once, in `decode`.
 
 mod animation;
 mod channel;
@@ -46,6 +46,8 @@ pub struct Picture {
     pixels: Vec<[f32; 4]>,
     /// Where its pixels lie, if they are only some of a larger frame's.
     lattice: Option<lattice::Lattice>,
+    /// As its alpha, what masks and crops have multiplied alpha by.
+    mask: Option<Box<Picture>>,
 }
 
 impl Picture {
@@ -57,6 +59,7 @@ impl Picture {
             size,
             pixels,
             lattice: None,
+            mask: None,
         }
     }
 
@@ -96,6 +99,40 @@ impl Picture {
         })
     }
 
+    /// The same for the picture as it was before its masks and crops, which then apply again.
+    pub(crate) fn masked_over(&self, background: [f32; 3]) -> Self {
+        let own = self.repainted(|x, y| {
+            let [red, green, blue, alpha] = self.pixel(x, y);
+            [
+                red,
+                green,
+                blue,
+                alpha / self.weight(x, y).max(f32::MIN_POSITIVE),
+            ]
+        });
+        own.over(background).weighted(|x, y| self.weight(x, y))
+    }
+
+    /// The same pixels, of which those that masks and crops leave out are plainly transparent.
+    pub(crate) fn cut_out(&self) -> Self {
+        self.repainted(|x, y| self.pixel(x, y))
+    }
+
+    /// Whether something shows through it where masks and crops let it count.
+    pub fn has_transparency(&self) -> bool {
+        match &self.mask {
+            Some(mask) => {
+                std::iter::zip(&self.pixels, &mask.pixels).any(|(own, mask)| own[3] < mask[3])
+            }
+            None => !self.is_opaque(),
+        }
+    }
+
+    /// How much masks and crops let a pixel count.
+    pub(crate) fn weight(&self, x: u32, y: u32) -> f32 {
+        self.mask.as_ref().map_or(1.0, |mask| mask.pixel(x, y)[3])
+    }
+
     /// Whether nothing shows through it anywhere.
     pub fn is_opaque(&self) -> bool {
         self.pixels.iter().all(|pixel| pixel[3] == 1.0)
@@ -127,10 +164,14 @@ impl Picture {
     }
 
     pub(crate) fn weighted(&self, weight: impl Fn(u32, u32) -> f32 + Sync) -> Self {
-        self.repainted(|x, y| {
-            let [red, green, blue, alpha] = self.pixel(x, y);
-            [red, green, blue, alpha * weight(x, y)]
-        })
+        let mask = Self::from_fn(self.size, |x, y| [self.weight(x, y) * weight(x, y); 4]);
+        Self {
+            mask: Some(mask.into()),
+            ..self.repainted(|x, y| {
+                let [red, green, blue, alpha] = self.pixel(x, y);
+                [red, green, blue, alpha * weight(x, y)]
+            })
+        }
     }
 
     fn row(&self, y: usize) -> &[[f32; 4]] {

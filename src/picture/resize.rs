@@ -28,7 +28,10 @@ impl Picture {
                 }
             }
         });
-        Self::new(size, pixels)
+        Self {
+            mask: self.mask.as_ref().map(|mask| mask.resized(size).into()),
+            ..Self::new(size, pixels)
+        }
     }
 
     /// The premultiplied sum of some rows, each by its weight.

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Picture;
+use crate::files::base64_text;
 use crate::picture::PictureError;
-use crate::source::{Source, SourceError};
+use crate::source::{Setup, Source, SourceError};
 
 /// A shader's text, which need not compile.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,6 +21,13 @@ pub struct Script {
     /// The text, as its file has it.
     #[serde(with = "base64_text")]
     pub bytes: Arc<[u8]>,
+    /// Its vertex shader, values, further folders and alpha.
+    #[serde(skip_serializing_if = "is_default")]
+    pub setup: Setup,
+}
+
+fn is_default(setup: &Setup) -> bool {
+    *setup == Setup::default()
 }
 
 impl Script {
@@ -29,6 +37,7 @@ impl Script {
             name: name.to_owned(),
             folder: None,
             bytes: bytes.into(),
+            setup: Setup::default(),
         }
     }
 
@@ -50,7 +59,30 @@ impl Script {
 
     /// Reads the text, and finds its wires.
     pub fn source(&self) -> Result<Source, SourceError> {
-        Source::in_folder(&self.name, self.bytes.to_vec(), self.folder.as_deref())
+        let (bytes, setup) = (self.bytes.clone(), self.setup.clone());
+        Source::with_setup(&self.name, bytes, self.folder.as_deref(), setup)
+    }
+
+    /// The text that holds the wires, as [`Source::bytes`] does.
+    pub fn wired(&self) -> &Arc<[u8]> {
+        (self.setup.values.as_ref()).map_or(&self.bytes, |values| &values.bytes)
+    }
+
+    /// The same, to be changed.
+    pub fn wired_mut(&mut self) -> &mut Arc<[u8]> {
+        (self.setup.values.as_mut()).map_or(&mut self.bytes, |values| &mut values.bytes)
+    }
+
+    /// Every path in it.
+    pub(super) fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let Setup {
+            vertex,
+            values,
+            includes,
+            ..
+        } = &mut self.setup;
+        let files = vertex.iter_mut().chain(values).map(|file| &mut file.path);
+        self.folder.iter_mut().chain(files).chain(includes)
     }
 }
 
@@ -104,22 +136,5 @@ impl TryFrom<Undecoded> for PictureFile {
 
     fn try_from(file: Undecoded) -> Result<Self, PictureError> {
         Self::new(&file.name, &file.bytes)
-    }
-}
-
-mod base64_text {
-    use std::sync::Arc;
-
-    use base64::prelude::{BASE64_STANDARD, Engine};
-    use serde::de::Error;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(&BASE64_STANDARD.encode(bytes))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<[u8]>, D::Error> {
-        let bytes = BASE64_STANDARD.decode(String::deserialize(from)?);
-        Ok(bytes.map_err(Error::custom)?.into())
     }
 }

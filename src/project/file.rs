@@ -95,8 +95,9 @@ impl Project {
         }
         let mut project: Self = files::parse_json(&bytes).map_err(malformed)?;
         project.check_ranges(path)?;
-        let folder = &mut project.shader.folder;
-        *folder = folder.take().map(|folder| folder_of(path).join(folder));
+        for own in project.shader.paths_mut() {
+            *own = folder_of(path).join(&own);
+        }
         if version < 2 {
             project.anchor_choices();
         }
@@ -126,8 +127,9 @@ impl Project {
     pub fn save(&self, path: &Path) -> Result<(), ProjectError> {
         self.check_ranges(path)?;
         let mut project = self.clone();
-        let folder = &mut project.shader.folder;
-        *folder = folder.take().map(|folder| portable(&folder, path));
+        for own in project.shader.paths_mut() {
+            *own = portable(own, path);
+        }
         let versioned = Versioned {
             version: VERSION,
             project,
@@ -144,7 +146,7 @@ impl Project {
     }
 
     /// Refuses to write to one of the files that the project was made from, or to `also`. Only the
-    /// shader's own text may be written `in_place`.
+    /// text that holds the wires may be written `in_place`.
     #[cfg(feature = "window")]
     pub(crate) fn check_output(
         &self,
@@ -157,13 +159,16 @@ impl Project {
             .picture
             .iter()
             .chain(channels.map(|channel| &channel.picture));
-        let folder = self.shader.folder.as_ref().filter(|_| !in_place);
+        let crate::source::Setup { vertex, values, .. } = &self.shader.setup;
+        let folder = (self.shader.folder.as_ref()).filter(|_| !in_place || values.is_some());
+        let attached = vertex.iter().chain(values.iter().filter(|_| !in_place));
         let (own, source) = (
             folder.map(|folder| folder.join(&self.shader.name)),
             self.shader.source(),
         );
         let inputs = (pictures.filter_map(|file| file.path.as_deref()))
             .chain(source.iter().flat_map(|source| source.includes()))
+            .chain(attached.map(|file| &*file.path))
             .chain(own.as_deref())
             .chain(also);
         files::check_outputs(&[output], &Vec::from_iter(inputs))

@@ -5,6 +5,7 @@
 //! smooth part and the `edges` for the jumps. [`Renderer`] offers them for whole pictures, and the
 //! losses use them on a `sampling` of the pixels. A shader of several passes has `buffers` behind its scene.
 
+mod alpha;
 mod buffers;
 mod cells;
 mod checks;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::buffers::Buffers;
 use crate::engine::{Batch, Cancel, Grid, Job, Kernel, Outcome, Plan, RunError, SIDE, SlotMode};
 use crate::front::{Bindings, Drawn, Inputs, Pipeline, Step};
-use crate::ir::{Builder, Copier, Outline, Program, Verbatim};
+use crate::ir::Program;
 use crate::passes::{self, Culling};
 use crate::picture::{Picture, Size, Texels, shown};
 use crate::source::Source;
@@ -111,24 +111,8 @@ impl Scene {
         Scene::of_channels(4, shader, free, inputs, size, runtime)
     }
 
-    /// A shader with premultiplied alpha, as it shows on white. On black it is what [`Scene::new`] gives.
-    pub(crate) fn on_white(
-        shader: &Shader,
-        free: &[bool],
-        inputs: &Inputs,
-        size: Size,
-        runtime: &Runtime,
-    ) -> Result<Scene, Error> {
-        Scene::shown(shader, free, inputs, size, runtime, |program| {
-            let builder = Builder::after(&program.graph, runtime.passes.folding());
-            let outline = Outline::new(&program);
-            let rgba = Copier::new(&outline, &builder).outputs(&mut Verbatim);
-            builder.finish((0..3).map(|channel| rgba[channel] - rgba[3] + 1.0))
-        })
-    }
-
     /// The shader's last pass, with the outputs that `finish` makes of its RGBA.
-    fn shown(
+    pub(super) fn shown(
         shader: &Shader,
         free: &[bool],
         inputs: &Inputs,

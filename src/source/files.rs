@@ -14,6 +14,8 @@ pub(crate) struct Files {
     shader_name: String,
     text: String,
     files: Vec<File>,
+    /// The paths of the included files.
+    included: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -21,8 +23,10 @@ struct File {
     name: String,
     span: Range<usize>,
     line_starts: Vec<usize>,
-    /// `None` for an included file, which is never written to.
+    /// `None` for a file that is never written to.
     origin: Option<Origin>,
+    /// For text that is not yet written, the span of another file whose place it will take.
+    replaces: Option<Range<usize>>,
 }
 
 /// Maps offsets in decoded text to offsets in the bytes it was decoded from.
@@ -61,6 +65,7 @@ impl Files {
             shader_name: shader_name.to_owned(),
             text: String::new(),
             files: Vec::new(),
+            included: Vec::new(),
         }
     }
 
@@ -77,8 +82,40 @@ impl Files {
             span: span.clone(),
             line_starts,
             origin,
+            replaces: None,
         });
         span
+    }
+
+    /// Adds a file that was read from `path`, and is never written to.
+    pub(super) fn add_included(&mut self, path: &str, text: &str) -> Range<usize> {
+        self.included.push(path.to_owned());
+        self.add(path, text, None)
+    }
+
+    /// Adds text that takes the place of `span` once a number in it is written.
+    pub(super) fn add_unwritten(&mut self, span: Range<usize>, text: &str) -> Range<usize> {
+        let added = self.add("", text, None);
+        let last = self.files.len() - 1;
+        self.files[last].replaces = Some(span);
+        added
+    }
+
+    /// The unwritten text that `offset` lies in, and the span that it will replace.
+    pub(super) fn unwritten(&self, offset: usize) -> Option<[Range<usize>; 2]> {
+        let file = self.file_at(offset)?;
+        Some([file.span.clone(), file.replaces.clone()?])
+    }
+
+    /// Makes the files so far read-only.
+    pub(super) fn seal(&mut self) {
+        self.files.iter_mut().for_each(|file| file.origin = None);
+    }
+
+    /// The token, comment or line break that follows one in its file.
+    pub(super) fn token_after(&self, token: Token) -> Option<Token> {
+        let end = self.file_at(token.start)?.span.end;
+        self.lex(token.end..end, Language::Glsl).next()
     }
 
     /// The tokens of GLSL that stands in no file.
@@ -87,7 +124,15 @@ impl Files {
         self.lex(span, Language::Glsl).collect()
     }
 
-    fn append(&mut self, text: &str) -> Range<usize> {
+    /// The same without comments and line breaks, for code that is past the preprocessor.
+    pub(super) fn invent_code(&mut self, text: &str) -> Vec<Token> {
+        let mut tokens = self.invent(text);
+        tokens.retain(|token| token.is_code());
+        tokens
+    }
+
+    /// Adds text that stands in no file.
+    pub(super) fn append(&mut self, text: &str) -> Range<usize> {
         let start = self.text.len();
         self.text.extend([text, "\n"]);
         start..start + text.len()
@@ -123,6 +168,9 @@ impl Files {
 
     /// The number of the line at `offset`, from 1, and the offset at which that line starts.
     pub(super) fn line_at(&self, offset: usize) -> Option<(usize, usize)> {
+        let offset = self
+            .unwritten(offset)
+            .map_or(offset, |[_, place]| place.start);
         let starts = &self.file_at(offset)?.line_starts;
         let number = starts.partition_point(|&start| start <= offset);
         Some((number, starts[number - 1]))
@@ -138,8 +186,9 @@ impl Files {
         above.unwrap_or_default().lines().rev()
     }
 
-    /// Where `span` lies in the shader's own bytes, if it does.
+    /// Where `span` lies in the bytes that a fit writes, if it does.
     pub(super) fn byte_span(&self, span: Range<usize>) -> Option<Range<usize>> {
+        let span = self.unwritten(span.start).map_or(span, |[_, place]| place);
         let file = self.file_at(span.start)?;
         let origin = file.origin.as_ref()?;
         Some(origin.locate(span.start - file.span.start)..origin.locate(span.end - file.span.start))
@@ -147,8 +196,7 @@ impl Files {
 
     /// The paths of the included files.
     pub(super) fn included(&self) -> impl Iterator<Item = &str> {
-        let included = self.files.iter().filter(|file| file.origin.is_none());
-        included.map(|file| file.name.as_str())
+        self.included.iter().map(String::as_str)
     }
 
     pub fn is_invented(&self, token: Token) -> bool {
@@ -161,6 +209,7 @@ impl Files {
     }
 
     pub fn fault_at(&self, span: Range<usize>, cause: impl Display) -> Diagnostic {
+        let span = self.unwritten(span.start).map_or(span, |[_, place]| place);
         let Some((file, (line, start))) = self.file_at(span.start).zip(self.line_at(span.start))
         else {
             return self.fault(cause);
@@ -191,4 +240,10 @@ pub(super) fn text_of(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
         }
         _ => Ok(String::from_utf8_lossy(bytes)),
     }
+}
+
+/// Where `part`, which is a slice of `whole`, lies in it.
+pub(super) fn span_within(whole: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
 }

@@ -8,7 +8,9 @@ pub const TOKENS: usize = 2_000_000;
 pub const GLSL_TOKENS: usize = 400_000;
 /// The same for WGSL, over which naga takes quadratic time.
 pub const WGSL_TOKENS: usize = 100_000;
-/// Files included, counting repeats.
+/// Numbers in all the uniforms of a shader.
+pub const UNIFORM_NUMBERS: usize = 50_000;
+/// Files included.
 pub const INCLUDES: usize = 1_000;
 /// Includes within includes, and macro calls within the arguments of macro calls.
 pub const EXPANSION_DEPTH: usize = 64;

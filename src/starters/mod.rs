@@ -155,6 +155,11 @@ pub fn fit(
     if !settings.loss.compares_pixels() {
         return Err(Error::TextureWithoutShader);
     }
+    // A starter leaves transparent what a mask leaves out.
+    let target = &Target {
+        picture: target.picture.cut_out().into(),
+        ..target.clone()
+    };
     let session = Session::new(settings, control);
     let count = count.map(|count| count.clamp(1, MOST_SHAPES));
     let suited =

@@ -29,7 +29,7 @@ fn folder() -> TempDir {
     folder
 }
 
-fn run(folder: &Path, arguments: &str) -> Output {
+pub fn run(folder: &Path, arguments: &str) -> Output {
     Command::new(env!("CARGO_BIN_EXE_shaderfit"))
         .current_dir(folder)
         .args(arguments.split('|'))

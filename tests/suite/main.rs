@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that it links once.
 
+mod alpha;
 mod anchors;
 mod commands;
 mod compiler;
@@ -12,6 +13,7 @@ mod files;
 mod fitting;
 mod gallery;
 mod glsl;
+mod hosts;
 mod inputs;
 mod jobs;
 mod losses;
@@ -36,6 +38,8 @@ mod svg_pictures;
 mod texture_loss;
 mod touch;
 mod tracing;
+mod uniforms;
+mod vertex;
 #[cfg(feature = "window")]
 mod window;
 mod wires;

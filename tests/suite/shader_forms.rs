@@ -52,11 +52,6 @@ fn main_shaders_get_their_usual_uniforms() {
 #[test]
 fn inputs_that_nothing_supplies_are_refused() {
     assert_refused(
-        "uniform float speed; void main() { gl_FragColor.x = speed; }",
-        "speed",
-        "nothing sets",
-    );
-    assert_refused(
         "varying vec3 normal; void main() { gl_FragColor.rgb = normal; }",
         "normal",
         "vertex shader",
@@ -117,9 +112,13 @@ fn isf_inputs_are_wires_in_the_header() {
         ("ink.r", Some(ColourChannel::Red))
     );
     assert_draws(ISF, [0.75, 0.25, 0.5]);
+    let completed = ISF.replace(
+        "\"NAME\": \"unset",
+        "\"DEFAULT\": [0.0, 0.0], \"NAME\": \"unset",
+    );
     assert_eq!(
         source.with_values(&[-0.5]).text(),
-        ISF.replace("\"DEFAULT\": 1,", "\"DEFAULT\": -0.5,")
+        completed.replace("\"DEFAULT\": 1,", "\"DEFAULT\": -0.5,")
     );
 }
 
@@ -158,7 +157,7 @@ fn includes_come_only_from_the_shaders_own_folder() {
         ("notes.txt", "float k = 1.;"),
         ("lib/a.glsl", "#pragma once\n#include \"../b.glsl\""),
         ("b.glsl", "float k = .5;"),
-        ("endless.glsl", "#include \"endless.glsl\""),
+        ("endless.glsl", ";\n#include \"endless.glsl\""),
         ("broken.glsl", "\nfloat k = (;"),
     ] {
         fs::write(folder.join(name), text).unwrap();

@@ -6,7 +6,7 @@ use shaderfit::Shader;
 use shaderfit::internals::front::{self, Inputs};
 use shaderfit::internals::gpu::{Gpu, Native};
 use shaderfit::picture::{Picture, Size};
-use shaderfit::source::{Diagnostic, Source};
+use shaderfit::source::{Attachment, Diagnostic, Setup, Source, SourceError};
 
 pub static GPU: LazyLock<Gpu> =
     LazyLock::new(|| Gpu::open(None).unwrap_or_else(|error| panic!("{error}")));
@@ -18,6 +18,24 @@ pub fn shadertoy(globals: &str, body: &str) -> String {
 
 pub fn source(text: &str) -> Source {
     Source::new("test", text).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A file that goes with a shader.
+pub fn attached(name: &str, text: &str) -> Option<Attachment> {
+    Some(Attachment {
+        path: name.into(),
+        bytes: text.as_bytes().into(),
+    })
+}
+
+/// A shader with a vertex shader and a values file, of which an empty one is left out.
+pub fn hosted(text: &str, vertex: &str, values: &str) -> Result<Source, SourceError> {
+    let setup = Setup {
+        vertex: attached("test.vert", vertex).filter(|_| !vertex.is_empty()),
+        values: attached("test.json", values).filter(|_| !values.is_empty()),
+        ..Setup::default()
+    };
+    Source::with_setup("test", text.as_bytes().into(), None, setup)
 }
 
 /// The native picture, which the CPU's must match.
@@ -95,11 +113,16 @@ pub fn assert_colour(pixel: [f32; 4], expected: [f32; 3]) {
 /// Checks the top left pixel of a 4×2 picture at time 0.25. Its `fragCoord` is (0.5, 1.5).
 #[track_caller]
 pub fn assert_draws(text: &str, expected: [f32; 3]) {
+    assert_source_draws(&source(text), expected);
+}
+
+#[track_caller]
+pub fn assert_source_draws(source: &Source, expected: [f32; 3]) {
     let inputs = Inputs {
         time: 0.25,
         ..Inputs::default()
     };
-    assert_colour(draw(&source(text), &inputs, 4, 2).pixel(0, 0), expected);
+    assert_colour(draw(source, &inputs, 4, 2).pixel(0, 0), expected);
 }
 
 /// Why a shader is refused, whether on reading or on compiling.

@@ -53,7 +53,7 @@ pub struct Fit {
     /// Trades numbers for closeness in a starter, from 0.05 to 10. Left out, it is 1
     #[arg(long, value_name = "X", conflicts_with = "shader", value_parser = detail)]
     detail: Option<f32>,
-    /// Where to write the fitted shader
+    /// Where to write the fitted shader, or with `--values` the fitted JSON
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// The longest wall time, loading and compiling included. A fit that has converged stops sooner
@@ -144,22 +144,35 @@ impl Fit {
         result
     }
 
-    /// The shader alone may be written over, and only by its fit.
+    /// The file that holds the wires alone may be written over, and only by its fit.
     fn check_paths(&self, shader: Option<&Shader>) -> Result<()> {
         let (output, record) = (&*self.output, self.record.as_deref());
         let includes = shader
             .into_iter()
             .flat_map(|shader| shader.source().includes());
         let pictures = self.pictures.iter().map(PathBuf::as_path);
-        let inputs = pictures.chain(self.objective.files()).chain(includes);
+        let values = self.objective.inputs.values.as_deref();
+        let wired = values.or(self.shader.as_deref());
+        let attached = shader
+            .into_iter()
+            .flat_map(|shader| &shader.source().setup().vertex);
+        let others = (self.objective.files().chain(self.shader.as_deref()))
+            .filter(|&path| !wired.is_some_and(|wired| std::ptr::eq(path, wired)));
+        let inputs =
+            (pictures.chain(others).chain(includes)).chain(attached.map(|file| &*file.path));
         check_outputs(&Vec::from_iter([output].into_iter().chain(record)), inputs)?;
-        check_outputs(record.as_slice(), self.shader.as_deref().into_iter())
+        check_outputs(record.as_slice(), wired.into_iter())
     }
 
     fn job_of_options(&self) -> Result<FitJob> {
         if self.shader.is_none() && self.pictures.len() > 1 {
             return Err(misuse(
                 "a starter draws one picture: give --shader to fit several",
+            ));
+        }
+        if self.shader.is_none() && self.objective.inputs.need_a_shader() {
+            return Err(misuse(
+                "--values, --vertex, --include and --alpha go with --shader",
             ));
         }
         let (shader, targets) = (self.objective).load(self.shader.as_deref(), &self.pictures)?;

@@ -28,10 +28,12 @@ pub fn assign(program: &mut Program, dialect: Dialect, also_taken: &'static str)
     for function in program.functions.iter_mut().rev().take(1) {
         top.claim(&mut function.name, is_reserved);
     }
-    for variable in &mut program.variables {
-        if matches!(variable.role, Role::Global | Role::Constant | Role::Wire(_)) {
-            top.claim(&mut variable.name, is_reserved);
-        }
+    // Apps set uniforms by name, so those choose first.
+    let (uniforms, others): (Vec<_>, Vec<_>) = (program.variables.iter_mut())
+        .filter(|variable| matches!(variable.role, Role::Global | Role::Constant | Role::Wire(_)))
+        .partition(|variable| matches!(variable.role, Role::Wire(_)));
+    for variable in uniforms.into_iter().chain(others) {
+        top.claim(&mut variable.name, is_reserved);
     }
     let helpers = program.functions.len() - 1;
     for function in &mut program.functions[..helpers] {

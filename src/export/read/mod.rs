@@ -21,12 +21,12 @@ use crate::Shader;
 use crate::front::{Module, bindings};
 use crate::source::Language;
 
-pub use self::wires::MOST_UNIFORMS;
+pub use self::wires::{MOST_UNIFORMS, Uniforms};
 
 type Result<T> = std::result::Result<T, ExportError>;
 
-/// With `uniforms`, free wires become variables. All others become literals.
-pub fn read(shader: &Shader, uniforms: bool, dialect: Dialect) -> Result<Program> {
+/// The wires that do not become `uniforms` become literals.
+pub fn read(shader: &Shader, uniforms: Uniforms, dialect: Dialect) -> Result<Program> {
     let (module, wires) = (shader.module(), shader.wires());
     let mut reader = Reader {
         module,

@@ -1,5 +1,6 @@
 //! Puts numbers and uniforms in the place of the wire buffer.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use naga::{BinaryOperator, Expression, Handle, Literal, MathFunction};
@@ -21,34 +22,79 @@ pub struct Wires<'a> {
     wires: &'a [Wire],
     uniforms: FxHashMap<usize, Var>,
     most_uniforms: usize,
+    keeps_shapes: bool,
+}
+
+/// Which wires become uniforms.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Uniforms {
+    None,
+    /// Each free wire is a float, for a slider to set.
+    Floats,
+    /// The same, but the shader's own uniforms all stay, and their vectors stay whole.
+    AsDeclared,
 }
 
 impl<'a> Wires<'a> {
-    pub fn new(wires: &'a [Wire], uniforms: bool) -> Self {
-        let most_uniforms = if uniforms { MOST_UNIFORMS } else { 0 };
+    pub fn new(wires: &'a [Wire], uniforms: Uniforms) -> Self {
+        let most_uniforms = if uniforms == Uniforms::None {
+            0
+        } else {
+            MOST_UNIFORMS
+        };
         Self {
             wires,
             uniforms: FxHashMap::default(),
             most_uniforms,
+            keeps_shapes: uniforms == Uniforms::AsDeclared,
         }
     }
 
     pub fn value(&mut self, index: usize, program: &mut Program) -> Expr {
         let wire = &self.wires[index];
-        if wire.fixed.is_none() && self.uniforms.len() < self.most_uniforms {
-            let add = || {
-                program.add_variable(
-                    &format!("u_{}", wire.name),
-                    Type::floats(1),
-                    Role::Wire(index),
-                )
+        let vector = self.vector_around(index);
+        let is_free = self.wires[vector.clone()]
+            .iter()
+            .any(|wire| wire.fixed.is_none());
+        // What the shader declares as a uniform stays one, whatever a fit does with it.
+        if (is_free || wire.is_uniform && self.keeps_shapes)
+            && self.uniforms.len() < self.most_uniforms
+        {
+            let name = match vector.len() {
+                _ if !wire.is_uniform => format!("u_{}", wire.name),
+                1 => wire.name.clone(),
+                _ => wire.name[..wire.name.len() - ".x".len()].to_owned(),
             };
-            self.uniforms.entry(index).or_insert_with(add);
+            let ty = Type::floats(vector.len());
+            let add = || program.add_variable(&name, ty, Role::Wire(vector.start));
+            self.uniforms.entry(vector.start).or_insert_with(add);
         }
-        match self.uniforms.get(&index) {
-            Some(&var) => program.value_of(var),
+        match self.uniforms.get(&vector.start) {
+            Some(&var) => program.value_of(var).swizzle(&[index - vector.start]),
             None => Expr::float(wire.value),
         }
+    }
+
+    /// The wires that make up a vector in a uniform, if this is one of them, or else it alone.
+    fn vector_around(&self, index: usize) -> Range<usize> {
+        let component = |index: usize| {
+            let wire = self
+                .wires
+                .get(index)
+                .filter(|wire| wire.is_uniform && self.keeps_shapes)?;
+            let (_, letter) = wire
+                .name
+                .rsplit_once('.')
+                .filter(|(_, letter)| letter.len() == 1)?;
+            Some((wire.group, "xyzw".find(letter).or("rgba".find(letter))?))
+        };
+        let vector = component(index).and_then(|(group, place)| {
+            let first = index.checked_sub(place)?;
+            let parts =
+                (0..4).take_while(|&place| component(first + place) == Some((group, place)));
+            Some(first..first + parts.count()).filter(|vector| vector.contains(&index))
+        });
+        vector.unwrap_or(index..index + 1)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turns globals into constants, locals or parameters.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::effects::{Calls, Uses};
 use crate::export::tree::{Expr, Function, Op, Parameter, Program, Role, Stmt};
@@ -42,6 +42,33 @@ fn call_of_main(program: &Program) -> Option<(usize, usize)> {
             });
             (matches!(name.as_str(), "main" | "sf_main") && !returns).then_some((at, index))
         })
+}
+
+/// The front end makes a global of each declared uniform. One that only copies a uniform is that uniform.
+pub fn read_uniforms_directly(program: &mut Program) {
+    let uses = Uses::of(program, &Calls::of(program));
+    let mut copies = BTreeMap::new();
+    for statement in std::mem::take(&mut program.entry().body) {
+        let copy = statement.as_definition().and_then(|(var, value)| {
+            let uniform = value.as_variable()?;
+            let is_copy = program[var].role == Role::Global && uses.writes[var.0] == 1;
+            let is_same = program[var].name == program[uniform].name;
+            (is_copy && is_same && matches!(program[uniform].role, Role::Wire(_)))
+                .then_some((var, uniform))
+        });
+        match copy {
+            Some((var, uniform)) => drop(copies.insert(var, uniform)),
+            None => program.entry().body.push(statement),
+        }
+    }
+    for &var in copies.keys() {
+        program[var].role = Role::Temporary;
+    }
+    program.rewrite(|expr| {
+        if let Op::Variable(var) = &mut expr.op {
+            *var = copies.get(var).copied().unwrap_or(*var);
+        }
+    });
 }
 
 /// A global that the entry sets once to plain numbers, before anything reads it, is a constant.

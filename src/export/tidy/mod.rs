@@ -19,6 +19,7 @@ pub fn tidy(program: &mut Program, dialect: Dialect) {
     globals::inline_mains(program);
     parameters::pass_by_value(program);
     fold::fold_temporaries(program);
+    globals::read_uniforms_directly(program);
     globals::find_constants(program);
     globals::localise(program);
     parameters::skip_copies(program);

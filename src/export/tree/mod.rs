@@ -49,7 +49,7 @@ pub enum Role {
     Constant,
     /// One of Shadertoy's inputs, under its name there.
     Input,
-    /// The uniform for the wire of this index.
+    /// The uniform for the wire of this index, and if it is a vector for those after it.
     Wire(usize),
 }
 

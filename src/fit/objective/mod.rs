@@ -28,7 +28,7 @@ use sampling::Window;
 use whole::Whole;
 
 /// A picture to match, with the inputs under which the shader should draw it. Alpha is a weight,
-/// unless the shader says `// @alpha premultiplied`: then it is matched too.
+/// unless [`Shader::fits_alpha`] holds: then it is matched too.
 #[derive(Clone, Debug)]
 pub struct Target {
     /// The picture, whose size is also that of the render.
@@ -125,13 +125,14 @@ impl Objective {
         let mut views = vec![];
         for Target { picture, inputs } in targets {
             let (size, runtime) = (picture.frame(), &runtime);
-            let scene = Scene::new(shader, free, inputs, size, runtime)?;
-            if !picture.is_opaque() && shader.source().is_premultiplied() {
+            if shader.fits_alpha(picture, inputs)? {
                 // Alpha is fitted by matching both how the picture shows on black and how on white.
-                let on_white = Scene::on_white(shader, free, inputs, size, runtime)?;
-                views.push(view(picture.over([0.0; 3]).into(), scene)?);
-                views.push(view(picture.over([1.0; 3]).into(), on_white)?);
+                for grey in [0.0, 1.0] {
+                    let scene = Scene::over(grey, shader, free, inputs, size, runtime)?;
+                    views.push(view(picture.masked_over([grey; 3]).into(), scene)?);
+                }
             } else {
+                let scene = Scene::new(shader, free, inputs, size, runtime)?;
                 views.push(view(picture.clone(), scene)?);
             }
         }

@@ -3,14 +3,12 @@
 use super::sampling::channel_function;
 use crate::front::bindings::CHANNELS;
 use crate::front::rewrite::Rewrite;
-use crate::front::uniforms::{Input, assign_channels};
 use crate::source::outline::{Scope, Variable};
 use crate::source::vocabulary::is_sampler_type;
-use crate::source::{Code, Diagnostic, Form, Syntax};
+use crate::source::{Code, Declared, Diagnostic, Input, Syntax, assign_channels, limits};
 
 const UV: &str = "(gl_FragCoord.xy / sf_inputs.resolution.xy)";
-/// The width and height of GLSL Sandbox's surface, which is one unit high.
-const SURFACE: &str = "(sf_inputs.resolution.xy / sf_inputs.resolution.y)";
+const UV_PREFIXES: [&str; 9] = ["", "v", "f", "in", "out", "frag", "vert", "var", "isf"];
 const STORAGE_QUALIFIERS: [&str; 4] = ["uniform", "varying", "in", "out"];
 
 pub(super) struct Interface {
@@ -58,18 +56,28 @@ pub(super) fn connect(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<Interfac
     if let Some(second) = outputs.next() {
         return Err(code.fault_at(second.name, "a shader can have only one output"));
     }
+    let declared = Declared::new(code, outline);
+    let is_varying =
+        |variable: &&&Variable| !variable.is(code, "out") && !variable.is(code, "uniform");
+    let varyings = others.iter().filter(is_varying);
+    let has_one_pair = varyings
+        .filter(|varying| code.is(varying.ty.start, "vec2"))
+        .count()
+        == 1;
     for variable in others.iter().filter(|variable| {
         !variable.is(code, "out") && variable.value.is_none() && !variable.uses.is_empty()
     }) {
-        if let Some(value) = supplied_value(syntax, variable, &channels)? {
-            let is_array = !variable.size.is_empty();
-            let ty = if is_array {
-                ""
-            } else {
-                code.text(variable.ty.start)
-            };
-            rewrite.insert_after(variable.size.end - 1, format!("= {ty}({value})"));
-        }
+        let value = match variable.is(code, "uniform") {
+            true => input_value(code, &declared, variable, &channels)?,
+            false => varying_value(code, variable, has_one_pair)?,
+        };
+        let is_array = !variable.size.is_empty();
+        let ty = if is_array {
+            ""
+        } else {
+            code.text(variable.ty.start)
+        };
+        rewrite.insert_after(variable.size.end - 1, format!("= {ty}({value})"));
     }
     // All of them are plain globals from here on.
     for variable in textures.iter().chain(&others) {
@@ -120,23 +128,13 @@ fn connect_built_ins(
             name if name.starts_with("gl_") && !name.starts_with("gl_Max") => {
                 return Err(code.fault_at(at, format!("`{name}` is not supported")));
             }
-            name => match channel_array(name) {
-                Some(value) => value,
-                None => continue,
-            },
+            "iChannelResolution" => Input::ChannelSizes.expression(),
+            "iChannelTime" => Input::ChannelTimes.expression(),
+            _ => continue,
         };
         rewrite.replace(at, value);
     }
     Ok(())
-}
-
-fn channel_array(name: &str) -> Option<&'static str> {
-    match name {
-        "iChannelResolution" => Some("sf_inputs.channel_resolution"),
-        // A still picture has no clock.
-        "iChannelTime" => Some("float[4](0.0, 0.0, 0.0, 0.0)"),
-        _ => None,
-    }
 }
 
 fn assign_channels_to_used<'a>(
@@ -166,48 +164,54 @@ fn assign_channels_to_used<'a>(
     Ok(std::iter::zip(used.iter().copied(), assign_channels(code, &used)?).collect())
 }
 
-/// The value of a declared uniform or varying. `None` leaves it at zero.
-fn supplied_value(
-    syntax: &Syntax,
-    variable: &Variable,
+/// The value of a uniform that has none of its own.
+fn input_value(
+    code: &Code,
+    declared: &Declared,
+    uniform: &Variable,
     channels: &[(&Variable, usize)],
-) -> Result<Option<String>, Diagnostic> {
-    let code = &syntax.code;
-    let (name, ty) = (code.text(variable.name), code.text(variable.ty.start));
-    if !variable.is(code, "uniform") {
-        return match (name, ty) {
-            ("surfacePosition", _) => Ok(Some(format!("({UV} - 0.5) * {SURFACE}"))),
-            ("fragCoord", _) => Ok(Some("gl_FragCoord.xy".to_owned())),
-            (_, "vec2") => Ok(Some(UV.to_owned())),
-            _ => Err(code.fault_at(
-                variable.name,
-                format!(
-                    "`{name}` comes from a vertex shader, and only a `vec2` texture coordinate can"
-                ),
-            )),
-        };
-    }
-    let measured = channels
-        .iter()
-        .find(|(texture, _)| name.strip_suffix("Resolution") == Some(code.text(texture.name)));
-    let value = match (name, measured) {
-        (_, Some((_, channel))) => &format!("sf_inputs.channel_resolution[{channel}]"),
-        ("mouse", _) => "sf_inputs.mouse / sf_inputs.resolution.xyxy",
-        ("surfaceSize", _) => SURFACE,
-        _ => match Input::named(name)
-            .map(Input::expression)
-            .or(channel_array(name))
-        {
-            Some(value) => value,
-            // Shadertoy sets no uniform but its own.
-            None if syntax.form != Form::Main => return Ok(None),
-            None => {
-                let cause = format!(
-                    "nothing sets the uniform `{name}`: give it a value, as in `uniform float x; // = 0.5`"
-                );
-                return Err(code.fault_at(variable.name, cause));
-            }
-        },
+) -> Result<String, Diagnostic> {
+    let Some(input) = declared.input(uniform) else {
+        let (name, limit) = (code.text(uniform.name), limits::UNIFORM_NUMBERS);
+        let cause = format!("the uniform `{name}` must hold only numbers, and at most {limit}");
+        return Err(code.fault_at(uniform.name, cause));
     };
-    Ok(Some(value.to_owned()))
+    let Input::SizeOf(texture) = input else {
+        return Ok(input.expression().to_owned());
+    };
+    // A texture that is never read has no picture, and the render's size is the best guess.
+    Ok(
+        match channels.iter().find(|(found, _)| found.name == texture) {
+            Some((_, channel)) => format!("{}[{channel}]", input.expression()),
+            None => Input::Resolution.expression().to_owned(),
+        },
+    )
+}
+
+/// The value of a varying that no vertex shader gives. `is_alone` if the shader has one `vec2` varying.
+fn varying_value(code: &Code, varying: &Variable, is_alone: bool) -> Result<String, Diagnostic> {
+    let name = code.text(varying.name);
+    let bare = name.to_lowercase().replace('_', "");
+    let is_uv = |start: &str| {
+        let rest = bare.strip_prefix(start).unwrap_or_default();
+        let names = [
+            "uv",
+            "st",
+            "texcoord",
+            "texcoords",
+            "texturecoord",
+            "fragnormcoord",
+        ];
+        names.contains(&rest.trim_end_matches('0'))
+    };
+    let is_pair = code.is(varying.ty.start, "vec2") && varying.size.is_empty();
+    Ok(match name {
+        "surfacePosition" => format!("({UV} - 0.5) * {}", Input::Surface.expression()),
+        "fragCoord" => "gl_FragCoord.xy".to_owned(),
+        _ if is_pair && (is_alone || UV_PREFIXES.into_iter().any(is_uv)) => UV.to_owned(),
+        _ => {
+            let cause = format!("`{name}` comes from a vertex shader: give that with `--vertex`");
+            return Err(code.fault_at(varying.name, cause));
+        }
+    })
 }

@@ -6,10 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::front::bindings::{SAMPLERS, TEXTURES};
 use crate::front::rewrite::Rewrite;
-use crate::front::uniforms::{Input, assign_channels};
 use crate::source::outline::wgsl::struct_members;
 use crate::source::outline::{Scope, Variable};
-use crate::source::{Code, Diagnostic, Syntax};
+use crate::source::{Code, Diagnostic, Input, Syntax, assign_channels};
 
 pub(super) struct Connected {
     /// The channels' textures and samplers.

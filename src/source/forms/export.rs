@@ -6,10 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::span_within;
 use crate::picture::{Dimension, Filter, MediumName, Size, Wrap};
 use crate::source::diagnostic::Diagnostic;
-use crate::source::files::{Files, Origin};
+use crate::source::files::{Files, Origin, span_within};
 use crate::source::limits::{self, CHANNELS};
 use crate::source::passes::{BLACK, CUBE_SIDE, Canvas, Feed, Pass};
 

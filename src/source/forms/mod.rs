@@ -1,10 +1,9 @@
-//! The forms a shader file comes in, told apart by content, and each brought to one stream of tokens.
+//! The forms a shader file comes in, told apart by content, and each brought to one plain shader.
 
 mod channel_lines;
 mod export;
-mod isf;
-pub(super) mod parameters;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
@@ -12,11 +11,16 @@ use std::path::Path;
 use self::export::Chosen;
 pub use self::export::Sampling;
 use super::diagnostic::Diagnostic;
+use super::edits::Outlined;
 use super::files::{Files, Origin, text_of};
+use super::hosts::{Host, Stage};
 use super::lexer::{Language, Token, lex};
-use super::limits;
-use super::passes::{Canvas, Pass};
-use super::preprocess::{Notes, Preprocessor};
+use super::passes::{Canvas, Feed, Pass};
+use super::preprocess::{Includes, Notes, Preprocessor};
+use super::setup::{Alpha, Attachment, Setup};
+use super::uniforms::{self, Given, Values};
+use super::{blocks, channels, limits, vertex};
+use crate::picture::Size;
 
 /// The conventions that a shader follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +33,18 @@ pub enum Form {
     Main,
     /// Interactive Shader Format: GLSL under a JSON header.
     Isf,
+    /// A `canvas_item` shader of Godot.
+    Godot,
+    /// A fragment program of Flutter.
+    Flutter,
+    /// SkSL, or Android's AGSL.
+    Skia,
+    /// A `ShaderMaterial` of three.js: its fragment shader, or a module with both stages and the uniforms.
+    Three,
+    /// GLSL from KodeLife's template.
+    KodeLife,
+    /// GLSL from Bonzomatic's template.
+    Bonzomatic,
     /// WGSL with a fragment entry point.
     Wgsl,
 }
@@ -50,6 +66,12 @@ impl fmt::Display for Form {
             Self::ShadertoyExport => "Shadertoy JSON",
             Self::Main => "GLSL",
             Self::Isf => "ISF",
+            Self::Godot => "Godot",
+            Self::Flutter => "Flutter",
+            Self::Skia => "SkSL",
+            Self::Three => "three.js",
+            Self::KodeLife => "KodeLife",
+            Self::Bonzomatic => "Bonzomatic",
             Self::Wgsl => "WGSL",
         })
     }
@@ -70,15 +92,19 @@ impl Language {
     }
 }
 
-/// A shader as tokens, ready to be outlined.
+/// A shader as plain code, in which wires can be found.
 pub(super) struct Unit {
     pub form: Form,
-    pub files: Files,
+    pub shader: Outlined,
     /// The spans of the shader's own text, as opposed to what it includes.
     pub own: Vec<Range<usize>>,
-    pub tokens: Vec<Token>,
     pub notes: Notes,
     pub sampling: [Sampling; limits::CHANNELS],
+    /// The name of the texture that reads each channel.
+    pub channels: [Option<String>; limits::CHANNELS],
+    /// The host's.
+    pub alpha: Alpha,
+    pub warnings: Vec<String>,
     pub pass: Pass,
     /// How many passes come before the one that is shown.
     pub earlier: usize,
@@ -89,8 +115,49 @@ pub(super) fn read(
     name: &str,
     bytes: &[u8],
     folder: Option<&Path>,
+    setup: &Setup,
     index: Option<usize>,
 ) -> Result<Unit, Diagnostic> {
+    let text = checked_text(name, bytes)?;
+    let origin = Origin::of_lossy_text(bytes);
+    let mut files = Files::new(name);
+    let is_export = text
+        .trim_start_matches('\u{FEFF}')
+        .trim_start()
+        .starts_with(['{', '[']);
+    let chosen = if is_export {
+        export::add_tabs(&mut files, name, &text, &origin, index)?
+    } else {
+        Chosen::whole(files.add(name, &text, Some(origin)))
+    };
+    let mut unit = if !is_export && Language::of(&text) == Language::Wgsl {
+        read_wgsl(files, chosen.own, setup)?
+    } else {
+        let path = folder.zip(Path::new(name).file_name());
+        let path = path.map(|(folder, name)| folder.join(name));
+        read_glsl(files, chosen, is_export, path.as_deref(), setup)?
+    };
+    let Outlined { code, outline } = &unit.shader;
+    let textures = channels::textures(code, outline);
+    for (texture, channel) in std::iter::zip(&textures, channels::assign_channels(code, &textures)?)
+    {
+        let name = code.text(texture.name);
+        if let Some((sampling, texel)) = unit.notes.hints.get(name).and_then(|hint| hint.texture) {
+            unit.sampling[channel] = sampling;
+            unit.pass.feeds[channel] = Feed::Plain(
+                Size {
+                    width: 1,
+                    height: 1,
+                },
+                texel,
+            );
+        }
+        unit.channels[channel] = Some(name.to_owned());
+    }
+    Ok(unit)
+}
+
+fn checked_text<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Diagnostic> {
     if bytes.len() > limits::SOURCE_BYTES {
         let cause = format!(
             "a shader may have at most {} MiB",
@@ -98,75 +165,131 @@ pub(super) fn read(
         );
         return Err(Diagnostic::of_file(name, cause));
     }
-    let text = text_of(bytes).map_err(|cause| Diagnostic::of_file(name, cause))?;
-    let origin = Origin::of_lossy_text(bytes);
-    let mut files = Files::new(name);
-    let is_export = text
-        .trim_start_matches('\u{FEFF}')
-        .trim_start()
-        .starts_with(['{', '[']);
-    let Chosen {
-        own,
-        compiled,
-        mut pass,
-        mut sampling,
-        earlier,
-    } = if is_export {
-        export::add_tabs(&mut files, name, &text, &origin, index)?
-    } else {
-        Chosen::whole(files.add(name, &text, Some(origin)))
-    };
-    if !is_export && Language::of(&text) == Language::Wgsl {
-        return read_wgsl(files, own);
-    }
+    text_of(bytes).map_err(|cause| Diagnostic::of_file(name, cause))
+}
 
+fn attach(
+    files: &mut Files,
+    file: &Attachment,
+    is_written: bool,
+) -> Result<Range<usize>, Diagnostic> {
+    let (name, origin) = (file.name(), Origin::of_lossy_text(&file.bytes));
+    let text = checked_text(&name, &file.bytes)?;
+    Ok(files.add(&name, &text, is_written.then_some(origin)))
+}
+
+fn read_glsl(
+    mut files: Files,
+    mut chosen: Chosen,
+    is_export: bool,
+    path: Option<&Path>,
+    setup: &Setup,
+) -> Result<Unit, Diagnostic> {
+    let vertex = setup
+        .vertex
+        .as_ref()
+        .map(|file| attach(&mut files, file, false));
+    let vertex = vertex.transpose()?;
+    let mut host = match is_export {
+        true => Host::shadertoy(Form::ShadertoyExport),
+        false => Host::of(&mut files, chosen.own[0].clone(), path, vertex.clone())?,
+    };
+    if let Some(text) = host.fragment_text.clone() {
+        chosen = Chosen::whole(text);
+    }
+    if let Some(sampling) = host.sampling {
+        chosen.sampling.fill(sampling);
+    }
     if !is_export {
-        channel_lines::read(&files, own[0].clone(), &mut sampling, &mut pass);
+        channel_lines::read(
+            &files,
+            chosen.own[0].clone(),
+            &mut chosen.sampling,
+            &mut chosen.pass,
+        );
     }
-
-    let header = isf::header(&mut files, own[0].clone())?;
-    let mut form = if header.is_some() {
-        Form::Isf
-    } else {
-        Form::Main
+    let mut notes = Notes {
+        hints: std::mem::take(&mut host.hints),
+        ..Notes::default()
     };
-    let mut preprocessor = Preprocessor::new(&mut files, folder)?;
-    if let Some(header) = header {
-        header.declare(&mut preprocessor)?;
-    }
-    for span in compiled {
+    let (folder, library) = (path.and_then(Path::parent), host.library);
+    let includes = |folder| Includes::new(folder, &setup.includes, library);
+
+    let mut preprocessor = Preprocessor::new(&mut files, includes(folder), &mut notes)?;
+    preprocessor.append(&host.header);
+    preprocessor.read_invented(&host.fragment.prelude)?;
+    for span in chosen.compiled {
         preprocessor.read_file(span)?;
     }
-    if pass.canvas == Canvas::Cube {
+    preprocessor.append_verbatim(&host.epilogue);
+    if chosen.pass.canvas == Canvas::Cube {
         preprocessor.append_verbatim(&export::cube_main());
         preprocessor.read_invented("mainCubemap(sf_pixel, sf_coord, vec3(0), sf_ray);")?;
         preprocessor.append_verbatim("gl_FragColor = sf_pixel; }");
-        form = Form::ShadertoyExport;
     } else if !preprocessor.declares_procedure("main") {
         if !preprocessor.declares_procedure("mainImage") && !preprocessor.defines("mainImage") {
-            return Err(Diagnostic::of_file(
-                name,
-                "found no `void mainImage`, `void main` or `@fragment fn`",
-            ));
+            return Err(files.fault("found no `void mainImage`, `void main` or `@fragment fn`"));
         }
         add_shadertoy_main(&mut preprocessor)?;
-        form = if is_export {
-            Form::ShadertoyExport
-        } else {
-            Form::Shadertoy
-        };
+        if !is_export {
+            host = Host::shadertoy(Form::Shadertoy);
+        }
     }
-    let (tokens, notes) = preprocessor.finish();
+    let tokens = preprocessor.finish();
+    let mut shader = plain(files, tokens, &host.fragment, &mut notes)?;
+
+    if let Some(text) = vertex.or(host.vertex_text) {
+        shader = vertex::link(shader, |mut files| {
+            let folder = setup.vertex.as_ref().map(Attachment::folder).or(folder);
+            let mut preprocessor = Preprocessor::new(&mut files, includes(folder), &mut notes)?;
+            preprocessor.read_invented(vertex::MACROS)?;
+            preprocessor.read_invented(&host.vertex.prelude)?;
+            preprocessor.read_file(text)?;
+            let tokens = preprocessor.finish();
+            plain(files, tokens, &host.vertex, &mut notes)
+        })?;
+    }
+
+    let (files, mut warnings) = (&mut shader.code.files, Vec::new());
+    let values = setup.values.as_ref().map(|file| {
+        files.seal();
+        let span = attach(files, file, true)?;
+        Values::read(files, span)
+    });
+    let values = values.transpose()?;
+    let given = Given {
+        file: values.as_ref(),
+        defaults: &host.defaults,
+        leaves_zero: host.leaves_zero,
+    };
     Ok(Unit {
-        form,
-        files,
-        own,
-        tokens,
+        form: host.form,
+        shader: uniforms::supply(shader, &given, &mut notes.hints, &mut warnings)?,
+        own: chosen.own,
         notes,
-        sampling,
-        pass,
-        earlier,
+        sampling: chosen.sampling,
+        pass: chosen.pass,
+        earlier: chosen.earlier,
+        channels: Default::default(),
+        alpha: host.alpha,
+        warnings,
     })
+}
+
+/// One stage's preprocessed tokens as plain GLSL.
+fn plain(
+    files: Files,
+    tokens: Vec<Token>,
+    stage: &Stage,
+    notes: &mut Notes,
+) -> Result<Outlined, Diagnostic> {
+    let mut shader = Outlined::new(files, tokens, Language::Glsl)?;
+    if let Some(translate) = stage.translate {
+        shader = shader.changed(|shader| translate(shader, &mut notes.hints))?;
+    }
+    shader
+        .changed(blocks::flatten)?
+        .changed(|shader| stage.offer(shader))
 }
 
 /// Only the call is preprocessed: `mainImage` may be a macro, but so may `gl_FragColor`.
@@ -177,7 +300,10 @@ fn add_shadertoy_main(preprocessor: &mut Preprocessor) -> Result<(), Diagnostic>
     Ok(())
 }
 
-fn read_wgsl(files: Files, own: Vec<Range<usize>>) -> Result<Unit, Diagnostic> {
+fn read_wgsl(files: Files, own: Vec<Range<usize>>, setup: &Setup) -> Result<Unit, Diagnostic> {
+    if setup.vertex.is_some() || setup.values.is_some() {
+        return Err(files.fault("a vertex shader or a values file goes only with GLSL"));
+    }
     let tokens: Vec<Token> = files
         .lex(own[0].clone(), Language::Wgsl)
         .filter(|token| token.is_code())
@@ -190,18 +316,14 @@ fn read_wgsl(files: Files, own: Vec<Range<usize>>) -> Result<Unit, Diagnostic> {
     }
     Ok(Unit {
         form: Form::Wgsl,
-        files,
+        shader: Outlined::new(files, tokens, Language::Wgsl)?,
         own,
-        tokens,
         notes: Notes::default(),
         sampling: Default::default(),
+        channels: Default::default(),
+        alpha: Alpha::Ignore,
+        warnings: Vec::new(),
         pass: Pass::default(),
         earlier: 0,
     })
-}
-
-/// Where `part`, which is a slice of `whole`, lies in it.
-fn span_within(whole: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - whole.as_ptr().addr();
-    start..start + part.len()
 }

@@ -37,10 +37,9 @@ impl Preprocessor<'_> {
                 text => text,
             })
             .collect();
-        let mut rest = words.as_slice();
-        match expression(&mut rest, 0, 0) {
-            Some(value) if rest.is_empty() => Ok(value != 0),
-            _ => Err(self.fault(directive, "this condition is not an integer expression")),
+        match evaluate(&words) {
+            Some(value) => Ok(value != 0),
+            None => Err(self.fault(directive, "this condition is not an integer expression")),
         }
     }
 
@@ -68,6 +67,11 @@ impl Preprocessor<'_> {
         }
         answered
     }
+}
+
+/// The value of an expression of integer literals.
+pub(in crate::source) fn evaluate(mut words: &[&str]) -> Option<i64> {
+    expression(&mut words, 0, 0).filter(|_| words.is_empty())
 }
 
 fn expression(rest: &mut &[&str], loosest: usize, depth: usize) -> Option<i64> {

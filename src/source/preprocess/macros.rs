@@ -147,6 +147,7 @@ impl Preprocessor<'_> {
             });
         }
         self.macros.by_name.insert(name, Rc::new(new));
+        self.effects += 1;
         Ok(())
     }
 

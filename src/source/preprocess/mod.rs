@@ -6,26 +6,30 @@ mod include;
 mod macros;
 
 use std::ops::Range;
-use std::path::Path;
 
-use self::include::Includes;
-pub(super) use self::include::read_limited;
+pub(super) use self::condition::evaluate;
+pub(super) use self::include::{Includes, Library, read_limited};
 pub(super) use self::macros::Definition;
 use self::macros::Macros;
 use super::diagnostic::Diagnostic;
 use super::files::Files;
-use super::forms::parameters::{self, Parameter};
 use super::lexer::{Language, Token, TokenKind, integer_value};
 use super::limits;
+use super::uniforms::{Hints, comments};
 
-/// What Shadertoy and a WebGL 2 compiler define.
-const PREDEFINED: [&str; 5] = [
+/// What Shadertoy and a WebGL compiler define.
+const PREDEFINED: [&str; 7] = [
+    "GL_OES_standard_derivatives 1",
+    "GL_EXT_shader_texture_lod 1",
     "GL_ES 1",
     "GL_FRAGMENT_PRECISION_HIGH 1",
     "__VERSION__ 300",
     "__FILE__ 0",
     "HW_PERFORMANCE 1",
 ];
+
+/// So many tokens behind a false condition count as one, since a library is mostly read behind its guards.
+const SKIPPED_TOKENS: usize = 16;
 
 /// What preprocessing finds out besides the tokens.
 #[derive(Debug, Default)]
@@ -39,14 +43,16 @@ pub(super) struct Notes {
     /// Pairs of numbers, the first and a repeat, in macros that are defined twice and must stay alike.
     pub repeats: Vec<(Token, Token)>,
     pub definitions: Vec<Definition>,
-    pub parameters: Vec<Parameter>,
+    pub hints: Hints,
 }
 
 pub(super) struct Preprocessor<'a> {
     files: &'a mut Files,
     macros: Macros,
     includes: Includes,
-    notes: Notes,
+    notes: &'a mut Notes,
+    /// Counts the changes to macros and the lines of code, which are all that reading can bring about.
+    effects: usize,
     /// Code that waits for expansion until a macro changes, since a call may span lines.
     waiting: Vec<Token>,
     output: Vec<Token>,
@@ -62,13 +68,17 @@ struct Conditional {
 }
 
 impl<'a> Preprocessor<'a> {
-    /// Includes are looked for in `folder`, and refused without one.
-    pub fn new(files: &'a mut Files, folder: Option<&Path>) -> Result<Self, Diagnostic> {
+    pub fn new(
+        files: &'a mut Files,
+        includes: Includes,
+        notes: &'a mut Notes,
+    ) -> Result<Self, Diagnostic> {
         let mut this = Self {
             files,
             macros: Macros::default(),
-            includes: Includes::new(folder),
-            notes: Notes::default(),
+            includes,
+            notes,
+            effects: 0,
             waiting: Vec::new(),
             output: Vec::new(),
             tokens_left: limits::TOKENS,
@@ -90,7 +100,7 @@ impl<'a> Preprocessor<'a> {
 
     /// Adds code in which no macro expands.
     pub fn append_verbatim(&mut self, text: &str) {
-        self.output.extend(self.files.invent(text));
+        self.output.extend(self.files.invent_code(text));
     }
 
     /// Whether the code so far has `void name(`.
@@ -108,14 +118,14 @@ impl<'a> Preprocessor<'a> {
         self.macros.contains(name)
     }
 
-    /// Adds a parameter's declaration to the code.
-    pub fn declare(&mut self, parameter: Parameter) {
-        self.waiting.extend(&parameter.declaration);
-        self.notes.parameters.push(parameter);
+    /// Adds code that is made of tokens from anywhere.
+    pub fn append(&mut self, tokens: &[Token]) {
+        self.effects += 1;
+        self.waiting.extend(tokens);
     }
 
-    pub fn finish(self) -> (Vec<Token>, Notes) {
-        (self.output, self.notes)
+    pub fn finish(self) -> Vec<Token> {
+        self.output
     }
 
     fn read(&mut self, tokens: &[Token]) -> Result<(), Diagnostic> {
@@ -127,14 +137,12 @@ impl<'a> Preprocessor<'a> {
                 .filter(|token| token.is_code())
                 .collect();
             let Some(&first) = code.first() else { continue };
-            self.spend(code.len(), first)?;
             let active = open.last().is_none_or(|conditional| conditional.active);
+            let weight = if active { 1 } else { SKIPPED_TOKENS };
+            self.spend(code.len().div_ceil(weight), first)?;
             let is_directive = self.files.spelling(first) == "#";
-            if !is_directive
-                || code
-                    .get(1)
-                    .is_some_and(|&name| self.files.spelling(name) == "define")
-            {
+            let defines = |&name: &Token| self.files.spelling(name) == "define";
+            if !self.includes.is_within() && (!is_directive || code.get(1).is_some_and(defines)) {
                 self.notes
                     .floats
                     .extend(code.iter().filter(|token| token.kind == TokenKind::Float));
@@ -146,10 +154,7 @@ impl<'a> Preprocessor<'a> {
                     }
                 }
                 _ if is_directive || !active => {}
-                _ => match parameters::commented_uniform(self.files, &code, line) {
-                    Some(parameter) => self.declare(parameter),
-                    None => self.waiting.extend(code),
-                },
+                _ => self.append(&code),
             }
         }
         match open.pop() {
@@ -201,12 +206,13 @@ impl<'a> Preprocessor<'a> {
             "undef" => {
                 self.flush()?;
                 let name = self.macro_name(directive, rest)?.to_owned();
+                self.effects += usize::from(self.defines(&name));
                 self.macros.remove(&name);
             }
             "include" => self.include(directive, rest)?,
             "pragma" if first == "once" => self.includes.only_once(),
             "version" => {
-                self.notes.version = integer_value(first);
+                self.notes.version = self.notes.version.or(integer_value(first));
                 let mut predefined = format!("#undef __VERSION__\n#define __VERSION__ {first}\n");
                 if !matches!(first, "100" | "300" | "310" | "320") {
                     predefined.push_str("#undef GL_ES");
@@ -214,8 +220,9 @@ impl<'a> Preprocessor<'a> {
                 self.read_invented(&predefined)?;
             }
             "iUniform" => {
-                let parameter = parameters::directive(self.files, directive, rest)?;
-                self.declare(parameter);
+                let hints = &mut self.notes.hints;
+                let declaration = comments::directive(self.files, directive, rest, hints)?;
+                self.append(&declaration);
             }
             "error" => {
                 let end = rest.last().unwrap_or(&directive).end;

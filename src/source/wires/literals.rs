@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::write::Spelling;
+use super::write::{Spelling, Unwritten};
 use crate::source::code::Code;
 use crate::source::lexer::{Language, Token, TokenKind, integer_value};
 use crate::source::preprocess::Notes;
@@ -79,8 +79,38 @@ pub(super) fn find(
             literal(code, token, &uses, repeats, language, is_marked)
         })
         .collect();
+    mark_unwritten(code, &mut literals);
     literals.sort_by_key(|literal| literal.span.start);
     literals
+}
+
+/// Gives each literal that is not yet written the text around it. They come in the order of their tokens.
+fn mark_unwritten(code: &Code, literals: &mut [Literal]) {
+    let text_of = |literal: &Literal| Some(code.files.unwritten(literal.token.start)?[0].clone());
+    for together in literals.chunk_by_mut(|a, b| text_of(a) == text_of(b)) {
+        let Some(text) = text_of(&together[0]) else {
+            continue;
+        };
+        let (mut done, count) = (text.start, together.len());
+        for (index, literal) in together.iter_mut().enumerate() {
+            let start = minus_before(code, literal.token).unwrap_or(literal.token.start);
+            let end = if index + 1 == count {
+                text.end
+            } else {
+                literal.token.end
+            };
+            literal.spelling.unwritten = Some(Unwritten {
+                text: text.start,
+                before: code.files.text(done..start).to_owned(),
+                after: code.files.text(literal.token.end..end).to_owned(),
+            });
+            done = end;
+            // The first takes the place of what stands there.
+            if index > 0 {
+                literal.span.start = literal.span.end;
+            }
+        }
+    }
 }
 
 /// `None` for an unmarked integer that is used as one, and for a number that is not the shader's own to change.
@@ -135,6 +165,7 @@ fn literal(
             .iter()
             .map(|&repeat| span(repeat))
             .collect::<Option<_>>()?,
+        unwritten: None,
     };
     let lines = std::iter::once(&token)
         .chain(repeats)

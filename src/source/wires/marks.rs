@@ -4,9 +4,12 @@ use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
 
+use crate::source::Declared;
+use crate::source::code::Code;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::files::Files;
 use crate::source::lexer::{Language, Token, TokenKind};
+use crate::source::outline::Outline;
 
 #[derive(Debug)]
 pub(super) enum Mark {
@@ -92,6 +95,15 @@ impl Marks {
             self.by_line_start.insert(start, mark);
         }
         Ok(())
+    }
+
+    /// With a values file the shader's literals are no wires, so only marks beside uniforms count.
+    pub fn keep_those_of_uniforms(&mut self, code: &Code, outline: &Outline) {
+        let uniforms = Declared::new(code, outline).uniforms.into_values();
+        let lines =
+            uniforms.filter_map(|uniform| code.files.line_at(code.tokens[uniform.name].start));
+        let marks = lines.filter_map(|(_, start)| self.on_line(start));
+        self.any_fit = marks.into_iter().any(|mark| matches!(mark, Mark::Fit(_)));
     }
 
     pub(super) fn on_line(&self, line_start: usize) -> Option<&Mark> {

@@ -22,7 +22,9 @@ pub(in crate::source) fn merge(found: Vec<Vec<Wire>>, passes: &mut [Syntax]) -> 
         return found.into_iter().flatten().collect();
     }
     // A literal is known by its end, since passes may disagree on whether a minus is part of it.
-    let mut literals = BTreeMap::<usize, Vec<Sighting>>::new();
+    let mut literals = BTreeMap::<(usize, usize), Vec<Sighting>>::new();
+    // Those that are not yet written share their place, and keep the order in which they were first seen.
+    let mut unwritten = FxHashMap::default();
     let mut used_as_integers = FxHashSet::default();
     for (pass, (wires, Syntax { code, sites, .. })) in found.into_iter().zip(&*passes).enumerate() {
         let used: FxHashSet<usize> = sites.iter().map(|site| site.wire).collect();
@@ -32,15 +34,23 @@ pub(in crate::source) fn merge(found: Vec<Vec<Wire>>, passes: &mut [Syntax]) -> 
         used_as_integers.extend(ends.filter(|end| !own.contains(end)));
         for (index, wire) in wires.into_iter().enumerate() {
             let is_used = used.contains(&index);
-            literals.entry(wire.span.end).or_default().push(Sighting {
-                pass,
-                index,
-                is_used,
-                wire,
-            });
+            let next = unwritten.len() + 1;
+            let order = match wire.spelling.unwritten {
+                Some(_) => *unwritten.entry(wire.name.clone()).or_insert(next),
+                None => 0,
+            };
+            literals
+                .entry((wire.span.end, order))
+                .or_default()
+                .push(Sighting {
+                    pass,
+                    index,
+                    is_used,
+                    wire,
+                });
         }
     }
-    literals.retain(|end, _| !used_as_integers.contains(end));
+    literals.retain(|(end, _), _| !used_as_integers.contains(end));
 
     let (mut wires, mut places) = (vec![], FxHashMap::default());
     let (mut groups, mut names, mut anchors) = Default::default();

@@ -17,6 +17,7 @@ mod lookup;
 pub(super) mod marks;
 mod merge;
 mod names;
+mod parameters;
 mod reasons;
 mod roles;
 mod write;
@@ -34,16 +35,17 @@ use self::literals::Literal;
 pub(crate) use self::lookup::Lookup;
 use self::marks::{Mark, Marks};
 pub(super) use self::merge::merge;
+use self::parameters::Parameter;
 use self::reasons::Verdict;
 pub use self::reasons::{Doubt, Reason};
 pub use self::roles::Role;
 use self::write::Spelling;
 pub(super) use self::write::write;
+use super::Language;
 use super::code::Code;
 use super::flow::{Expr, Flow};
 use super::outline::Outline;
 use super::preprocess::Notes;
-use super::{Language, forms::parameters::Parameter};
 
 /// How many expansions of a macro are followed to learn what its literal does.
 const MOST_SITES: usize = 8;
@@ -57,7 +59,8 @@ pub struct Wire {
     pub is_named: bool,
     /// From 1. In a Shadertoy export, within its tab.
     pub line: usize,
-    /// Within [`super::Source::bytes`], with any unary minus.
+    /// Within [`super::Source::bytes`], with any unary minus. It may be empty for the value of a
+    /// uniform that is not yet written.
     pub span: Range<usize>,
     /// As it is written.
     pub value: f32,
@@ -80,6 +83,8 @@ pub struct Wire {
     pub(crate) unit: Option<f32>,
     /// Whether it is a colour that is added to others.
     pub(crate) is_light: bool,
+    /// Whether it is the value of a uniform, or part of that.
+    pub(crate) is_uniform: bool,
     label: Option<String>,
     function: Option<Box<str>>,
     anchor: Option<String>,
@@ -147,13 +152,13 @@ pub(super) fn find(
     let flow = Flow::new(code, outline);
     let paints = colours::find(&flow);
     let chooser = (!marks.any_fit()).then(|| Chooser::new(&flow, Helpers::new(&flow, &paints)));
-    let parameters = declared_values(&notes.parameters);
     let (mut groups, mut columns) = (FxHashMap::default(), FxHashMap::default());
 
     let mut wires = Vec::with_capacity(literals.len());
     for literal in &literals {
-        let parameter = parameters.get(&literal.token.start);
-        let on_line = || (literal.line_starts.iter()).find_map(|&start| marks.on_line(start));
+        let parameter = Parameter::of(code, outline, &notes.hints, literal);
+        let lines = (literal.line_starts.iter().copied()).chain(parameter.and_then(|it| it.line));
+        let on_line = || lines.clone().find_map(|start| marks.on_line(start));
         let mark = marks.on_number(literal.token).or_else(on_line);
         let constant = match needs.of(literal) {
             Some(Reason::WholeExponent) if matches!(mark, Some(Mark::Fit(_))) => None,
@@ -162,7 +167,7 @@ pub(super) fn find(
         let sites = literal.sites.iter().take(MOST_SITES);
         let exprs: Vec<Expr> = sites.filter_map(|site| flow.number(site.end - 1)).collect();
         let owner = namer.owner(literal);
-        let is_declared = parameter.is_some_and(|(parameter, _)| parameter.is_colour);
+        let is_declared = parameter.is_some_and(Parameter::is_colour);
         let paint = (exprs.iter().find_map(|expr| paints.get(&expr.id).copied()))
             .or_else(|| Paint::named(*exprs.first()?, namer.holder(literal)?, is_declared));
         let colour = paint.and_then(|paint| paint.channel);
@@ -186,7 +191,7 @@ pub(super) fn find(
             (Some(Mark::Fit(_)), ..) => Verdict::Knob,
             (Some(Mark::Fixed), ..) => Verdict::Fixed(Reason::MarkedFixed),
             (_, None, _) => Verdict::Fixed(Reason::Unmarked),
-            _ if parameter.is_some() => Verdict::Knob,
+            _ if let Some(parameter) = parameter => parameter.verdict(literal.value, role, &uses),
             _ if let Some(reason) = constant => Verdict::Fixed(reason),
             (.., None) if literal.sites.is_empty() => Verdict::Fixed(Reason::Unused),
             (.., None) => Verdict::Knob,
@@ -210,10 +215,7 @@ pub(super) fn find(
         };
         let range = match (mark, parameter) {
             (Some(Mark::Fit(Some(range))), _) => Some(range.clone()),
-            (_, Some((Parameter { ranges, .. }, index))) => {
-                ranges.get(*index).or(ranges.first()).cloned()
-            }
-            _ => None,
+            _ => parameter.and_then(Parameter::range),
         };
         let next_group = groups.len();
         wires.push(Wire {
@@ -231,6 +233,7 @@ pub(super) fn find(
             group: *groups.entry(Group::of(code, literal)).or_insert(next_group),
             unit,
             is_light: paint.is_some_and(|paint| paint.is_light),
+            is_uniform: parameter.is_some(),
             label: None,
             function: namer.function(literal).map(Box::from),
             anchor: None,
@@ -255,23 +258,6 @@ pub(super) fn find(
     }
     sites.sort_unstable_by_key(|site| site.tokens.start);
     (wires, sites)
-}
-
-/// For the offset of each number in a parameter's declaration, the parameter and which of its values that is.
-fn declared_values(parameters: &[Parameter]) -> FxHashMap<usize, (&Parameter, usize)> {
-    let mut values = FxHashMap::default();
-    for parameter in parameters {
-        let numbers = parameter
-            .declaration
-            .iter()
-            .filter(|token| token.is_number());
-        values.extend(
-            numbers
-                .enumerate()
-                .map(|(index, token)| (token.start, (parameter, index))),
-        );
-    }
-    values
 }
 
 /// What the wires of a group have in common.

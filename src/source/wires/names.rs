@@ -154,7 +154,11 @@ impl<'a> Namer<'a> {
         while !is_whole(part.clone()) {
             let open = code.call_around(part.clone())?;
             let position = code.position(code.wrapped(part).start);
-            path.insert_str(0, &step(code, open, position, is_colour)?);
+            let member = || {
+                let is_uniform = variable.is_some_and(|variable| variable.is(code, "uniform"));
+                member(code, self.outline, open, position).filter(|_| is_uniform)
+            };
+            path.insert_str(0, &step(code, open, position, is_colour).or_else(member)?);
             part = code.callee(open)?..code.skip(open);
         }
         Some(format!("{owner}{path}"))
@@ -181,4 +185,20 @@ pub(super) fn step(code: &Code, open: usize, position: usize, is_colour: bool) -
             Some(format!("[{}][{}]", position / rows, position % rows))
         }
     }
+}
+
+/// The same for a struct.
+fn member(code: &Code, outline: &Outline, open: usize, position: usize) -> Option<String> {
+    let found = (outline.structs.iter()).find(|found| code.is(found.name, code.called(open)))?;
+    let ends_declarator = |&at: &usize| {
+        let end = code
+            .subscripts(at + 1)
+            .last()
+            .map_or(at + 1, |size| code.skip(size));
+        code.is_word(at) && matches!(code.text(end), ";" | ",")
+    };
+    let mut names = code
+        .outermost(code.inside(found.body))
+        .filter(ends_declarator);
+    Some(format!(".{}", code.text(names.nth(position)?)))
 }

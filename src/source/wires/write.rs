@@ -1,6 +1,9 @@
 //! Writes values back into a shader's bytes.
 
+use std::borrow::Cow;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use super::Wire;
 
@@ -15,6 +18,16 @@ pub(super) struct Spelling {
     pub after_negation: bool,
     /// Its copies in repeated definitions of a macro, which must stay identical.
     pub repeats: Vec<Range<usize>>,
+    pub unwritten: Option<Unwritten>,
+}
+
+/// What has to be written around a number that is not yet in its file.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Unwritten {
+    /// Shared by the numbers that are written together.
+    pub text: usize,
+    pub before: String,
+    pub after: String,
 }
 
 /// The bytes with each changed, finite value spliced in, and the wires as they stand in those bytes.
@@ -23,7 +36,8 @@ pub(in crate::source) fn write(
     wires: &[Wire],
     values: &[f32],
 ) -> (Vec<u8>, Vec<Wire>) {
-    let mut written = wires.to_vec();
+    let (bytes, mut written) = fill_blanks(bytes, wires, values);
+    let bytes = &*bytes;
     let mut places: Vec<(&mut Range<usize>, Option<Number>)> = Vec::with_capacity(wires.len());
     for (index, wire) in written.iter_mut().enumerate() {
         let is_integer = wire.spelling.is_integer;
@@ -66,6 +80,54 @@ pub(in crate::source) fn write(
     }
     output.extend(&bytes[copied..]);
     (output, written)
+}
+
+/// Writes out, with their present values, the numbers that are not yet in the file. Those that take
+/// the place of some text wait until one of them changes.
+fn fill_blanks<'a>(bytes: &'a [u8], wires: &[Wire], values: &[f32]) -> (Cow<'a, [u8]>, Vec<Wire>) {
+    let text_of = |wire: &Wire| Some(wire.spelling.unwritten.as_ref()?.text);
+    let mut is_due = FxHashMap::default();
+    for (index, wire) in wires.iter().enumerate() {
+        if let Some(text) = text_of(wire) {
+            let changes = values
+                .get(index)
+                .is_some_and(|&value| value.is_finite() && value != wire.value);
+            *is_due.entry(text).or_insert(wire.span.is_empty()) |= changes;
+        }
+    }
+    let mut wires = wires.to_vec();
+    if !is_due.values().any(|&is_due| is_due) {
+        return (bytes.into(), wires);
+    }
+    let mut places = Vec::new();
+    for Wire {
+        span,
+        spelling,
+        value,
+        ..
+    } in &mut wires
+    {
+        let around = spelling.unwritten.take_if(|around| is_due[&around.text]);
+        places.push((span, around.map(|around| (around, *value))));
+        places.extend(spelling.repeats.iter_mut().map(|span| (span, None)));
+    }
+    places.sort_by_key(|(span, _)| span.start);
+    let (mut output, mut copied) = (Vec::with_capacity(bytes.len()), 0);
+    for (span, new) in places {
+        output.extend(&bytes[copied..span.start]);
+        copied = span.end;
+        *span = match new {
+            None => append(&mut output, &bytes[span.clone()]),
+            Some((around, value)) => {
+                output.extend(around.before.bytes());
+                let number = append(&mut output, format!("{value:?}").as_bytes());
+                output.extend(around.after.bytes());
+                number
+            }
+        };
+    }
+    output.extend(&bytes[copied..]);
+    (output.into(), wires)
 }
 
 #[derive(Clone, Copy)]
