@@ -71,6 +71,7 @@ impl App {
                     picture,
                 });
             }
+            Event::Media(media) => self.document.project.inputs.media = media,
             Event::Saved(project, file, job) => {
                 self.told = format!("Saved {}", file.path.display());
                 self.remember(&file.path);

@@ -61,9 +61,9 @@ impl Inputs {
         let inputs = Inputs::default();
         let rate = has_buffers.then_some(inputs.frame_rate);
         let implied_time = frame.zip(rate).map(|(frame, rate)| frame as f32 / rate);
-        let implied_frame = time
-            .zip(rate)
-            .map(|(time, rate)| (time * rate).round().max(0.0) as i32);
+        // Rounding down keeps the first frame from coming before time 0.
+        let implied_frame =
+            (time.zip(rate)).map(|(time, rate)| (time * rate + 0.01).max(0.0) as i32);
         Inputs {
             time: time.or(implied_time).unwrap_or(0.0),
             frame: frame.or(implied_frame).unwrap_or(0),

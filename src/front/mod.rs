@@ -82,6 +82,13 @@ impl Module {
         self.channels
     }
 
+    /// The channels through which some pass would read a picture that is bound to them.
+    pub fn picture_channels(&self) -> [bool; bindings::CHANNELS] {
+        std::array::from_fn(|at| {
+            (self.passes()).any(|pass| pass.channels[at] && pass.pass.feeds[at].takes_picture())
+        })
+    }
+
     /// A hash of the code, which editing a lifted wire, a comment or the layout leaves the same.
     pub fn key(&self) -> u64 {
         self.key

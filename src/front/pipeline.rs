@@ -124,6 +124,14 @@ impl Pipeline {
         }
     }
 
+    /// The same with the time, the frame and the mouse of other inputs.
+    pub fn at(&self, inputs: &Inputs) -> Pipeline {
+        Pipeline {
+            stages: self.stages.clone(),
+            inputs: inputs.clone(),
+        }
+    }
+
     /// The last step, which draws the picture.
     pub fn shown(&self) -> Step {
         let pass = self.stages.len() - 1;
@@ -174,11 +182,18 @@ impl Pipeline {
     pub fn words(&self, Step { pass, age }: Step) -> Vec<u32> {
         let (Stage { bindings, shape }, mut inputs) = (&self.stages[pass], self.inputs.clone());
         if age > 0 {
-            let time = f64::from(inputs.time) - f64::from(age) / f64::from(inputs.frame_rate);
-            // The last frame's time was rounded, which must not put the first frame before 0.
-            let is_zero = time.abs() < f64::from(inputs.time * f32::EPSILON);
-            inputs.time = if is_zero { 0.0 } else { time as f32 };
+            let Inputs {
+                time,
+                frame,
+                frame_rate,
+                ..
+            } = inputs;
             inputs.frame -= age.cast_signed();
+            // In a run from time 0, a frame has the same time whichever later one is shown.
+            inputs.time = match time == frame as f32 / frame_rate {
+                true => inputs.frame as f32 / frame_rate,
+                false => (f64::from(time) - f64::from(age) / f64::from(frame_rate)) as f32,
+            };
         }
         inputs.words([shape.sides[0], shape.sides[1]], bindings)
     }

@@ -11,7 +11,9 @@ const STILL_ENDINGS: [&str; 4] = ["png", "jpg", "webp", "gif"];
 const VIDEO_ENDINGS: [&str; 3] = ["mp4", "ogv", "webm"];
 
 /// A file that a shader asks for.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct MediumName {
     /// The last part of its path.
     pub file: String,

@@ -12,7 +12,20 @@ use super::{CHANNELS, Picture, Size};
 const CHUNK: usize = 1 << 14;
 
 /// What a texture's coordinates are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
 pub enum Dimension {
     /// A place in a picture: a `sampler2D`.
     #[default]

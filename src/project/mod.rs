@@ -3,6 +3,7 @@
 mod embedded;
 mod file;
 mod mask;
+mod media;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -13,11 +14,12 @@ use serde::{Deserialize, Serialize};
 pub use self::embedded::{PictureFile, Script};
 pub use self::file::{EXTENSION, ProjectError, VERSION};
 pub use self::mask::{Mask, Stroke};
+pub use self::media::MediaFiles;
 use crate::fit::{Estimator, Freedom, Loss, Optimizer, Temperatures};
 use crate::front::bindings::CHANNELS;
 use crate::gallery::Example;
 use crate::picture::{Channel, Filter, PictureError, Wrap};
-use crate::source::Wire;
+use crate::source::{Source, Wire};
 use crate::starters::Starter;
 use crate::{Device, Devices, Error, FitJob, Inputs, Settings, Shader, Subject, Target};
 
@@ -88,6 +90,9 @@ pub struct WireChoice {
 pub struct InputChoices {
     /// `iTime`, in seconds.
     pub time: f32,
+    /// `iFrame`. Left out, it follows from the time if the shader has buffers, and is 0 if not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame: Option<i32>,
     /// In pixels from the bottom left.
     pub mouse: [f32; 2],
     /// `iMouse.zw`: where the mouse was pressed. Left out, it is where the mouse is.
@@ -95,6 +100,9 @@ pub struct InputChoices {
     pub press: Option<[f32; 2]>,
     /// The picture of each `iChannel`.
     pub channels: [Option<ChannelFile>; CHANNELS],
+    /// The files that a Shadertoy export names.
+    #[serde(skip_serializing_if = "MediaFiles::is_empty")]
+    pub media: MediaFiles,
 }
 
 /// A channel's picture, and how it is sampled.
@@ -133,8 +141,17 @@ impl Project {
         let file = self.picture.as_ref().ok_or(Error::NoPicture)?;
         Ok(Target {
             picture: self.mask.apply(file.picture()),
-            inputs: self.inputs.inputs(),
+            inputs: self.inputs(),
         })
+    }
+
+    /// The inputs for a render of its shader.
+    pub fn inputs(&self) -> Inputs {
+        let source = self.shader.source();
+        source.map_or_else(
+            |_| self.inputs.inputs(),
+            |source| self.inputs.inputs_of(&source),
+        )
     }
 
     /// What a person has chosen for a wire.
@@ -195,7 +212,16 @@ impl Project {
 }
 
 impl InputChoices {
-    /// The inputs for a render.
+    /// The inputs for a render of a shader, whose buffers, if it has any, have run since time 0.
+    pub fn inputs_of(&self, source: &Source) -> Inputs {
+        let Inputs { frame, .. } = Inputs::at(Some(self.time), self.frame, source.has_buffers());
+        Inputs {
+            frame,
+            ..self.inputs()
+        }
+    }
+
+    /// The inputs for a render of a shader that has no buffers.
     pub fn inputs(&self) -> Inputs {
         let ([x, y], [z, w]) = (self.mouse, self.press.unwrap_or(self.mouse));
         let channel = |file: &ChannelFile| Channel {
@@ -205,6 +231,8 @@ impl InputChoices {
         };
         Inputs {
             time: self.time,
+            frame: self.frame.unwrap_or(0),
+            media: self.media.media().clone(),
             mouse: [x, y, z, w],
             channels: self
                 .channels

@@ -172,6 +172,23 @@ impl Scene {
         }
     }
 
+    /// The same scene with the time, the frame and the mouse of other inputs. It compiles nothing
+    /// anew, and its buffers carry on from an earlier frame that either has drawn.
+    pub fn at(&self, inputs: &Inputs) -> Result<Scene, Error> {
+        let pipeline = Arc::new(self.pipeline.at(inputs));
+        let buffers = self.buffers.as_ref().map(|buffers| buffers.at(&pipeline));
+        let buffers = buffers.transpose().map_err(|cause| Error::Lower {
+            file: self.source.name().to_owned(),
+            cause,
+        })?;
+        Ok(Scene {
+            words: pipeline.words(pipeline.shown()),
+            buffers: buffers.map(Arc::new),
+            pipeline,
+            ..self.clone()
+        })
+    }
+
     /// The same pass in one step of a pipeline, reading buffers that are already drawn.
     pub(super) fn in_step(&self, pipeline: &Pipeline, step: Step, drawn: &Drawn) -> Scene {
         Scene {

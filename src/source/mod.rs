@@ -45,7 +45,7 @@ use std::sync::Arc;
 pub(crate) use self::channels::assign_channels;
 pub(crate) use self::code::Code;
 pub use self::diagnostic::{Diagnostic, Place, SourceError};
-pub use self::forms::{Form, Sampling};
+pub use self::forms::{Form, Sampling, Tab};
 pub use self::hashes::SineHashes;
 pub use self::lexer::{Language, Token, TokenKind, lex};
 use self::outline::Outline;

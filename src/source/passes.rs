@@ -3,10 +3,8 @@
 //! The passes run in order, once a frame, and the last is the one that is shown. A pass that reads an
 //! earlier one sees this frame's picture; one that reads itself or a later one sees the last frame's.
 
-use std::sync::Arc;
-
 use super::limits::CHANNELS;
-use super::{Sampling, Source, Syntax};
+use super::{Sampling, Source};
 use crate::picture::{Dimension, MediumName, Size};
 
 /// The side of a face of Shadertoy's cube map pass.
@@ -86,11 +84,10 @@ impl Source {
     /// For each channel, the wrap and filter to bind a picture with, unless a person chooses others.
     pub fn sampling(&self) -> [Sampling; CHANNELS] {
         std::array::from_fn(|channel| {
-            let takes_picture = |syntax: &&Arc<Syntax>| {
+            let reader = self.passes.iter().rfind(|syntax| {
                 let feed = &syntax.pass.feeds[channel];
                 feed.takes_picture() && !matches!(feed, Feed::Empty(_))
-            };
-            let reader = self.passes.iter().rfind(takes_picture);
+            });
             reader.map_or_else(Sampling::default, |syntax| syntax.sampling[channel])
         })
     }

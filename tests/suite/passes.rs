@@ -8,9 +8,11 @@ use shaderfit::export::{Format, Options, export};
 use shaderfit::fit::PerFamily;
 use shaderfit::internals::gpu::{Compute, Native};
 use shaderfit::picture::{Channel, Media};
+use shaderfit::project::{Project, Script};
 use shaderfit::source::{Reason, Source};
 use shaderfit::{
-    Control, Inputs, Picture, RenderOptions, Renderer, Runtime, Settings, Shader, Size, Target, fit,
+    Control, Inputs, Picture, RenderOptions, Renderer, Runtime, Scene, Settings, Shader, Size,
+    Target, fit,
 };
 
 use crate::shaders::GPU;
@@ -290,7 +292,7 @@ fn assert_gradient(shader: &Shader, options: RenderOptions, size: Size, [step, w
     let renderer = Renderer::new(shader, size, &options).unwrap();
     let weights = Picture::from_fn(size, |x, y| {
         let [u, v] = [x as f32 / size.width as f32, y as f32 / size.height as f32];
-        [1.0 + 2.0 * u, 2.0 * v * v, (3.0 * u).sin(), 0.0]
+        [2.0 * u, 2.0 - 2.0 * v * v, u.sin(), 0.0]
     });
     let total = |pixels: &[[f32; 4]]| {
         let pairs = pixels
@@ -450,6 +452,53 @@ fn a_literal_of_the_common_tab_is_one_wire_unless_some_pass_needs_it_as_it_is() 
             ("gain", None)
         ]
     );
+}
+
+#[test]
+fn a_scene_that_is_played_draws_what_a_new_one_would() {
+    let (shader, runtime, cancel) = (smoke(), Runtime::default(), Default::default());
+    let new = |inputs| Scene::new(&shader, &shader.unfixed(), &inputs, SIZE, &runtime).unwrap();
+    let (first, mut values) = (new(at_frame(0)), shader.values());
+    for frame in [5, 6, 9, 7, 7, 12] {
+        values[0] += if frame == 7 { 0.01 } else { 0.0 };
+        let [played, fresh] = [first.at(&at_frame(frame)).unwrap(), new(at_frame(frame))];
+        assert_eq!(
+            played.render(&values, &cancel),
+            fresh.render(&values, &cancel)
+        );
+    }
+}
+
+#[test]
+fn a_project_keeps_its_frame_and_its_media() {
+    let folder = tempfile::tempdir().unwrap();
+    let (sky, path) = (
+        folder.path().join("sky.png"),
+        folder.path().join("a.shaderfit"),
+    );
+    Picture::from_fn(SIZE, |_, _| [0.2; 4]).save(&sky).unwrap();
+    let count = "c = texture(iChannel0, uv) + texture(iChannel1, uv);";
+    let tabs = [
+        shows(("A", "linear")),
+        tab("A", count, &[("A", "linear"), ("sky.png", "mipmap")]),
+    ];
+    let mut project = Project {
+        shader: Script::new("a.json", text(&tabs).as_bytes()),
+        ..Project::default()
+    };
+    let (shader, inputs) = (project.compile().unwrap(), &mut project.inputs);
+    inputs.media = (inputs
+        .media
+        .with_folder(folder.path(), &shader.source().media()))
+    .unwrap();
+    inputs.frame = Some(2);
+    project.save(&path).unwrap();
+    std::fs::remove_file(sky).unwrap();
+    let inputs = Project::open(&path)
+        .unwrap()
+        .inputs
+        .inputs_of(shader.source());
+    assert!((shader.render(SIZE, &inputs).unwrap().pixel(0, 0)[0] - 0.6).abs() < 1e-5);
 }
 
 #[test]

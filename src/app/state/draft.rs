@@ -1,5 +1,5 @@
 //! A shader's bytes as text to type in. Bytes that are not typed over stay as they are, be they
-//! CRLF or in an old code page.
+//! CRLF or in an old code page. Of a Shadertoy export, the text is the code of one tab.
 
 use std::any::TypeId;
 use std::ops::Range;
@@ -8,6 +8,7 @@ use egui::TextBuffer;
 use egui::text::CharIndex;
 
 use super::lines::{self, LineEdit};
+use crate::source::Tab;
 
 /// The fonts have no U+FFFD.
 const UNKNOWN: char = '¿';
@@ -19,30 +20,50 @@ pub struct Draft {
     text: String,
     /// For each character of the text, where it starts in the bytes.
     starts: Vec<usize>,
+    tabs: Vec<Tab>,
+    /// The one that is shown, if there are any.
+    tab: usize,
 }
 
 impl Draft {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        let (mut text, mut starts, mut at) = (String::new(), Vec::new(), 0);
-        for chunk in bytes.utf8_chunks() {
-            for (offset, letter) in chunk.valid().char_indices() {
-                if letter != '\n' || !bytes[..at + offset].ends_with(b"\r") {
-                    text.push(if letter == '\r' { '\n' } else { letter });
-                    starts.push(at + offset);
-                }
-            }
-            at += chunk.valid().len();
-            if !chunk.invalid().is_empty() {
-                text.push(UNKNOWN);
-                starts.push(at);
-                at += chunk.invalid().len();
-            }
-        }
-        Self {
-            bytes,
-            text,
-            starts,
-        }
+    /// Takes other bytes, and stays on its tab.
+    pub fn set_bytes(&mut self, bytes: Vec<u8>) {
+        (self.tabs, self.bytes) = (Tab::all_in(&bytes), bytes);
+        self.show_tab(self.tab);
+    }
+
+    pub fn show_tab(&mut self, tab: usize) {
+        self.tab = tab.min(self.tabs.len().saturating_sub(1));
+        let mut letters = match self.tabs.get(self.tab) {
+            Some(tab) => tab.letters.clone(),
+            None => letters_of(&self.bytes),
+        };
+        let mut follows_return = false;
+        letters.retain(|&(_, letter)| {
+            !(std::mem::replace(&mut follows_return, letter == '\r') && letter == '\n')
+        });
+        let shown = |letter| if letter == '\r' { '\n' } else { letter };
+        (self.starts, self.text) =
+            (letters.into_iter().map(|(at, letter)| (at, shown(letter)))).collect();
+    }
+
+    pub fn tab(&self) -> usize {
+        self.tab
+    }
+
+    pub fn tab_titles(&self) -> Vec<String> {
+        self.tabs.iter().map(|tab| tab.title.clone()).collect()
+    }
+
+    /// The tab that holds a byte, or else the one that is shown.
+    pub fn tab_of(&self, byte: usize) -> usize {
+        let holds = |tab: &Tab| (tab.span.start..=tab.span.end).contains(&byte);
+        self.tabs.iter().position(holds).unwrap_or(self.tab)
+    }
+
+    /// The bytes that the text stands for.
+    pub fn shown(&self) -> Range<usize> {
+        (self.tabs.get(self.tab)).map_or(0..self.bytes.len(), |tab| tab.span.clone())
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -59,7 +80,7 @@ impl Draft {
         self.starts
             .get(character.0)
             .copied()
-            .unwrap_or(self.bytes.len())
+            .unwrap_or(self.shown().end)
     }
 
     /// The bytes that some characters stand for.
@@ -79,12 +100,31 @@ impl Draft {
         let (mut bytes, mut copied) = (vec![], 0);
         for (characters, new) in splices {
             let span = self.span(characters);
+            let quoted = serde_json::Value::from(*new).to_string();
+            let new = if self.tabs.is_empty() {
+                new
+            } else {
+                &quoted[1..quoted.len() - 1]
+            };
             bytes.extend([&self.bytes[copied..span.start], new.as_bytes()].concat());
             copied = span.end;
         }
         bytes.extend(&self.bytes[copied..]);
-        *self = Self::new(bytes);
+        self.set_bytes(bytes);
     }
+}
+
+/// Each with its offset.
+fn letters_of(bytes: &[u8]) -> Vec<(usize, char)> {
+    let (mut letters, mut at) = (vec![], 0);
+    for chunk in bytes.utf8_chunks() {
+        letters
+            .extend((chunk.valid().char_indices()).map(|(offset, letter)| (at + offset, letter)));
+        at += chunk.valid().len();
+        letters.extend((!chunk.invalid().is_empty()).then_some((at, UNKNOWN)));
+        at += chunk.invalid().len();
+    }
+    letters
 }
 
 impl TextBuffer for Draft {
@@ -97,7 +137,9 @@ impl TextBuffer for Draft {
     }
 
     fn insert_text(&mut self, text: &str, at: CharIndex) -> usize {
-        let has_crlf = self.bytes.windows(2).any(|pair| pair == b"\r\n");
+        let has_crlf = self.bytes[self.shown()]
+            .windows(2)
+            .any(|pair| pair == b"\r\n");
         let new = text.replace('\n', if has_crlf { "\r\n" } else { "\n" });
         self.splice(&[(at.0..at.0, &new)]);
         text.chars().count()

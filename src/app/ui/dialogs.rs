@@ -21,6 +21,7 @@ pub struct Dialog {
 enum Kind {
     Open,
     Channel(usize),
+    Media,
     Save,
     Export(ExportForm),
     Unsaved,
@@ -51,6 +52,10 @@ impl Dialog {
 
     pub fn channel(index: usize) -> Self {
         Self::new(Kind::Channel(index), Path::new(""))
+    }
+
+    pub fn media() -> Self {
+        Self::new(Kind::Media, Path::new(""))
     }
 
     pub fn save(path: PathBuf) -> Self {
@@ -101,6 +106,7 @@ impl App {
         let (heading, width) = match dialog.kind {
             Kind::Open => ("Open".into(), 820.0),
             Kind::Channel(index) => (format!("A picture for iChannel{index}"), 560.0),
+            Kind::Media => ("The shader's media".into(), 640.0),
             Kind::Save => ("Save the project".into(), 560.0),
             Kind::Export(_) => ("Export".into(), 600.0),
             Kind::Unsaved => ("Save your work first?".into(), 420.0),
@@ -134,6 +140,7 @@ impl App {
             match &mut dialog.kind {
                 Kind::Open => self.start_screen(ui, &mut dialog.path),
                 Kind::Channel(index) => self.channel_form(ui, *index, &mut dialog.path),
+                Kind::Media => self.media_form(ui, &mut dialog.path),
                 Kind::Save => self.save_form(ui, &mut dialog.path),
                 Kind::Export(form) => self.export_form(ui, form, &mut dialog.path),
                 Kind::Unsaved => is_answered = self.unsaved_form(ui),

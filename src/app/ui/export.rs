@@ -53,7 +53,7 @@ impl ExportForm {
             uniforms: self.uniforms,
             linear: self.linear,
             size: size(project),
-            inputs: project.inputs.inputs(),
+            inputs: project.inputs(),
         };
         Ok(export(project.compile()?.source(), format, &options)?)
     }
@@ -148,7 +148,7 @@ fn size(project: &Project) -> Size {
 }
 
 fn render(project: &Project) -> Result<Picture> {
-    let (shader, size, inputs) = (project.compile()?, size(project), project.inputs.inputs());
+    let (shader, size, inputs) = (project.compile()?, size(project), project.inputs());
     Ok(if shader.source().is_premultiplied() {
         shader.render_transparent(&Default::default(), size, &inputs)?
     } else {

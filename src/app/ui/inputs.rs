@@ -39,7 +39,7 @@ impl App {
             .document
             .shader
             .as_ref()
-            .map(|shader| shader.module().channels());
+            .map(|shader| shader.module().picture_channels());
         let mut wanted = None;
         for (index, channel) in inputs.channels.iter_mut().enumerate() {
             if channel.is_none() && !is_read.unwrap_or_default()[index] {
@@ -72,6 +72,7 @@ impl App {
         if let Some(index) = wanted {
             self.ask(Dialog::channel(index));
         }
+        self.pass_inputs(ui);
     }
 }
 

@@ -6,6 +6,7 @@ mod editor;
 mod export;
 mod help;
 mod inputs;
+mod passes;
 mod picker;
 mod plot;
 mod settings;

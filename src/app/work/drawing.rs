@@ -10,7 +10,7 @@ use super::same::Same;
 use crate::fit::{Detail, Edge, Loss, Objective};
 use crate::gpu::{Gpu, GpuError, Native};
 use crate::project::InputChoices;
-use crate::{Cancel, Error, Picture, Runtime, Scene, Settings, Shader, Size, Target};
+use crate::{Cancel, Error, Inputs, Picture, Runtime, Scene, Settings, Shader, Size, Target};
 
 /// Every device takes a texture this large. Larger pictures are shrunk for the screen only.
 const LONGEST_TEXTURE: u32 = 2048;
@@ -92,10 +92,14 @@ impl Shot {
             .map_or(LONE_SIZE, |target| target.size())
     }
 
+    fn inputs(&self) -> Inputs {
+        self.inputs.inputs_of(self.shader.source())
+    }
+
     pub fn target(&self) -> Option<Target> {
         Some(Target {
             picture: self.target.as_ref()?.0.clone(),
-            inputs: self.inputs.inputs(),
+            inputs: self.inputs(),
         })
     }
 
@@ -140,7 +144,7 @@ impl Shot {
     }
 
     fn staged(&self, free: &[bool], size: Size, has_alpha: bool) -> Result<Scene, Error> {
-        let (inputs, runtime) = (self.inputs.inputs(), Runtime::default());
+        let (inputs, runtime) = (self.inputs(), Runtime::default());
         let scene = if has_alpha {
             Scene::transparent
         } else {
@@ -213,10 +217,19 @@ pub struct Staging {
 }
 
 pub fn on_stage(ctx: Context) -> impl FnMut((Shot, Staging), &Cancel) -> Option<Shown> {
-    let mut pace = Pace::default();
+    let (mut kept, mut pace) = (None, Pace::default());
     move |(mut shot, staging), cancel| {
+        (shot.inputs.time, shot.inputs.frame) = (0.0, None);
+        let key = (shot.scene_key(), staging.size, staging.is_transparent);
+        let stage = || shot.staged(&shot.moving(), staging.size, staging.is_transparent);
+        let first = recall(&mut kept, key, stage).ok()?;
         shot.inputs.time = staging.time;
-        let scene = shot.staged(&shot.moving(), staging.size, staging.is_transparent);
+        let mut inputs = shot.inputs();
+        if shot.shader.source().has_buffers() {
+            // On whole frames, the buffers carry on from the last picture.
+            inputs.time = inputs.frame as f32 / inputs.frame_rate;
+        }
+        let scene = first.at(&inputs);
         let size = pace.size(staging.size, staging.is_playing || shot.is_hurried);
         let began = Instant::now();
         let shown = Shown::new(&ctx, shot.draw(&scene.ok()?, size, cancel).ok()?);
@@ -258,7 +271,7 @@ pub fn on_gpu(ctx: Context) -> impl FnMut(Same<CpuRender>) -> Result<GpuRender, 
             shot.size(),
         );
         let render = recall(&mut last, key, || {
-            let picture = native.render(&shot.values, &shot.inputs.inputs(), shot.size());
+            let picture = native.render(&shot.values, &shot.inputs(), shot.size());
             picture.map(|picture| Shown::new(&ctx, picture))
         })?;
         Ok(GpuRender {

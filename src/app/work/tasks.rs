@@ -11,7 +11,7 @@ use egui::Context;
 
 use crate::app::state::file::ProjectFile;
 use crate::picture::{Cause, PictureError};
-use crate::project::{PictureFile, Project, Script};
+use crate::project::{MediaFiles, PictureFile, Project, Script};
 use crate::{Notify, files};
 
 /// What a background task has to tell the window.
@@ -19,6 +19,7 @@ pub enum Event {
     /// Each with the file that it came from, if any.
     Opened(Vec<(Item, Option<PathBuf>)>),
     Channel(usize, PictureFile),
+    Media(MediaFiles),
     /// With the number of the job that it was.
     Saved(Box<Project>, ProjectFile, usize),
     /// What was chosen in the desktop's file dialog.

@@ -14,7 +14,7 @@ use crate::picture::{Dimension, Shape, Texels, Texture};
 #[derive(Debug)]
 pub(super) struct Resources {
     layout: wgpu::BindGroupLayout,
-    /// The channels that the pass reads.
+    /// The channels whose textures the pass declares.
     read: Vec<usize>,
     /// The last texture of each channel, so that drawing again uploads nothing.
     uploaded: Mutex<[Option<Upload>; CHANNELS]>,
@@ -53,7 +53,9 @@ impl Resources {
             ),
             (ORIGIN, buffer(BufferBindingType::Uniform)),
         ];
-        let read = Vec::from_iter((0..CHANNELS).filter(|&channel| module.channels()[channel]));
+        let globals = module.naga.global_variables.iter();
+        let bound = globals.filter_map(|(_, global)| global.binding?.binding.checked_sub(TEXTURES));
+        let read = Vec::from_iter(bound.map(|at| at as usize).filter(|&at| at < CHANNELS));
         for &channel in &read {
             let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
             types.push((TEXTURES + channel as u32, picture(channel)));

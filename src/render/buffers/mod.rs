@@ -6,32 +6,32 @@
 //! them back, for the vector-Jacobian product.
 
 mod cotangents;
+mod kept;
 mod partials;
 mod tangents;
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use self::kept::{History, Kept};
 use super::{Derivatives, Sampling, Scene};
-use crate::engine::{Batch, Cancel, Grid, RunError, TILE, lock};
-use crate::front::{Drawn, Pipeline, Stage, Step};
+use crate::engine::{Batch, Cancel, Grid, RunError, TILE};
+use crate::front::{Drawn, LowerError, Pipeline, Stage, Step};
 use crate::ir::{Def, Entry, Outline, Program, Table};
 use crate::picture::{CHANNELS, Shape, Texture};
 use crate::{Error, Shader};
 
-/// The last frames of so many sets of values are kept, as far as they fit in so many texels.
-const MOST_KEPT: usize = 16;
-const KEPT_TEXELS: usize = 1 << 22;
-
+#[derive(Clone)]
 pub struct Buffers {
     pipeline: Arc<Pipeline>,
     /// One for each pass that another reads.
-    buffers: Vec<Option<Buffer>>,
-    steps: Vec<Step>,
-    /// The free wires that those steps read, in order.
+    buffers: Arc<[Option<Buffer>]>,
+    /// For each pass, the channels through which it reads others.
+    read: Vec<[bool; CHANNELS]>,
+    /// The free wires that the buffers read, in order.
     pub wires: Vec<usize>,
-    /// By the bits of those wires, the latest first.
-    kept: Mutex<VecDeque<(Vec<u32>, Drawn)>>,
+    steps: Vec<Step>,
+    history: History,
+    kept: Arc<Kept>,
 }
 
 /// A pass that is drawn at every pixel, into a texture.
@@ -62,46 +62,48 @@ impl Buffers {
         let read: Vec<_> = (0..buffers.len())
             .map(|pass| drawn_channels(program(pass)))
             .collect();
-        let steps = pipeline
-            .steps(&read)
-            .map_err(|cause| shader.refusal(cause))?;
-        let runs = |&pass: &usize| steps.iter().any(|step| step.pass == pass);
-        let wires = (0..buffers.len())
-            .filter(runs)
-            .flat_map(|pass| wires_of(program(pass)));
-        Ok(Some(Buffers {
-            wires: std::collections::BTreeSet::from_iter(wires)
-                .into_iter()
-                .collect(),
-            pipeline,
-            buffers,
+        let wires = buffers
+            .iter()
+            .flatten()
+            .flat_map(|buffer| wires_of(&buffer.scene.program));
+        let idle = Buffers {
+            wires: Vec::from_iter(std::collections::BTreeSet::from_iter(wires)),
+            pipeline: pipeline.clone(),
+            buffers: buffers.into(),
+            read,
+            steps: vec![],
+            history: History::default(),
+            kept: Arc::default(),
+        };
+        Ok(Some(
+            idle.at(&pipeline).map_err(|cause| shader.refusal(cause))?,
+        ))
+    }
+
+    /// The same passes, in the frames of a pipeline that has the same stages.
+    pub fn at(&self, pipeline: &Arc<Pipeline>) -> Result<Buffers, LowerError> {
+        let steps = pipeline.steps(&self.read)?;
+        Ok(Buffers {
+            history: History::of(pipeline, &steps),
+            pipeline: pipeline.clone(),
             steps,
-            kept: Mutex::default(),
-        }))
+            ..self.clone()
+        })
     }
 
     /// The buffers as the shown pass finds them.
     pub fn drawn(&self, values: &[f32], cancel: &Cancel) -> Result<Drawn, RunError> {
-        let key: Vec<u32> = (self.wires.iter().map(|&wire| values[wire].to_bits())).collect();
-        let known = {
-            let mut kept = lock(&self.kept);
-            let place = kept.iter().position(|kept| kept.0 == key);
-            place
-                .and_then(|place| kept.remove(place))
-                .inspect(|known| kept.push_front(known.clone()))
-        };
-        if let Some((_, drawn)) = known {
-            return Ok(drawn);
-        }
-        let mut drawn = self.pipeline.blank();
-        for &step in &self.steps {
+        let bits = Vec::from_iter(self.wires.iter().map(|&wire| values[wire].to_bits()));
+        let known = self.kept.latest(&bits, &self.history);
+        let (done, mut drawn) = known.unwrap_or_else(|| (0, self.pipeline.blank()));
+        // The last frames may run other passes than those on the way to a later frame do.
+        let steady = self.steps.partition_point(|step| step.age >= 2);
+        for (count, &step) in (1..).zip(&self.steps).skip(done) {
             self.advance(&mut drawn, step, values, cancel)?;
+            if count == steady || count == self.steps.len() {
+                self.kept.keep(&bits, &self.history, count, &drawn);
+            }
         }
-        let texels = drawn.iter().flatten().map(|texture| texture.texels().len());
-        let room = KEPT_TEXELS / texels.sum::<usize>().max(1);
-        let mut kept = lock(&self.kept);
-        kept.push_front((key, drawn.clone()));
-        kept.truncate(room.clamp(1, MOST_KEPT));
         Ok(drawn)
     }
 

@@ -31,11 +31,11 @@ struct Export<'a> {
     #[serde(borrow, default)]
     shaders: Vec<Export<'a>>,
     #[serde(borrow, default)]
-    renderpass: Vec<Tab<'a>>,
+    renderpass: Vec<RenderPass<'a>>,
 }
 
 #[derive(Deserialize)]
-struct Tab<'a> {
+struct RenderPass<'a> {
     #[serde(borrow)]
     code: &'a RawValue,
     #[serde(default)]
@@ -48,7 +48,7 @@ struct Tab<'a> {
     outputs: Vec<Value>,
 }
 
-impl Tab<'_> {
+impl RenderPass<'_> {
     fn title(&self) -> &str {
         match self.kind.as_str() {
             "common" => "Common",
@@ -58,20 +58,31 @@ impl Tab<'_> {
         }
     }
 
+    /// The code, and where that lies in the bytes that the export's `text` has its `origin` in.
+    fn decoded(&self, text: &str, origin: &Origin) -> Result<(String, Origin), String> {
+        let quoted = self.code.get();
+        let code: String = serde_json::from_str(quoted).map_err(invalid)?;
+        let start = span_within(text, quoted).start;
+        let anchors = anchors(&code, quoted)
+            .map(|(decoded, encoded)| (decoded, origin.locate(start + encoded)))
+            .collect();
+        Ok((code, Origin { anchors }))
+    }
+
     fn input(&self, channel: usize) -> &Value {
         let input = self.inputs.iter().find(|input| input["channel"] == channel);
         input.unwrap_or(&Value::Null)
     }
 
     /// `passes` are the tabs that draw, in order.
-    fn feed(&self, channel: usize, passes: &[&Tab]) -> Feed {
+    fn feed(&self, channel: usize, passes: &[&RenderPass]) -> Feed {
         let input = self.input(channel);
         // The site's API and its export button name these differently.
         let text = |keys: [&str; 2]| keys.into_iter().find_map(|key| input[key].as_str());
         let path = text(["type", "ctype"]).zip(text(["filepath", "src"]).or(Some("")));
         let (kind, path) = path.unwrap_or_default();
         let drawn = |dimension| {
-            let is_source = |tab: &&Tab| {
+            let is_source = |tab: &&RenderPass| {
                 tab.kind == kind && tab.outputs.iter().any(|output| output["id"] == input["id"])
             };
             let pass = passes.iter().position(is_source);
@@ -110,13 +121,66 @@ impl Tab<'_> {
 
 impl<'a> Export<'a> {
     /// The tabs of each shader within.
-    fn into_shaders(self) -> Vec<Vec<Tab<'a>>> {
+    fn into_shaders(self) -> Vec<Vec<RenderPass<'a>>> {
         let inner = self
             .shaders
             .into_iter()
             .chain(self.shader.map(|shader| *shader));
         let own = Some(self.renderpass).filter(|passes| !passes.is_empty());
         inner.flat_map(Self::into_shaders).chain(own).collect()
+    }
+}
+
+/// Those of the one shader in some JSON.
+fn render_passes(text: &str) -> Result<Vec<RenderPass<'_>>, String> {
+    let json = text.trim_start_matches('\u{FEFF}').trim_start();
+    let exports: Vec<Export> = if json.starts_with('[') {
+        serde_json::from_str(json).map_err(invalid)?
+    } else {
+        vec![serde_json::from_str(json).map_err(invalid)?]
+    };
+    let shaders: Vec<_> = exports.into_iter().flat_map(Export::into_shaders).collect();
+    let count = shaders.len();
+    let [tabs] = (shaders.try_into())
+        .map_err(|_| format!("expected one Shadertoy shader in this JSON, found {count}"))?;
+    Ok(tabs)
+}
+
+fn invalid(cause: serde_json::Error) -> String {
+    format!("this is not a Shadertoy export: {cause}")
+}
+
+/// One tab of a Shadertoy export, as an editor shows it.
+#[derive(Clone, Debug)]
+pub struct Tab {
+    /// Such as "Buffer A".
+    pub title: String,
+    /// Its string within the export's bytes, without the quotes.
+    pub span: Range<usize>,
+    /// The letters of its code, each with the offset at which it is spelled in those bytes.
+    pub letters: Vec<(usize, char)>,
+}
+
+impl Tab {
+    /// The tabs in the bytes of an export, whether or not they compile. Any other text has none.
+    pub fn all_in(bytes: &[u8]) -> Vec<Tab> {
+        let (text, origin) = (String::from_utf8_lossy(bytes), Origin::of_lossy_text(bytes));
+        let tab = |tab: RenderPass| {
+            let (code, origin) = tab.decoded(&text, &origin).ok()?;
+            let letters = code
+                .char_indices()
+                .map(|(at, letter)| (origin.locate(at), letter));
+            Some(Tab {
+                title: tab.title().to_owned(),
+                span: origin.locate(0)..origin.locate(code.len()),
+                letters: letters.collect(),
+            })
+        };
+        render_passes(&text)
+            .into_iter()
+            .flatten()
+            .filter_map(tab)
+            .collect()
     }
 }
 
@@ -152,25 +216,12 @@ pub(super) fn add_tabs(
     origin: &Origin,
     pass: Option<usize>,
 ) -> Result<Chosen, Diagnostic> {
-    let invalid =
-        |cause| Diagnostic::of_file(name, format!("this is not a Shadertoy export: {cause}"));
-    let json = text.trim_start_matches('\u{FEFF}').trim_start();
-    let exports: Vec<Export> = if json.starts_with('[') {
-        serde_json::from_str(json).map_err(invalid)?
-    } else {
-        vec![serde_json::from_str(json).map_err(invalid)?]
-    };
-    let shaders: Vec<_> = exports.into_iter().flat_map(Export::into_shaders).collect();
-    let [tabs] = shaders.as_slice() else {
-        return Err(files.fault(format!(
-            "expected one Shadertoy shader in this JSON, found {}",
-            shaders.len()
-        )));
-    };
+    let tabs = &render_passes(text).map_err(|cause| Diagnostic::of_file(name, cause))?;
     let of_kind = |kind: &'static str| tabs.iter().filter(move |tab| tab.kind == kind);
     let image = of_kind("image").next();
     let image = image.ok_or_else(|| files.fault("this shader has no Image tab"))?;
-    let passes: Vec<&Tab> = (of_kind("buffer").chain(of_kind("cubemap")).chain([image])).collect();
+    let passes: Vec<&RenderPass> =
+        (of_kind("buffer").chain(of_kind("cubemap")).chain([image])).collect();
     if passes.len() > limits::PASSES {
         return Err(files.fault(format!(
             "a shader may have at most {} passes",
@@ -179,14 +230,9 @@ pub(super) fn add_tabs(
     }
     let mut own = Vec::new();
     for tab in of_kind("common").take(1).chain(passes.iter().copied()) {
-        let quoted = tab.code.get();
-        let code: String = serde_json::from_str(quoted).map_err(invalid)?;
-        let start = span_within(text, quoted).start;
-        let anchors = anchors(&code, quoted)
-            .map(|(decoded, encoded)| (decoded, origin.locate(start + encoded)));
-        let origin = Origin {
-            anchors: anchors.collect(),
-        };
+        let (code, origin) = tab
+            .decoded(text, origin)
+            .map_err(|cause| files.fault(cause))?;
         own.push(files.add(&format!("{name} ({})", tab.title()), &code, Some(origin)));
     }
     let (earlier, (common, spans)) = (passes.len() - 1, own.split_at(own.len() - passes.len()));

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use self::export::Chosen;
-pub use self::export::Sampling;
+pub use self::export::{Sampling, Tab};
 use super::diagnostic::Diagnostic;
 use super::edits::Outlined;
 use super::files::{Files, Origin, text_of};

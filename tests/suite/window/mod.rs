@@ -4,6 +4,7 @@ mod editing;
 mod figures;
 mod fitting;
 mod opening;
+mod passes;
 mod saving;
 mod screenshots;
 mod seeing;

@@ -6,6 +6,7 @@ use egui::text_edit::TextEditOutput;
 use egui::{Button, Id, Key, Modifiers, StrokeKind, TextEdit, Ui, vec2};
 
 use super::{Editor, area_id};
+use crate::app::state::draft::Draft;
 use crate::app::ui::theme::Palette;
 use crate::app::ui::widgets::{at_right, select};
 
@@ -20,12 +21,12 @@ pub struct Find {
 
 impl Find {
     /// ASCII letters match in either case.
-    fn matches(&self, bytes: &[u8]) -> Vec<Range<usize>> {
-        let query = self.query.as_bytes();
+    fn matches(&self, draft: &Draft) -> Vec<Range<usize>> {
+        let (query, shown) = (self.query.as_bytes(), draft.shown());
         if !self.is_open || query.is_empty() {
             return vec![];
         }
-        let windows = bytes.windows(query.len()).enumerate();
+        let windows = (shown.start..).zip(draft.bytes()[shown].windows(query.len()));
         let found = windows.filter(|(_, window)| window.eq_ignore_ascii_case(query));
         found.map(|(at, _)| at..at + query.len()).collect()
     }
@@ -62,7 +63,7 @@ impl Editor {
         let mut goes_back = pressed(Modifiers::SHIFT, Key::Enter);
         let mut goes_on = pressed(Modifiers::NONE, Key::Enter);
         let mut closes = pressed(Modifiers::NONE, Key::Escape);
-        let (mut is_changed, matches) = (false, find.matches(self.draft.bytes()));
+        let (mut is_changed, matches) = (false, find.matches(&self.draft));
         ui.horizontal(|ui| {
             at_right(ui, |ui| {
                 let mut button = |text, name| {
@@ -87,7 +88,7 @@ impl Editor {
             });
         });
 
-        let matches = find.matches(self.draft.bytes());
+        let matches = find.matches(&self.draft);
         let place = find.present(&matches) + matches.len() + usize::from(goes_on);
         let place = place.saturating_sub(goes_back.into()) % matches.len().max(1);
         if let Some(found) = matches.get(place) {
@@ -105,10 +106,7 @@ impl Editor {
     }
 
     pub(super) fn mark_matches(&self, ui: &Ui, shown: &TextEditOutput) {
-        let (matches, seen) = (
-            self.find.matches(self.draft.bytes()),
-            self.in_view(ui, shown),
-        );
+        let (matches, seen) = (self.find.matches(&self.draft), self.in_view(ui, shown));
         let (present, colour) = (self.find.present(&matches), Palette::of(ui).keyword);
         let matches = matches.iter().enumerate();
         for (place, found) in matches.filter(|(_, found)| seen.contains(&found.start)) {

@@ -4,6 +4,7 @@ mod changes;
 mod find;
 mod highlight;
 mod numbers;
+mod tabs;
 
 use std::ops::Range;
 
@@ -136,6 +137,7 @@ impl App {
         self.panels.editor.shows_changes &= !moved.is_empty();
         Panel::top("source title").frame(strip).show(ui, |ui| {
             ui.horizontal(|ui| self.editor_title(ui, moved.len()));
+            self.panels.editor.tab_bar(ui);
             self.panels.editor.find_bar(ui);
         });
         if let Some(fault) = &self.document.fault {
@@ -162,7 +164,11 @@ impl App {
 
         let bytes = &self.document.project.shader.bytes;
         if self.panels.editor.draft.bytes() != &**bytes {
-            self.panels.editor.draft = Draft::new(bytes.to_vec());
+            self.panels.editor.draft.set_bytes(bytes.to_vec());
+        }
+        if let Some(sought) = &self.panels.editor.sought {
+            let tab = self.panels.editor.draft.tab_of(sought.start);
+            self.panels.editor.show_tab(ui, tab);
         }
         ui.painter()
             .rect_filled(ui.available_rect_before_wrap(), 0, palette.well);
@@ -215,7 +221,10 @@ impl App {
             .fault
             .as_ref()
             .and_then(|fault| fault.place.as_ref());
-        if let Some(span) = place.and_then(|place| place.span.as_ref()) {
+        let draft = &self.panels.editor.draft;
+        if let Some(span) = place.and_then(|place| place.span.as_ref())
+            && draft.tab_of(span.start) == draft.tab()
+        {
             let (rect, red) = (
                 self.panels.editor.locate(shown, span),
                 Palette::of(ui).error,
