@@ -25,6 +25,7 @@ fn load(name: &str, side: u32) -> (Shader, Target) {
             .unwrap()
             .resized(Size::new(side, side).unwrap()),
     );
+    target.inputs = shaderfit::Inputs::at(Some(example.time), None, true);
     target.inputs.channels[0] = example
         .channel
         .map(|bytes| Picture::decode(bytes).unwrap().into());

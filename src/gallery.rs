@@ -1,16 +1,18 @@
 //! The examples and pictures built into the program.
 
 /// A shader whose numbers are off, and the picture that a fit brings it to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Example {
     pub name: &'static str,
     pub summary: &'static str,
-    /// Shadertoy GLSL with `// @fit` marks.
+    /// GLSL with `// @fit` marks.
     pub shader: &'static str,
     /// A PNG file.
     pub target: &'static [u8],
     /// A PNG file for `iChannel0`, if the shader reads it.
     pub channel: Option<&'static [u8]>,
+    /// The time of the picture, in seconds.
+    pub time: f32,
 }
 
 /// A photo to try a starter or a material on.
@@ -29,6 +31,7 @@ macro_rules! example {
             shader: include_str!(concat!("../shaders/gallery/", $name, ".glsl")),
             target: include_bytes!(concat!("../assets/gallery/", $name, ".png")),
             channel: None,
+            time: 0.0,
         }
     };
 }
@@ -51,6 +54,11 @@ pub const EXAMPLES: &[Example] = &[
     example!("brick", "A wall in running bond"),
     example!("wood", "Growth rings in a flat-sawn board"),
     example!("marble", "Gold veins bent by turbulence"),
+    example!("neon", "A sign with a bloom, in three passes"),
+    Example {
+        time: 0.4,
+        ..example!("smoke", "A plume that feedback builds up over 25 frames")
+    },
     Example {
         channel: Some(COFFEE.picture),
         ..example!("grade", "A colour grade from a before-and-after pair")

@@ -127,7 +127,7 @@ impl ChannelOption {
     /// `None` for a sampler that the shader never reads.
     fn index(&self, source: Option<&Source>) -> Result<Option<usize>> {
         let name = self.name.as_str();
-        let names = source.map_or(&[][..], |source| source.channel_names());
+        let names = source.map(Source::channel_names).unwrap_or_default();
         let by_name = names.iter().position(|own| own.as_deref() == Some(name));
         let number = name.trim_start_matches("iChannel").parse().ok();
         match by_name.or(number) {

@@ -4,8 +4,8 @@ use super::print::{Printer, float, names};
 use super::read::{MOST_UNIFORMS, Uniforms, read};
 use super::tree::{Dialect, Lod, Op, Role, Stmt, Var};
 use super::{ExportError, Options, adapt, notice, switches, tidy};
-use crate::front::{self, bindings};
-use crate::picture::{Filter, Wrap};
+use crate::front::{self, Module, bindings};
+use crate::picture::{Dimension, Filter, Wrap};
 use crate::source::{Alpha, Wire};
 use crate::{Choice, Shader};
 
@@ -39,6 +39,16 @@ pub fn translate(
         Engine::Direct3d => Dialect::Hlsl,
         Engine::Godot => Dialect::Godot,
     };
+    let dimension = |channel: usize| module.pass.feeds[channel].dimension();
+    let channels = Vec::from_iter((0..bindings::CHANNELS).filter(|&at| module.channels()[at]));
+    if dialect != Dialect::Glsl && channels.iter().any(|&at| dimension(at) != Dimension::Flat) {
+        return Err(ExportError::lacking("a cube map or a volume"));
+    }
+    let alpha = match shader.source().alpha() {
+        // A buffer keeps all four numbers.
+        Alpha::Ignore if shader.source().has_buffers() => Alpha::Straight,
+        alpha => alpha,
+    };
     let work = || {
         let mut program = read(shader, uniforms, dialect)?;
         tidy::tidy(&mut program, dialect);
@@ -67,20 +77,21 @@ pub fn translate(
         }
         tidy::declare_locals(&mut program);
 
-        let channels = (0..bindings::CHANNELS)
-            .filter(|&channel| module.channels()[channel])
-            .collect();
-        Frame::new(Printer::new(&program, dialect), wires, channels, options).write(
-            engine,
-            notice(shader.source(), "//"),
-            shader.source().alpha(),
+        Frame::new(
+            Printer::new(&program, dialect),
+            module,
+            wires,
+            channels,
+            options,
         )
+        .write(engine, notice(shader.source(), "//"), alpha)
     };
     front::on_deep_stack(work).unwrap_or(Err(ExportError::Failed))
 }
 
 struct Frame<'a> {
     printer: Printer<'a>,
+    module: &'a Module,
     options: &'a Options,
     /// Those that the code reads, but for `iResolution`, which every frame declares.
     inputs: Vec<Var>,
@@ -106,6 +117,7 @@ impl Uniform<'_> {
 impl<'a> Frame<'a> {
     fn new(
         printer: Printer<'a>,
+        module: &'a Module,
         wires: &'a [Wire],
         channels: Vec<usize>,
         options: &'a Options,
@@ -134,6 +146,7 @@ impl<'a> Frame<'a> {
         uniforms.sort_by_key(|uniform| uniform.first);
         Self {
             printer,
+            module,
             options,
             inputs,
             uniforms,
@@ -266,7 +279,8 @@ impl<'a> Frame<'a> {
             _ => format!("uniform {input};"),
         });
         let channels = self.each_channel(|n| {
-            format!("uniform highp sampler2D u_tex{n};\n#define iChannel{n} u_tex{n}")
+            let kind = self.module.pass.feeds[n].dimension().in_glsl();
+            format!("uniform highp sampler{kind} u_tex{n};\n#define iChannel{n} u_tex{n}")
         });
         format!(
             "precision highp float;\nprecision highp int;\n\n\

@@ -169,8 +169,8 @@ pub fn export(source: &Source, format: Format, options: &Options) -> Result<Vec<
     if !options.uniforms && !options.linear && is_already(source, format) {
         return Ok(source.bytes().to_vec());
     }
-    if source.has_buffers() && format != Format::Json {
-        return Err(ExportError::lacking("buffers"));
+    if source.has_buffers() && !matches!(format, Format::Json | Format::Html) {
+        return Err(ExportError::lacking("buffers, as `html` can"));
     }
     let uniforms = if options.uniforms {
         Uniforms::AsDeclared

@@ -24,7 +24,7 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Va
 
 pub use self::inputs::Inputs;
 pub use self::lower::{Check, LowerError, lower, lower_checks};
-pub use self::pipeline::{Binding, Bindings, Drawn, Pipeline, Stage, Step};
+pub use self::pipeline::{Binding, Bindings, Content, Drawn, Pipeline, Stage, Step};
 use crate::source::passes::Pass;
 use crate::source::{Diagnostic, Language, Sampling, Source, Syntax};
 

@@ -6,6 +6,7 @@ use super::bindings::CHANNELS;
 use super::{Inputs, LowerError, Module};
 use crate::picture::{Dimension, Filter, Medium, Shape, Size, Texels, Texture, Wrap};
 use crate::source::passes::{BLACK, CUBE_SIDE, Canvas, Feed};
+use crate::source::sides;
 
 /// The most pixels that the buffers may draw for one picture, over all frames.
 pub const MOST_BUFFER_PIXELS: u64 = 1 << 32;
@@ -93,6 +94,10 @@ impl Pipeline {
         let shape = |(pass, drawing): (usize, &Module)| {
             let shape = match &drawing.pass.canvas {
                 Canvas::Picture => Shape::stacked(Dimension::Flat, size, 1),
+                Canvas::Sized(formulas) => {
+                    let [width, height] = formulas.each_ref().map(|it| sides::pixels(it, size));
+                    Shape::stacked(Dimension::Flat, Size { width, height }, 1)
+                }
                 Canvas::Cube => Shape {
                     dimension: Dimension::Cube,
                     sides: [CUBE_SIDE, CUBE_SIDE, 6],

@@ -36,6 +36,17 @@ pub enum Dimension {
     Volume,
 }
 
+impl Dimension {
+    /// What follows `sampler` in the name of its type.
+    pub(crate) fn in_glsl(self) -> &'static str {
+        match self {
+            Dimension::Flat => "2D",
+            Dimension::Cube => "Cube",
+            Dimension::Volume => "3D",
+        }
+    }
+}
+
 /// Where a texture's texels lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {

@@ -125,6 +125,7 @@ impl Project {
             picture: Some(PictureFile::new(&format!("{name}.png"), example.target)?),
             ..Self::default()
         };
+        project.inputs.time = example.time;
         if let Some(bytes) = example.channel {
             project.inputs.channels[0] = Some(PictureFile::new("before.png", bytes)?.into());
         }

@@ -6,21 +6,41 @@ use super::limits::CHANNELS;
 use super::outline::{Outline, Scope, Variable};
 use super::vocabulary::is_sampler_type;
 
-/// The textures that a shader declares and reads.
-pub(super) fn textures<'a>(code: &Code, outline: &'a Outline) -> Vec<&'a Variable> {
-    let is_read = |variable: &&Variable| {
+/// The name of the texture that reads each channel. A picture takes the digit that its name ends in,
+/// or else the first channel left, and the buffers then take what remains. With `counts_unread`, a
+/// picture that only another pass reads still has its channel.
+pub(super) fn assign(
+    code: &Code,
+    outline: &Outline,
+    is_buffer: impl Fn(&str) -> bool,
+    counts_unread: bool,
+) -> Result<[Option<String>; CHANNELS], Diagnostic> {
+    let is_texture = |variable: &&Variable| {
         let ty = code.text(variable.ty.start);
-        let is_texture = is_sampler_type(ty) || ty == "texture_2d";
-        variable.scope == Scope::Global && is_texture && !variable.uses.is_empty()
+        variable.scope == Scope::Global && (is_sampler_type(ty) || ty == "texture_2d")
     };
-    outline.variables.iter().filter(is_read).collect()
+    let textures = outline.variables.iter().filter(is_texture);
+    let (mut buffers, mut pictures): (Vec<_>, Vec<_>) =
+        textures.partition(|texture| is_buffer(code.text(texture.name)));
+    buffers.retain(|buffer| !buffer.uses.is_empty());
+    pictures.retain(|picture| counts_unread || !picture.uses.is_empty());
+    let mut names = [const { None }; CHANNELS];
+    for (picture, channel) in std::iter::zip(&pictures, by_digits(code, &pictures)?) {
+        names[channel] = (!picture.uses.is_empty()).then(|| code.text(picture.name).to_owned());
+    }
+    for buffer in buffers {
+        let free = names.iter_mut().rfind(|name| name.is_none());
+        *free.ok_or_else(|| too_many(code, buffer))? = Some(code.text(buffer.name).to_owned());
+    }
+    Ok(names)
 }
 
-/// A channel for each texture: the digit that its name ends in, or else the first one left.
-pub(crate) fn assign_channels(
-    code: &Code,
-    textures: &[&Variable],
-) -> Result<Vec<usize>, Diagnostic> {
+fn too_many(code: &Code, texture: &Variable) -> Diagnostic {
+    let cause = format!("a shader can read at most {CHANNELS} pictures and buffers");
+    code.fault_at(texture.name, cause)
+}
+
+fn by_digits(code: &Code, textures: &[&Variable]) -> Result<Vec<usize>, Diagnostic> {
     let mut taken = [false; CHANNELS];
     let mut take = |channel: usize| {
         taken
@@ -33,17 +53,11 @@ pub(crate) fn assign_channels(
         .iter()
         .map(|texture| digit(texture).filter(|&channel| take(channel)))
         .collect();
-    let too_many = |texture: &Variable| {
-        code.fault_at(
-            texture.name,
-            format!("a shader can read at most {CHANNELS} pictures"),
-        )
-    };
     std::iter::zip(textures, numbered)
         .map(|(texture, numbered)| {
             numbered
                 .or_else(|| (0..CHANNELS).find(|&channel| take(channel)))
-                .ok_or_else(|| too_many(texture))
+                .ok_or_else(|| too_many(code, texture))
         })
         .collect()
 }

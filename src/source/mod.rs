@@ -32,6 +32,7 @@ pub(crate) mod outline;
 pub(crate) mod passes;
 mod preprocess;
 mod setup;
+pub(crate) mod sides;
 mod uniforms;
 mod vertex;
 pub mod vocabulary;
@@ -42,7 +43,6 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use self::channels::assign_channels;
 pub(crate) use self::code::Code;
 pub use self::diagnostic::{Diagnostic, Place, SourceError};
 pub use self::forms::{Form, Sampling, Tab};
@@ -91,6 +91,12 @@ pub(crate) struct Syntax {
 }
 
 impl Syntax {
+    /// The channel of a texture that the shader declares and reads.
+    pub fn channel_of(&self, texture: &outline::Variable) -> Option<usize> {
+        let name = self.code.text(texture.name);
+        (self.channels.iter()).position(|own| own.as_deref() == Some(name))
+    }
+
     /// Also gives the wires that the pass sees, to which its sites refer.
     fn new(unit: forms::Unit, setup: &Setup) -> Result<(Syntax, Vec<Wire>), Diagnostic> {
         let (edits::Outlined { code, outline }, own) = (unit.shader, &unit.own);
@@ -213,11 +219,6 @@ impl Source {
     pub fn has_uniform(&self, name: &str) -> bool {
         let declared = Declared::new(&self.syntax.code, &self.syntax.outline);
         declared.uniforms.contains_key(name)
-    }
-
-    /// For each channel, the name of the texture that reads it, if the shader declares one.
-    pub fn channel_names(&self) -> &[Option<String>; limits::CHANNELS] {
-        &self.syntax.channels
     }
 
     /// The bytes for display. Spans count bytes, and suit this text only if those are UTF-8.

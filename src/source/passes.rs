@@ -13,9 +13,11 @@ pub(crate) const BLACK: [u8; 4] = [0, 0, 0, 255];
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Pass {
-    /// What its author calls it. The last pass has no name.
+    /// The title of its tab, if it has one and is not the last.
     pub name: String,
     pub canvas: Canvas,
+    /// Whether its host keeps only values from 0 to 1.
+    pub is_clamped: bool,
     pub feeds: [Feed; CHANNELS],
 }
 
@@ -25,6 +27,8 @@ pub(crate) enum Canvas {
     /// A buffer of the picture's size.
     #[default]
     Picture,
+    /// A buffer whose width and height these formulas give.
+    Sized([String; 2]),
     /// The six faces of a cube map, one below the other.
     Cube,
 }
@@ -79,6 +83,19 @@ impl Source {
             _ => None,
         });
         Vec::from_iter(std::collections::BTreeSet::from_iter(named))
+    }
+
+    /// For each channel, the name of the texture that reads a picture through it, if the shader declares one.
+    pub fn channel_names(&self) -> [Option<String>; CHANNELS] {
+        std::array::from_fn(|channel| {
+            let readers = self
+                .passes
+                .iter()
+                .filter(|it| it.pass.feeds[channel].takes_picture());
+            readers
+                .rev()
+                .find_map(|syntax| syntax.channels[channel].clone())
+        })
     }
 
     /// For each channel, the wrap and filter to bind a picture with, unless a person chooses others.

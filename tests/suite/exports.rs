@@ -35,6 +35,7 @@ fn samples() -> impl Iterator<Item = Source> {
     examples
         .chain(AWKWARD)
         .map(|(name, text)| Source::new(name, text).unwrap())
+        .filter(|source| !source.has_buffers())
 }
 
 fn options(uniforms: bool) -> Options {
@@ -295,7 +296,7 @@ fn a_page_needs_the_pictures_that_it_reads() {
         export(&grade, Format::Html, &Options::default()),
         Err(ExportError::NoPicture(0))
     ));
-    assert!(exported(&grade, Format::Html, &options(false)).contains(r#""png":"iVBOR"#));
+    assert!(exported(&grade, Format::Html, &options(false)).contains(r#""layers":["iVBOR"#));
 }
 
 #[test]

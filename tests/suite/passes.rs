@@ -136,6 +136,63 @@ fn buffers_hold_whole_floats_and_empty_or_silent_channels_are_black() {
     assert_draws(&shader, &at_frame(0), 1e-3, |u, v| [u, v, 0.5]);
 }
 
+#[test]
+fn passes_that_share_a_file_run_as_their_hosts_run_them() {
+    let viewer = "uniform vec2 u_resolution; uniform sampler2D u_doubleBuffer0, u_tex0;
+        uniform sampler2D u_buffer0; // 0.5
+        void main() {
+        #if defined(BUFFER_0)
+            gl_FragColor = vec4(u_resolution / 100.0, texture2D(u_tex0, vec2(0)).b, 0);
+        #elif defined(DOUBLE_BUFFER_0)
+            gl_FragColor = texture2D(u_doubleBuffer0, vec2(0)) + texture2D(u_buffer0, vec2(0));
+        #else
+            gl_FragColor = texture2D(u_doubleBuffer0, vec2(0));
+        #endif
+        }";
+    // The first target has 8 bits, so it cannot hold the 7.
+    let isf = r#"/*{ "INPUTS": [{ "NAME": "photo", "TYPE": "image" }, { "NAME": "part", "TYPE": "float", "DEFAULT": 0.5 }],
+        "PASSES": [{ "TARGET": "small", "WIDTH": "floor($WIDTH * $part)", "HEIGHT": "max($HEIGHT / 2, 1)" },
+            { "TARGET": "sum", "PERSISTENT": true, "FLOAT": true }] }*/
+        void main() {
+            vec4 small = IMG_THIS_PIXEL(small);
+            gl_FragColor = PASSINDEX == 0 ? vec4(RENDERSIZE / 100.0, IMG_THIS_PIXEL(photo).b, 7) : IMG_THIS_PIXEL(sum) + small * small.a;
+        }"#;
+    let sandbox = "uniform sampler2D backbuffer;
+        void main() { gl_FragColor = texture2D(backbuffer, vec2(0)) + vec4(0.18, 0.1, 0.25, 1); }";
+    for text in [viewer, isf, sandbox] {
+        let shader = Shader::from_text("a.frag", text).unwrap_or_else(|error| panic!("{error}"));
+        assert_draws(
+            &shader,
+            &Inputs {
+                frame: 2,
+                ..stripes()
+            },
+            1e-3,
+            |_, _| [0.54, 0.3, 0.75],
+        );
+    }
+}
+
+#[test]
+fn a_page_runs_buffers_and_other_formats_refuse_them_by_name() {
+    let (shader, options) = (
+        smoke(),
+        Options {
+            inputs: at_frame(9),
+            ..Options::default()
+        },
+    );
+    let page = String::from_utf8(export(shader.source(), Format::Html, &options).unwrap()).unwrap();
+    assert!(page.contains(r#""earlierFrames":9"#) && !page.contains(".rgb, 1.0)"));
+    for format in [Format::Glsl, Format::Wgsl, Format::Godot, Format::Cube] {
+        let error = export(shader.source(), format, &options).unwrap_err();
+        assert!(
+            error.to_string().contains("cannot express buffers"),
+            "{error}"
+        );
+    }
+}
+
 /// Stripes of one texel in red and of two in green, so that level 1 has none of the first, and level 2 neither.
 fn stripes() -> Inputs {
     let size = Size::new(16, 16).unwrap();

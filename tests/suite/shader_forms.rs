@@ -137,17 +137,6 @@ fn an_export_reads_its_common_tab_first() {
 }
 
 #[test]
-fn several_passes_are_refused() {
-    let export = r#"{"renderpass": [{"type": "image", "code": ""}, {"type": "buffer", "name": "Buffer A", "code": ""}]}"#;
-    assert_refused(export, "", "several passes (\"Buffer A\")");
-    assert!(
-        refusal(r#"/*{ "PASSES": [{ "TARGET": "last" }] }*/ void main() {}"#)
-            .cause
-            .contains("several passes")
-    );
-}
-
-#[test]
 fn includes_come_only_from_the_shaders_own_folder() {
     let outer = tempfile::tempdir().unwrap();
     let folder = outer.path().join("my shadérs");

@@ -19,6 +19,7 @@ use super::tree::{
 };
 use crate::Shader;
 use crate::front::{Module, bindings};
+use crate::picture::Dimension;
 use crate::source::Language;
 
 pub use self::wires::{MOST_UNIFORMS, Uniforms};
@@ -218,12 +219,14 @@ impl Reader<'_> {
         if !self.module.channels()[channel] {
             return Expr::float(0.0).splat(3);
         }
-        let size = Expr::new(
-            Type::Numbers(ScalarKind::Sint, 2),
-            Op::ChannelSize(channel),
-            [],
-        );
-        Expr::vector([size.converted(ScalarKind::Float), Expr::float(1.0)])
+        let size = |axes| {
+            let sides = Type::Numbers(ScalarKind::Sint, axes);
+            Expr::new(sides, Op::ChannelSize(channel), []).converted(ScalarKind::Float)
+        };
+        match self.module.pass.feeds[channel].dimension() {
+            Dimension::Volume => size(3),
+            _ => Expr::vector([size(2), Expr::float(1.0)]),
+        }
     }
 
     fn constant(&mut self, handle: Handle<naga::Constant>) -> Result<Expr> {

@@ -5,7 +5,7 @@ use crate::front::bindings::CHANNELS;
 use crate::front::rewrite::Rewrite;
 use crate::source::outline::{Scope, Variable};
 use crate::source::vocabulary::is_sampler_type;
-use crate::source::{Code, Declared, Diagnostic, Input, Syntax, assign_channels, limits};
+use crate::source::{Code, Declared, Diagnostic, Input, Syntax, limits};
 
 const UV: &str = "(gl_FragCoord.xy / sf_inputs.resolution.xy)";
 const UV_PREFIXES: [&str; 9] = ["", "v", "f", "in", "out", "frag", "vert", "var", "isf"];
@@ -37,7 +37,7 @@ pub(super) fn connect(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<Interfac
         .iter()
         .filter(is_external)
         .partition(|variable| is_sampler_type(code.text(variable.ty.start)));
-    let channels = assign_channels_to_used(code, &textures)?;
+    let channels = channels_of_used(syntax, &textures)?;
     for &(texture, channel) in &channels {
         interface.channels[channel] = true;
         for &at in &texture.uses {
@@ -137,22 +137,18 @@ fn connect_built_ins(
     Ok(())
 }
 
-fn assign_channels_to_used<'a>(
-    code: &Code,
+fn channels_of_used<'a>(
+    syntax: &Syntax,
     textures: &[&'a Variable],
 ) -> Result<Vec<(&'a Variable, usize)>, Diagnostic> {
-    let used: Vec<&Variable> = textures
-        .iter()
-        .copied()
-        .filter(|texture| !texture.uses.is_empty())
-        .collect();
-    for texture in &used {
-        let name = code.text(texture.name).to_lowercase();
-        if name.contains("buffer") || name == "bb" || name.starts_with("u_scene") {
-            return Err(code.fault_at(
-                texture.name,
-                "this reads another pass or an earlier frame, and only a single pass can be fitted",
-            ));
+    let with_channel = |&texture: &&'a Variable| Some((texture, syntax.channel_of(texture)?));
+    let (code, used) = (
+        &syntax.code,
+        Vec::from_iter(textures.iter().filter_map(with_channel)),
+    );
+    for (texture, _) in &used {
+        if code.text(texture.name).starts_with("u_scene") {
+            return Err(code.fault_at(texture.name, "this reads a 3D scene, which is not drawn"));
         }
         if !code.is(texture.ty.start, "sampler2D") || texture.ty.len() + texture.size.len() > 1 {
             return Err(code.fault_at(
@@ -161,7 +157,7 @@ fn assign_channels_to_used<'a>(
             ));
         }
     }
-    Ok(std::iter::zip(used.iter().copied(), assign_channels(code, &used)?).collect())
+    Ok(used)
 }
 
 /// The value of a uniform that has none of its own.

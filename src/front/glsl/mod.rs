@@ -47,6 +47,10 @@ pub(super) fn lift(
             watch::count_iterations(syntax, &mut rewrite, most),
             format!("vec4({})", watch::FOUND),
         ),
+        None if syntax.pass.is_clamped => (
+            String::new(),
+            format!("clamp({}, 0.0, 1.0)", interface.output),
+        ),
         None => (String::new(), interface.output),
     };
 

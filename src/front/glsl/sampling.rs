@@ -62,14 +62,13 @@ pub(super) fn definitions(syntax: &Syntax, named: [bool; CHANNELS], types: &[Dim
 }
 
 fn reads(syntax: &Syntax, dimension: Dimension, channels: &[usize]) -> String {
-    let (ty, (kind, axes, measured)) = (
-        type_name(dimension),
-        match dimension {
-            Dimension::Flat => ("2D", 2, 2),
-            Dimension::Cube => ("Cube", 3, 2),
-            Dimension::Volume => ("3D", 3, 3),
-        },
-    );
+    let (ty, kind) = (type_name(dimension), dimension.in_glsl());
+    // The numbers in a coordinate, and in a size.
+    let (axes, measured) = match dimension {
+        Dimension::Flat => (2, 2),
+        Dimension::Cube => (3, 2),
+        Dimension::Volume => (3, 3),
+    };
     let mut text = format!("struct {ty} {{ int index; }};\n");
     for &channel in channels {
         let [texture, sampler] = [TEXTURES, SAMPLERS].map(|first| first as usize + channel);

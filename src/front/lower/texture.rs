@@ -151,23 +151,27 @@ impl<'b> Sampler<'b> {
             chosen.remove(0);
             colour
         };
-        let mut position = at * level.sides[earlier.len()].unary(Op::FromInt);
+        let position = at * level.sides[earlier.len()].unary(Op::FromInt);
         if self.binding.filter == Filter::Nearest {
             return along(position.call(Func::Detach).floor());
         }
-        position = position - 0.5;
+        let mut exact = position.call(Func::Detach) - 0.5;
         if self.binding.is_drawn() {
             // A buffer that reads itself at the pixel's centre must not take in its neighbours.
-            let exact = position.call(Func::Detach);
             let centre = exact.unary(Op::Round);
-            let snapped = (exact - centre)
+            exact = (exact - centre)
                 .abs()
                 .less(LEAST_WEIGHT)
                 .select(centre, exact);
-            position = snapped.call_with(Func::Surrogate, position);
         }
-        let cell = position.call(Func::Detach).floor();
-        between(along(cell), along(cell + 1.0), position - cell)
+        let cell = exact.floor();
+        // A GPU reads some texel even at a coordinate that is NaN or infinite.
+        let weight = (exact - cell).max(0.0);
+        between(
+            along(cell),
+            along(cell + 1.0),
+            weight.call_with(Func::Surrogate, position),
+        )
     }
 
     /// `at` is a column, a row from the bottom and perhaps a layer, each a whole float.

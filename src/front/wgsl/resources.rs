@@ -8,7 +8,7 @@ use crate::front::bindings::{SAMPLERS, TEXTURES};
 use crate::front::rewrite::Rewrite;
 use crate::source::outline::wgsl::struct_members;
 use crate::source::outline::{Scope, Variable};
-use crate::source::{Code, Diagnostic, Input, Syntax, assign_channels};
+use crate::source::{Code, Diagnostic, Input, Syntax};
 
 pub(super) struct Connected {
     /// The channels' textures and samplers.
@@ -51,7 +51,10 @@ pub(super) fn connect(syntax: &Syntax, rewrite: &mut Rewrite) -> Result<Connecte
 
     let mut declarations =
         "fn sf_flip(uv: vec2f) -> vec2f { return vec2f(uv.x, 1 - uv.y); }\n".to_owned();
-    for (texture, channel) in std::iter::zip(&textures, assign_channels(code, &textures)?) {
+    for (texture, channel) in textures
+        .iter()
+        .filter_map(|it| Some((it, syntax.channel_of(it)?)))
+    {
         let name = code.text(texture.name);
         let [texture_binding, sampler_binding] =
             [TEXTURES, SAMPLERS].map(|first| first + channel as u32);

@@ -16,6 +16,7 @@ pub(super) fn read(
     span: Range<usize>,
     sampling: &mut [Sampling; CHANNELS],
     pass: &mut Pass,
+    index: usize,
 ) {
     if !files.text(span.clone()).contains("#iChannel") {
         return;
@@ -30,7 +31,7 @@ pub(super) fn read(
                 .strip_prefix(&format!("#ichannel{channel}"))
                 .unwrap_or("")
             {
-                "self" => pass.feeds[channel] = Feed::Pass(0, Dimension::Flat),
+                "self" => pass.feeds[channel] = Feed::Pass(index, Dimension::Flat),
                 "::wrapmodeclamp" => asked.wrap = Wrap::Clamp,
                 "::wrapmoderepeat" => asked.wrap = Wrap::Repeat,
                 "::wrapmodemirror" => asked.wrap = Wrap::Mirror,

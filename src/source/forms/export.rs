@@ -252,6 +252,7 @@ pub(super) fn add_tabs(
                 Canvas::Picture
             },
             feeds,
+            is_clamped: false,
         },
         own,
         earlier,

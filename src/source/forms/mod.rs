@@ -13,7 +13,8 @@ pub use self::export::{Sampling, Tab};
 use super::diagnostic::Diagnostic;
 use super::edits::Outlined;
 use super::files::{Files, Origin, text_of};
-use super::hosts::{Host, Stage};
+use super::hosts::targets::{self, Target};
+use super::hosts::{self, Host, Stage};
 use super::lexer::{Language, Token, lex};
 use super::passes::{Canvas, Feed, Pass};
 use super::preprocess::{Includes, Notes, Preprocessor};
@@ -130,31 +131,49 @@ pub(super) fn read(
     } else {
         Chosen::whole(files.add(name, &text, Some(origin)))
     };
-    let mut unit = if !is_export && Language::of(&text) == Language::Wgsl {
-        read_wgsl(files, chosen.own, setup)?
+    if !is_export && Language::of(&text) == Language::Wgsl {
+        read_wgsl(files, chosen.own, setup)?.with_channels(&[], 0)
     } else {
         let path = folder.zip(Path::new(name).file_name());
         let path = path.map(|(folder, name)| folder.join(name));
-        read_glsl(files, chosen, is_export, path.as_deref(), setup)?
-    };
-    let Outlined { code, outline } = &unit.shader;
-    let textures = channels::textures(code, outline);
-    for (texture, channel) in std::iter::zip(&textures, channels::assign_channels(code, &textures)?)
-    {
-        let name = code.text(texture.name);
-        if let Some((sampling, texel)) = unit.notes.hints.get(name).and_then(|hint| hint.texture) {
-            unit.sampling[channel] = sampling;
-            unit.pass.feeds[channel] = Feed::Plain(
-                Size {
-                    width: 1,
-                    height: 1,
-                },
-                texel,
-            );
-        }
-        unit.channels[channel] = Some(name.to_owned());
+        read_glsl(files, chosen, is_export, path.as_deref(), setup, index)
     }
-    Ok(unit)
+}
+
+impl Unit {
+    /// Gives each texture a channel. The unit is the pass of this index among the `targets`.
+    fn with_channels(mut self, targets: &[Target], index: usize) -> Result<Unit, Diagnostic> {
+        let (Outlined { code, outline }, feed) = (&self.shader, |name: &str| {
+            targets::feed(targets, index, name)
+        });
+        let counts_unread = self.earlier > 0 && self.form != Form::Isf;
+        self.channels =
+            channels::assign(code, outline, |name| feed(name).is_some(), counts_unread)?;
+        for (channel, name) in self.channels.iter().enumerate() {
+            let plain = |name| {
+                let (sampling, texel) = self.notes.hints.get(name)?.texture?;
+                Some((
+                    sampling,
+                    Feed::Plain(
+                        Size {
+                            width: 1,
+                            height: 1,
+                        },
+                        texel,
+                    ),
+                ))
+            };
+            let fed = |name| {
+                hosts::clamped(false)
+                    .zip(feed(name))
+                    .or_else(|| plain(name))
+            };
+            if let Some(fed) = name.as_deref().and_then(fed) {
+                (self.sampling[channel], self.pass.feeds[channel]) = fed;
+            }
+        }
+        Ok(self)
+    }
 }
 
 fn checked_text<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Diagnostic> {
@@ -184,6 +203,7 @@ fn read_glsl(
     is_export: bool,
     path: Option<&Path>,
     setup: &Setup,
+    index: Option<usize>,
 ) -> Result<Unit, Diagnostic> {
     let vertex = setup
         .vertex
@@ -197,6 +217,15 @@ fn read_glsl(
     if let Some(text) = host.fragment_text.clone() {
         chosen = Chosen::whole(text);
     }
+    let targets = std::mem::take(&mut host.targets);
+    let index = index.unwrap_or(targets.len().saturating_sub(1));
+    if let Some(target) = targets.get(index) {
+        (chosen.pass.canvas, chosen.pass.is_clamped) = (target.canvas.clone(), target.is_clamped);
+        chosen.earlier = targets.len() - 1;
+        for stage in [&mut host.fragment, &mut host.vertex] {
+            stage.prelude += &format!("\n{}", target.prelude);
+        }
+    }
     if let Some(sampling) = host.sampling {
         chosen.sampling.fill(sampling);
     }
@@ -206,6 +235,7 @@ fn read_glsl(
             chosen.own[0].clone(),
             &mut chosen.sampling,
             &mut chosen.pass,
+            index,
         );
     }
     let mut notes = Notes {
@@ -262,7 +292,7 @@ fn read_glsl(
         defaults: &host.defaults,
         leaves_zero: host.leaves_zero,
     };
-    Ok(Unit {
+    let unit = Unit {
         form: host.form,
         shader: uniforms::supply(shader, &given, &mut notes.hints, &mut warnings)?,
         own: chosen.own,
@@ -273,7 +303,8 @@ fn read_glsl(
         channels: Default::default(),
         alpha: host.alpha,
         warnings,
-    })
+    };
+    unit.with_channels(&targets, index)
 }
 
 /// One stage's preprocessed tokens as plain GLSL.

@@ -6,11 +6,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Host, Stage};
+use super::{Host, Stage, targets};
 use crate::source::Form;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::files::{Files, span_within, text_of};
@@ -21,7 +20,6 @@ use crate::source::vocabulary::float_components;
 
 const DECLARATIONS: &str = "
 uniform vec2 RENDERSIZE; uniform float TIME, TIMEDELTA; uniform vec4 DATE; uniform int FRAMEINDEX;
-const int PASSINDEX = 0;
 in vec2 isf_FragNormCoord;
 ";
 
@@ -50,8 +48,6 @@ struct Json<'a> {
     passes: Vec<Map<String, Value>>,
     #[serde(default)]
     imported: Value,
-    #[serde(rename = "PERSISTENT_BUFFERS")]
-    persistent_buffers: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -89,27 +85,26 @@ pub(super) fn host(
     let fault = |files: &Files, cause: String| files.fault_at(comment.span(), cause);
     let json: Json = serde_json::from_str(text[2..].trim_end_matches("*/"))
         .map_err(|cause| fault(files, format!("this ISF header is not valid: {cause}")))?;
-    if json.passes.len() > 1
-        || json.passes.iter().any(|pass| pass.contains_key("TARGET"))
-        || json.persistent_buffers.is_some()
-    {
-        return Err(fault(
-            files,
-            "this shader has several passes or a buffer, and only a single pass can be fitted"
-                .into(),
-        ));
-    }
+    let default_of = |name: &str| {
+        let mut inputs =
+            (json.inputs.iter()).filter_map(|raw| serde_json::from_str(raw.get()).ok());
+        let input: Input = inputs.find(|input: &Input| input.name == name)?;
+        input.default?.get().trim_matches('"').parse().ok()
+    };
+    let targets = targets::of_isf(&json.passes, default_of).map_err(|cause| fault(files, cause))?;
+    let samplers = targets.iter().filter_map(|target| target.sampler.clone());
+    let mut images = Vec::from_iter(std::collections::BTreeSet::from_iter(samplers));
 
     let mut host = Host {
         sampling: super::clamped(false),
         leaves_zero: true,
+        targets,
         ..Host::plain(Form::Isf)
     };
     let span = |raw: &RawValue| {
         let Range { start, end } = span_within(&text, raw.get().trim_matches('"'));
         comment.start + start..comment.start + end
     };
-    let mut images = Vec::new();
     for raw in json.inputs {
         let input: Input = serde_json::from_str(raw.get()).map_err(|cause| {
             files.fault_at(span(raw), format!("this input is not valid: {cause}"))

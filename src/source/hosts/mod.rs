@@ -7,6 +7,7 @@ mod godot;
 mod isf;
 mod kodelife;
 mod skia;
+pub(super) mod targets;
 mod three;
 mod three_module;
 
@@ -16,6 +17,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
+use self::targets::Target;
 use super::diagnostic::Diagnostic;
 use super::edits::{Edits, Outlined};
 use super::files::Files;
@@ -61,6 +63,8 @@ pub(super) struct Host {
     pub fragment_text: Option<Range<usize>>,
     /// The vertex shader's text, unless one is given.
     pub vertex_text: Option<Range<usize>>,
+    /// The passes that share its file, if it can have several. The last is shown.
+    pub targets: Vec<Target>,
     pub hints: Hints,
     pub defaults: BTreeMap<String, Entry>,
 }
@@ -79,6 +83,7 @@ impl Host {
             epilogue: String::new(),
             fragment_text: None,
             vertex_text: None,
+            targets: Vec::new(),
             hints: Hints::default(),
             defaults: BTreeMap::new(),
         }
@@ -117,12 +122,15 @@ impl Host {
             .or_else(|| bonzomatic::host(&words))
             .or_else(|| kodelife::host(files, &words))
             .or_else(|| three::host(&words));
-        Ok(host.unwrap_or_else(|| Self::plain(Form::Main)))
+        Ok(Self {
+            targets: targets::of_macros(&text, &words),
+            ..host.unwrap_or_else(|| Self::plain(Form::Main))
+        })
     }
 }
 
 /// Clamped and filtered, as most hosts read a picture.
-fn clamped(upside_down: bool) -> Option<Sampling> {
+pub(super) fn clamped(upside_down: bool) -> Option<Sampling> {
     Some(Sampling {
         wrap: Wrap::Clamp,
         filter: Filter::Linear,
