@@ -112,9 +112,9 @@ fn godot_draws_the_same_picture() {
         #define fragment main
         #define UV (vec2(gl_FragCoord.x, 32.0 - gl_FragCoord.y) / vec2(48.0, 32.0))
         #define dFdy(x) (-dFdy(x))
-        #define texture(picture, uv) texture(picture, vec2(uv.x, 1.0 - uv.y))
-        #define textureLod(picture, uv, level) textureLod(picture, vec2(uv.x, 1.0 - uv.y), level)
-        #define texelFetch(picture, at, level) texelFetch(picture, ivec2(at.x, 7 - at.y), level)";
+        #define texture(picture, uv) texture(picture, vec2((uv).x, 1.0 - (uv).y))
+        #define textureLod(picture, uv, level) textureLod(picture, vec2((uv).x, 1.0 - (uv).y), level)
+        #define texelFetch(picture, at, level) texelFetch(picture, ivec2((at).x, 7 - (at).y), level)";
     assert_redraws(Format::Godot, true, |text| {
         assert!(
             !text.contains("- -") && !text.contains("-(-"),

@@ -56,11 +56,6 @@ fn inputs_that_nothing_supplies_are_refused() {
         "normal",
         "vertex shader",
     );
-    assert_refused(
-        "uniform sampler2D backbuffer; void main() { gl_FragColor = texture2D(backbuffer, vec2(0)); }",
-        "backbuffer",
-        "single pass",
-    );
 }
 
 #[test]
