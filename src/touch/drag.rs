@@ -5,10 +5,11 @@
 
 use nalgebra::{DMatrix, DVector, Matrix2};
 
-use super::grip::{Grip, TRIAL};
+use super::grip::Grip;
+use super::lever::TRIAL;
 use super::probe::Probe;
-use super::{Point, Touch, outline, rounded};
-use crate::engine::RunError;
+use super::{Colour, Point, Touch, outline, rounded, scattered};
+use crate::engine::{RunError, SIDE, TILE};
 
 /// The longest stride, in units.
 const STRIDE: f32 = 6.0;
@@ -19,7 +20,16 @@ const HIDDEN: f32 = 0.02;
 /// The fraction of a unit that the digits of a value must tell apart.
 const PRECISION: f32 = 0.1;
 
+/// How far the edges may be pulled while none is in sight, in units.
+const FARTHEST_BLIND: f32 = 18.0;
+/// How far a grip is pulled to see whether it holds, in units, and how many are tried on each set of edges.
+const REHEARSAL: f32 = 24.0;
+const MOST_REHEARSED: usize = 6;
+/// What a grip's merit counts for, beside that of the likelier one before it.
+const DISCOUNT: f32 = 0.93;
+
 /// A shape or an edge in the hand.
+#[derive(Clone)]
 pub struct Drag {
     /// Its values are those that the drag has reached.
     touch: Touch,
@@ -34,21 +44,49 @@ pub struct Drag {
     weights: DVector<f32>,
     /// How far the pointer has been followed.
     goal: Point,
+    /// While no edge is in sight, the drag as it was when one last was.
+    last_seen: Option<Box<Drag>>,
 }
 
 impl Touch {
     /// Takes hold of the edge within `reach` of a point, or else of the shape around it, or else of the
     /// nearest edge that can move. None if no free wire moves any of those.
-    pub fn grab(&self, point: [f32; 2], reach: f32) -> Result<Option<Drag>, RunError> {
+    ///
+    /// A wire that moves an edge a little may only scramble the picture further on, so each grip is
+    /// rehearsed along the `heading` on which the pointer has set out.
+    pub fn grab(
+        &self,
+        point: [f32; 2],
+        reach: f32,
+        heading: [f32; 2],
+    ) -> Result<Option<Drag>, RunError> {
         let outline = self.outline(point.into())?;
         let rim = outline::rim(&outline, reach, self.unit());
         let nearest = &outline[..outline.len().min(1)];
+        let heading = Point::from(heading)
+            .try_normalize(0.0)
+            .unwrap_or(Point::x());
+        let (mut best, mut most, mut worth) = (None, 0.0, 1.0);
         for hits in [&rim, &outline, nearest] {
-            if let Some(grip) = self.grip(hits)? {
-                return Ok(Some(Drag::new(self.clone(), grip)));
+            // However well a later grip held, it could not make up for being unlikelier.
+            if hits.is_empty() || most >= worth {
+                continue;
             }
+            let mut own_worth = worth;
+            for grip in self.grips(hits)?.take(MOST_REHEARSED) {
+                let drag = Drag::new(self.clone(), grip);
+                let merit = own_worth * drag.clone().rehearse(heading)?;
+                if merit > most {
+                    (best, most) = (Some(drag), merit);
+                }
+                own_worth *= DISCOUNT;
+                if most >= own_worth {
+                    break;
+                }
+            }
+            worth *= 0.6;
         }
-        Ok(None)
+        Ok(best)
     }
 }
 
@@ -66,6 +104,7 @@ impl Drag {
             weights: DVector::repeat(probes.len(), 1.0),
             probes,
             goal: Point::zeros(),
+            last_seen: None,
         }
     }
 
@@ -78,9 +117,56 @@ impl Drag {
         );
         for taken in 1..strides + SETTLING {
             self.goal = from.lerp(&offset, (taken as f32 / strides as f32).min(1.0));
+            let before = self.last_seen.take().unwrap_or_else(|| self.clone().into());
             self.step();
             self.measure();
+            // A place or a size goes on as it began, even behind something else. Other wires may do anything.
+            if self.weights.max() == HIDDEN
+                && !self.wires.iter().all(|&wire| self.touch.is_length(wire))
+            {
+                if (self.goal - before.goal).norm() > FARTHEST_BLIND * self.touch.unit() {
+                    *self = *before;
+                    return;
+                }
+                self.last_seen = Some(before);
+            }
         }
+    }
+
+    /// From 0 to 1: how well the edges stay in sight on a short pull, and how like themselves they arrive.
+    fn rehearse(mut self, heading: Point) -> Result<f32, RunError> {
+        let (unit, began) = (self.touch.unit(), self.patches()?);
+        // A lone edge can only be seen to move across itself.
+        let heading = match &self.probes[..] {
+            [edge] => edge.normal * edge.normal.dot(&heading).signum(),
+            _ => heading,
+        };
+        let mut merit = 0.0;
+        for share in [1.0 / 3.0, 2.0 / 3.0, 1.0] {
+            self.pull((heading * share * REHEARSAL * unit).into());
+            let ended = self.patches()?;
+            let has_followed = self.goal.norm() > (share - 0.1) * REHEARSAL * unit;
+            let likeness = |probe: usize| {
+                let (began, ended) = (&began[probe], &ended[probe]);
+                let mean = began.iter().sum::<Colour>() / began.len() as f32;
+                let spread: f32 = began.iter().map(|old| (old - mean).norm_squared()).sum();
+                let pairs = began.iter().zip(ended);
+                let error: f32 = pairs.map(|(old, new)| (new - old).norm_squared()).sum();
+                0.3 * self.weights[probe] + 0.7 * spread / (spread + error).max(f32::MIN_POSITIVE)
+            };
+            let count = self.probes.len();
+            merit += f32::from(has_followed) * (0..count).map(likeness).sum::<f32>() / count as f32;
+        }
+        Ok(0.01 + 0.33 * merit)
+    }
+
+    /// The colours of a small square around each edge.
+    fn patches(&self) -> Result<Vec<Vec<Colour>>, RunError> {
+        let reach = Point::repeat(5.0 * self.touch.unit());
+        let square = |centre: Point| scattered(centre - reach, 2.0 * reach, SIDE);
+        let points = Vec::from_iter(self.centres().into_iter().flat_map(square));
+        let colours = self.touch.colours(&self.touch.values, &points)?;
+        Ok(colours.chunks(TILE).map(Vec::from).collect())
     }
 
     /// Each wire that is held, with no more digits than show. One that has hardly moved is as it was.

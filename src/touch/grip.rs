@@ -7,31 +7,19 @@
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::outline::{self, Hit};
-use super::probe::{Probe, Sighting};
-use super::{Colour, Point, Touch, Watch, plain_share};
+use super::lever::Lever;
+use super::outline::Hit;
+use super::probe::Probe;
+use super::{Colour, Touch, Watch, plain_share};
 use crate::engine::RunError;
 use crate::source::{Doubt, Role};
 
 const MOST_WIRES: usize = 4;
 /// The most wires whose effect on the rest of the picture is looked at.
-const MOST_WEIGHED: usize = 32;
+const MOST_WEIGHED: usize = 48;
 /// The least share of the motion that one wire must add, and that all must give together.
 const LEAST_GAIN: f32 = 0.08;
 const LEAST_TOTAL: f32 = 0.2;
-/// How far a wire is made to move an edge, in units, to measure its speed.
-pub(super) const TRIAL: f32 = 4.0;
-
-/// How one wire moves the edges of an outline.
-pub(super) struct Lever {
-    pub wire: usize,
-    /// A change that moves the fastest of them by about [`TRIAL`].
-    pub step: f32,
-    /// How far that moves each, in pixels along its normal.
-    pub shifts: DVector<f32>,
-    /// From 0 to 1: how well the edges keep their look.
-    fidelity: f32,
-}
 
 /// Some edges, and the wires that move them.
 pub(super) struct Grip {
@@ -40,66 +28,9 @@ pub(super) struct Grip {
 }
 
 impl Touch {
-    /// The levers among `wires` on an outline.
-    pub(super) fn levers(&self, hits: &[Hit], wires: &[usize]) -> Result<Vec<Lever>, RunError> {
-        let is_smooth = |&wire: &usize| !matches!(self.wire(wire).role, Role::Colour | Role::Count);
-        let wires: Vec<usize> = wires.iter().copied().filter(is_smooth).collect();
-        let acting = self.watch(outline::lines(hits))?.acting(&wires);
-        let probes: Vec<Probe> = hits.iter().map(|hit| hit.probe.clone()).collect();
-        let levers = acting.into_par_iter();
-        Ok(Vec::from_par_iter(
-            levers.filter_map(|wire| self.lever(wire, &probes)),
-        ))
-    }
-
-    /// Nothing says how fast a wire is, so its step is tuned until the edges move by a few pixels.
-    fn lever(&self, wire: usize, probes: &[Probe]) -> Option<Lever> {
-        let centres: Vec<Point> = probes.iter().map(|probe| probe.point).collect();
-        let sight = |step| self.sight(&self.moved(wire, step), probes, &centres);
-        let (wanted, nudge) = (TRIAL * self.unit(), self.nudge(wire));
-        let (mut step, mut most) = (nudge / 4.0, 40.0 * nudge);
-        let mut ahead = sight(step);
-        for _ in 0..5 {
-            let shifts = ahead.iter().flatten().map(|seen| seen.shift.abs());
-            let farthest = shifts.fold(0.0, f32::max);
-            let lost = ahead.iter().filter(|seen| seen.is_none()).count();
-            let factor = if 3 * lost > probes.len() {
-                most = step / 2.0;
-                0.2
-            } else {
-                (wanted / farthest).min(8.0).min(most / step)
-            };
-            if (0.6..1.6).contains(&factor) {
-                break;
-            }
-            step *= factor;
-            ahead = sight(step);
-        }
-        // An edge that does not go back as it went forward was only mistaken for another.
-        let both_ways = |pair: (&Option<Sighting>, Option<Sighting>)| {
-            let (ahead, back) = ((*pair.0)?, pair.1?);
-            let shift = (ahead.shift - back.shift) / 2.0;
-            let is_steady = (ahead.shift + back.shift).abs() < 0.8 * shift.abs();
-            (is_steady && shift.abs() > 0.1 * wanted).then_some((shift, ahead.cost.max(back.cost)))
-        };
-        let moves: Vec<_> = ahead.iter().zip(sight(-step)).map(both_ways).collect();
-        let shifts = moves.iter().map(|moved| moved.map_or(0.0, |moved| moved.0));
-        let shifts = DVector::from_iterator(moves.len(), shifts);
-        let costs = moves.iter().flatten();
-        let cost: f32 = costs.map(|(shift, cost)| shift.abs() * cost).sum();
-        (shifts.amax() > 0.3 * wanted).then(|| Lever {
-            wire,
-            step,
-            fidelity: 1.0 - cost / shifts.lp_norm(1),
-            shifts,
-        })
-    }
-
-    /// The free wires that shift these edges as one, if any do. A lone edge is rather moved by resizing.
-    pub(super) fn grip(&self, hits: &[Hit]) -> Result<Option<Grip>, RunError> {
-        if hits.is_empty() {
-            return Ok(None);
-        }
+    /// Sets of free wires that shift these edges as one, the likeliest first. Each does without the
+    /// leading wires of those before it. A lone edge is rather moved by resizing.
+    pub(super) fn grips(&self, hits: &[Hit]) -> Result<impl Iterator<Item = Grip>, RunError> {
         let arcs = DVector::from_iterator(hits.len(), hits.iter().map(|hit| hit.arc(self.unit())));
         let weights = arcs.map(|arc| arc.powf(0.25)).normalize();
         let normals = DMatrix::from_fn(hits.len(), 2, |hit, axis| {
@@ -108,17 +39,29 @@ impl Touch {
         let direction = |lever: &Lever| lever.shifts.component_mul(&weights).normalize();
 
         let mut levers = self.levers(hits, &Vec::from_iter(self.free_wires()))?;
-        let promise = |lever: &Lever| normals.tr_mul(&direction(lever)).norm() * lever.fidelity;
+        let promise = |lever: &Lever| {
+            let likelihood = if self.is_length(lever.wire) { 1.0 } else { 0.7 };
+            normals.tr_mul(&direction(lever)).norm() * lever.fidelity * likelihood
+        };
         levers.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
-        levers.truncate(if hits.len() > 2 {
-            MOST_WEIGHED
-        } else {
-            4 * MOST_WEIGHED
-        });
+        levers.truncate(MOST_WEIGHED);
         let overview = self.overview()?;
         let weigh = |lever: Lever| Candidate::new(&overview, &arcs, direction(&lever), lever);
         let mut candidates: Vec<Candidate> = levers.into_par_iter().map(weigh).collect();
+        Ok(std::iter::from_fn(move || {
+            let grip = self.choose(hits, &normals, candidates.clone())?;
+            candidates.retain(|candidate| candidate.lever.wire != grip.levers[0].wire);
+            Some(grip)
+        }))
+    }
 
+    /// Each row of `normals` is that of a hit, times the hit's weight.
+    fn choose(
+        &self,
+        hits: &[Hit],
+        normals: &DMatrix<f32>,
+        mut candidates: Vec<Candidate>,
+    ) -> Option<Grip> {
         let (mut left, mut chosen) = (normals.clone(), Vec::<Candidate>::new());
         while chosen.len() < MOST_WIRES {
             // The edges of whatever lies in front belong to other wires, which act farther afield.
@@ -147,21 +90,23 @@ impl Touch {
             chosen.push(best);
         }
 
-        let given = &normals - left;
-        let follows =
-            |&hit: &usize| given.row(hit).dot(&normals.row(hit)) > 0.1 * weights[hit].powi(2);
+        let given = normals - left;
+        let follows = |&hit: &usize| {
+            given.row(hit).dot(&normals.row(hit)) > 0.1 * normals.row(hit).norm_squared()
+        };
         let kept: Vec<usize> = (0..hits.len()).filter(follows).collect();
         let of_kept = |Candidate { lever, .. }| Lever {
             shifts: lever.shifts.select_rows(&kept),
             ..lever
         };
-        Ok((given.norm_squared() > LEAST_TOTAL).then(|| Grip {
+        (given.norm_squared() > LEAST_TOTAL).then(|| Grip {
             probes: kept.iter().map(|&hit| hits[hit].probe.clone()).collect(),
             levers: chosen.into_iter().map(of_kept).collect(),
-        }))
+        })
     }
 }
 
+#[derive(Clone)]
 struct Candidate {
     lever: Lever,
     /// The part of its motion that the wires chosen so far cannot give.

@@ -2,11 +2,12 @@
 //!
 //! A [`Touch`] nudges wires and watches a few samples, which needs no kernel but the one that draws.
 //! `spot` ranks wires that way, and solves for a colour. For a drag, `outline` finds the edges around
-//! a point and lays a `probe` across each, `grip` chooses the few wires that move those, and `drag`
+//! a point and lays a `probe` across each, `lever` measures how each wire moves those, `grip` chooses a few, and `drag`
 //! keeps them under the pointer. Points are in pixels, as `fragCoord` counts them.
 
 mod drag;
 mod grip;
+mod lever;
 mod outline;
 mod probe;
 mod spot;
@@ -55,6 +56,10 @@ impl Touch {
 
     fn wire(&self, wire: usize) -> &Wire {
         &self.source.wires()[wire]
+    }
+
+    fn is_length(&self, wire: usize) -> bool {
+        matches!(self.wire(wire).role, Role::Position | Role::Size)
     }
 
     fn free_wires(&self) -> impl Iterator<Item = usize> {

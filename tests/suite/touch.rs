@@ -1,6 +1,6 @@
 //! Dragging and picking, without the window.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -48,7 +48,10 @@ fn names(touch: &Touch, wires: impl IntoIterator<Item = usize>) -> Vec<&str> {
 
 /// The wires that a drag changes, in source order, with their new values.
 fn dragged(touch: &Touch, from: [f32; 2], offset: [f32; 2]) -> Vec<(usize, f32)> {
-    let mut drag = touch.grab(from, REACH).unwrap().expect("something to hold");
+    let mut drag = touch
+        .grab(from, REACH, offset)
+        .unwrap()
+        .expect("something to hold");
     drag.pull(offset);
     let mut changes = drag.changes();
     changes.retain(|&(wire, value)| value != touch.values[wire]);
@@ -123,7 +126,12 @@ fn a_drag_keeps_to_locks_and_ranges() {
         "",
         "c = vec4(.3 * float(p.x < 99. /*@fixed*/));",
     ));
-    assert!(nothing.grab([90.0, 90.0], REACH).unwrap().is_none());
+    assert!(
+        nothing
+            .grab([90.0, 90.0], REACH, [9.0, 0.0])
+            .unwrap()
+            .is_none()
+    );
 }
 
 #[test]
@@ -169,7 +177,7 @@ fn a_lit_and_gamma_corrected_colour_is_solved_for() {
     assert!((0..3).all(|channel| (drawn[channel] - wanted[channel]).abs() < 1.0 / 255.0));
 }
 
-/// The sum of the colours of a square of pixels, counted as `fragCoord` is.
+/// The channels of a square of pixels, counted as `fragCoord` is.
 fn block(picture: &Picture, [x, y]: [i32; 2], radius: i32) -> Vec<f32> {
     let pixel = |x: i32, y: i32| {
         let [x, y] = [
@@ -183,7 +191,7 @@ fn block(picture: &Picture, [x, y]: [i32; 2], radius: i32) -> Vec<f32> {
     rows.flat_map(|(x, y)| pixel(x, y)).collect()
 }
 
-/// The plainest edge in the middle of a picture, and the axis or diagonal that crosses it.
+/// The plainest edge in the middle of a picture, and the axis that crosses it.
 fn plainest_edge(picture: &Picture) -> Option<([i32; 2], [i32; 2])> {
     let contrast = |&([x, y], [dx, dy]): &([i32; 2], [i32; 2])| {
         let sides = [3, -3].map(|far| block(picture, [x + far * dx, y + far * dy], 2));
@@ -208,7 +216,7 @@ fn plainest_edge(picture: &Picture) -> Option<([i32; 2], [i32; 2])> {
 
 /// Pulls the plainest edge of a shader 16 pixels across. Block matching, which shares nothing with
 /// the drag, then says where that edge went. None if the shader shows no edge.
-fn pull_across(path: &PathBuf, folder: Option<&PathBuf>) -> Result<Option<bool>, Error> {
+fn pull_across(path: &Path, folder: Option<&Path>) -> Result<Option<bool>, Error> {
     let (shader, inputs) = (
         Shader::open(path)?,
         Inputs {
@@ -231,14 +239,14 @@ fn pull_across(path: &PathBuf, folder: Option<&PathBuf>) -> Result<Option<bool>,
         reasons.iter().map(Option::is_none).collect(),
         &inputs,
     )?;
+    let offset = [dx, dy].map(|along| 16.0 * along as f32);
     let (began, mut values) = (Instant::now(), touch.values.clone());
-    let changes =
-        touch
-            .grab([x as f32 + 0.5, y as f32 + 0.5], REACH)?
-            .map_or(vec![], |mut drag| {
-                drag.pull([16.0 * dx as f32, 16.0 * dy as f32]);
-                drag.changes()
-            });
+    let changes = touch
+        .grab([x as f32 + 0.5, y as f32 + 0.5], REACH, offset)?
+        .map_or(vec![], |mut drag| {
+            drag.pull(offset);
+            drag.changes()
+        });
     let took = began.elapsed();
     changes
         .iter()
@@ -280,7 +288,7 @@ fn drag_figures() {
     let pictures = std::env::var("PICTURES").ok().map(PathBuf::from);
     let verdicts = paths
         .iter()
-        .filter_map(|path| pull_across(path, pictures.as_ref()).ok()?);
+        .filter_map(|path| pull_across(path, pictures.as_deref()).ok()?);
     let verdicts: Vec<bool> = verdicts.collect();
     let landed = verdicts.iter().filter(|&&has_landed| has_landed).count();
     println!("{landed} of {} landed within a pixel", verdicts.len());

@@ -70,7 +70,10 @@ impl Touching {
             }
             _ => {}
         }
-        self.worker.ask((request, [0.0; 2]));
+        // A grab waits for its first pull.
+        if self.hold.is_none() {
+            self.worker.ask((request, [0.0; 2]));
+        }
     }
 
     /// Compiles what a touch needs while the pointer is still on its way.

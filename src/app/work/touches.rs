@@ -90,7 +90,7 @@ fn work(
         }
         &Ask::Spot(point) => Answer::Spot(touch.spot(point)?),
         &Ask::Grab { point, reach } => {
-            match recall(drag, request.clone(), || touch.grab(point, reach))? {
+            match recall(drag, request.clone(), || touch.grab(point, reach, offset))? {
                 Some(drag) => {
                     drag.pull(offset);
                     Answer::Pulled {
