@@ -25,6 +25,8 @@ const FARTHEST_BLIND: f32 = 18.0;
 /// How far a grip is pulled to see whether it holds, in units, and how many are tried on each set of edges.
 const REHEARSAL: f32 = 24.0;
 const MOST_REHEARSED: usize = 6;
+/// A grip that holds no better than this would only spoil the picture.
+const LEAST_MERIT: f32 = 0.1;
 /// What a grip's merit counts for, beside that of the likelier one before it.
 const DISCOUNT: f32 = 0.93;
 
@@ -66,7 +68,7 @@ impl Touch {
         let heading = Point::from(heading)
             .try_normalize(0.0)
             .unwrap_or(Point::x());
-        let (mut best, mut most, mut worth) = (None, 0.0, 1.0);
+        let (mut best, mut most, mut worth) = (None, LEAST_MERIT, 1.0);
         for hits in [&rim, &outline, nearest] {
             // However well a later grip held, it could not make up for being unlikelier.
             if hits.is_empty() || most >= worth {
@@ -157,7 +159,7 @@ impl Drag {
             let count = self.probes.len();
             merit += f32::from(has_followed) * (0..count).map(likeness).sum::<f32>() / count as f32;
         }
-        Ok(0.01 + 0.33 * merit)
+        Ok(merit / 3.0)
     }
 
     /// The colours of a small square around each edge.

@@ -38,7 +38,9 @@ impl Touch {
         });
         let direction = |lever: &Lever| lever.shifts.component_mul(&weights).normalize();
 
-        let mut levers = self.levers(hits, &Vec::from_iter(self.free_wires()))?;
+        // What is being moved keeps its size, and so does whatever frames it.
+        let may_help = |&wire: &usize| hits.len() <= 2 || self.wire(wire).role != Role::Size;
+        let mut levers = self.levers(hits, &Vec::from_iter(self.free_wires().filter(may_help)))?;
         let promise = |lever: &Lever| {
             let likelihood = if self.is_length(lever.wire) { 1.0 } else { 0.7 };
             normals.tr_mul(&direction(lever)).norm() * lever.fidelity * likelihood
@@ -66,15 +68,16 @@ impl Touch {
         while chosen.len() < MOST_WIRES {
             // The edges of whatever lies in front belong to other wires, which act farther afield.
             let least_focus = chosen.first().map_or(0.0, |first| 0.4 * first.focus);
-            // Perspective changes the size of what is moved, and that is not to be made up for.
-            let is_resize = |candidate: &Candidate| {
-                chosen.len() >= 2 && self.wire(candidate.lever.wire).role == Role::Size
-            };
+            let leader = chosen
+                .first()
+                .map(|first| self.wire(first.lever.wire).group);
             let score = |candidate: &Candidate| {
                 let novelty = candidate.direction.norm_squared();
                 let gain = left.tr_mul(&candidate.direction).norm_squared() / novelty;
-                let is_useful = novelty > 0.1 && gain > LEAST_GAIN && !is_resize(candidate);
-                (is_useful && candidate.focus >= least_focus).then_some(gain * candidate.appeal)
+                let is_useful = novelty > 0.1 && gain > LEAST_GAIN;
+                let is_mate = Some(self.wire(candidate.lever.wire).group) == leader;
+                let appeal = candidate.appeal * if is_mate { 2.0 } else { 1.0 };
+                (is_useful && candidate.focus >= least_focus).then_some(gain * appeal)
             };
             let scored = candidates.iter().map(score).enumerate();
             let scored = scored.filter_map(|(place, score)| Some((place, score?)));

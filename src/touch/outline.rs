@@ -88,7 +88,11 @@ pub(super) fn lines(hits: &[Hit]) -> Vec<Point> {
 
 /// The sharp edges within `reach`: one for a rim, and two for a corner or for the sides of a thin line.
 pub(super) fn rim(outline: &[Hit], reach: f32, unit: f32) -> Vec<Hit> {
-    let mut rim: Vec<Hit> = vec![];
+    // A small shape keeps a middle to be moved by.
+    let room = outline
+        .get(RAYS - 1)
+        .map_or(reach, |farthest| 0.25 * farthest.distance);
+    let (reach, mut rim) = (reach.min(room.max(1.5 * unit)), Vec::<Hit>::new());
     for hit in (outline.iter()).filter(|hit| hit.is_sharp && hit.distance <= reach) {
         let is_another = |known: &Hit| {
             let (known, probe) = (&known.probe, &hit.probe);

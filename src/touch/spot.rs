@@ -2,6 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::{Colour, NUDGE, OVERVIEW, Point, Touch, rounded, scattered};
 use crate::engine::RunError;
@@ -34,15 +35,16 @@ impl Touch {
             let share = moved as f32 / lever.shifts.len() as f32;
             scores[lever.wire] = scores[lever.wire].max(0.8 * share);
         }
-        // A wire that draws much else says less about this spot.
+        // A wire that draws much else says less about this spot, and a locked one is of less use.
         let scored = scores
             .into_par_iter()
             .enumerate()
             .filter(|scored| scored.1 > 0.0);
         let discounted = |(wire, score): (usize, f32)| {
+            let worth = if self.free[wire] { 1.0 } else { 0.4 };
             (
                 wire,
-                score / (1.0 + 2.0 * overview.share(wire, self.nudge(wire))),
+                worth * score / (1.0 + 2.0 * overview.share(wire, self.nudge(wire))),
             )
         };
         let ranked = descending(scored.map(discounted).collect());
@@ -125,7 +127,12 @@ impl Touch {
         let shares: Vec<_> = acting.into_par_iter().map(own_share).collect();
         let most = shares.iter().map(|share| share.1).fold(0.0, f32::max);
         let own = shares.iter().filter(|share| share.1 >= OWN_SHARE * most);
-        Ok(own.map(|share| share.0).collect())
+        // A stroke that crosses a shape's sides is about its top too.
+        let groups = FxHashSet::from_iter(own.map(|share| self.wire(share.0).group));
+        Ok(Vec::from_iter(
+            self.free_wires()
+                .filter(|&wire| groups.contains(&self.wire(wire).group)),
+        ))
     }
 
     /// The wires that differ from `earlier`, with first the one whose return would change the picture most.

@@ -1,12 +1,12 @@
 //! Why a fit is poor, and a button for the step that is most likely to help.
 
-use egui::{Label, Rect, ScrollArea, Ui, vec2};
+use egui::{Button, Label, Rect, ScrollArea, Ui, vec2};
 
 use super::widgets::primary;
 use crate::app::App;
 use crate::app::actions::Action;
 use crate::app::work::touches::Ask;
-use crate::fit::Region;
+use crate::fit::{Ending, Region};
 use crate::source::Wire;
 
 #[derive(Clone, Copy)]
@@ -29,7 +29,11 @@ impl App {
             Step::FitWithin(region) => format!("Fit {region} alone"),
             Step::Reseed => "Search again from here".into(),
         };
-        if ui.add(primary(ui, &words).truncate()).clicked() {
+        let button = match self.fitting.ending {
+            Some(Ending::Stuck) => primary(ui, &words),
+            _ => Button::new(words),
+        };
+        if ui.add(button.truncate()).clicked() {
             self.take_step(step, wires);
         }
         ScrollArea::vertical().show(ui, |ui| {

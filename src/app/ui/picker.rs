@@ -48,7 +48,7 @@ pub fn hex(ui: &mut Ui, values: [f32; 3], name: &str) -> Option<[f32; 3]> {
         .id(id)
         .code_editor()
         .lock_focus(false);
-    let field = ui.add(field.desired_width(62.0)).accessible_name(name);
+    let field = ui.add(field.desired_width(70.0)).accessible_name(name);
     if field.gained_focus() {
         super::widgets::select(ui.ctx(), id, 0..own.len());
     }

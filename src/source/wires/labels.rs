@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::literals::Literal;
 use super::lookup::stem;
-use super::names::{Given, Namer, step};
+use super::names::{Namer, step};
 use super::{Role, Wire};
 use crate::source::code::Code;
 use crate::source::flow::{Expr, Flow, Form};
@@ -36,29 +36,43 @@ pub(super) fn set(flow: &Flow, namer: &Namer, literals: &[Literal], wires: &mut 
     };
     let wordings: Vec<Wording> = (0..wires.len()).map(&mut wording).collect();
     let mut labels: Vec<String> = wordings.iter().map(|wording| wording.label(0)).collect();
-    for index in alike(&labels).concat() {
-        labels[index] = wordings[index].label(1);
+    for fullness in 1..=2 {
+        for group in alike(&labels) {
+            let fuller = Vec::from_iter(group.iter().map(|&at| wordings[at].label(fullness)));
+            if fuller.iter().any(|label| *label != fuller[0]) {
+                (group.into_iter().zip(fuller)).for_each(|(index, label)| labels[index] = label);
+            }
+        }
     }
     for place in 0..MOST_HINTS {
         for group in alike(&labels) {
-            let hint = |index: usize| wordings[index].hints.get(place);
+            let hint = |index: usize| wordings[index].hints.get(place).copied();
             if group.iter().any(|&index| hint(index) != hint(group[0])) {
                 for (index, hint) in group.iter().filter_map(|&at| Some((at, hint(at)?))) {
-                    let (label, rest) = labels[index]
-                        .split_once(" · ")
-                        .unwrap_or((&labels[index], ""));
-                    labels[index] = match rest {
-                        _ if labels[index].split([' ', '.']).any(|word| word == *hint) => continue,
-                        "" => format!("{hint} · {label}"),
-                        _ => format!("{label} {hint} · {rest}"),
-                    };
+                    labels[index] = qualified(&labels[index], hint);
                 }
             }
         }
     }
-    let mut given = Given::default();
+    // What is drawn several times in the same words is counted: `bubble 2 · radius`.
+    for group in alike(&labels) {
+        for (index, count) in group.into_iter().zip(1..) {
+            labels[index] = qualified(&labels[index], &count.to_string());
+        }
+    }
     for (wire, label) in wires.iter_mut().zip(labels) {
-        wire.label = Some(given.numbered(label, " ")).filter(|label| *label != wire.name);
+        wire.label = Some(label).filter(|label| *label != wire.name);
+    }
+}
+
+/// The label with one more word for its subject, unless it has that word.
+fn qualified(label: &str, word: &str) -> String {
+    match label.split_once(" · ") {
+        _ if label.split([' ', '.']).any(|own| own == word) && word.parse::<usize>().is_err() => {
+            label.into()
+        }
+        Some((subject, aspect)) => format!("{subject} {word} · {aspect}"),
+        None => format!("{label} ({word})"),
     }
 }
 
@@ -102,27 +116,19 @@ impl<'a> Wording<'a> {
             let is_set_once = |variable| flow.writes(variable).len() == 1;
             assignment.variable().is_some_and(is_set_once) && assignment.word().len() > 2
         };
+        let parameter = value.passed_as();
+        let callee = parameter.and(value.parent()).map(Expr::word);
         let subject = (assignment.filter(is_telling).map(Expr::word))
             .or(topic)
             .or_else(|| mask(assignment?))
+            .or(callee)
             .or(assignment.map(Expr::word))
             .unwrap_or(context);
-
-        let parameter = value.passed_as();
         let parameter = parameter.map(|index| flow.code.text(flow.outline.variables[index].name));
-        let (role, relation) = (wire.role.to_string(), relation(value));
-        let is_vague = matches!(wire.role, Role::Gain) || value.is_in(&super::roles::COMPARISONS);
-        let aspects = match (parameter, relation) {
-            (Some(parameter), _) if parameter.len() > 1 => vec![parameter.into()],
-            (Some(letter), _) => vec![format!(
-                "{} {letter}",
-                value.parent().map_or("", Expr::word)
-            )],
-            (_, Some(relation)) if is_vague => vec![relation],
-            (_, Some(relation)) if !matches!(wire.role, Role::Colour | Role::Structure) => {
-                vec![role, relation]
-            }
-            _ => vec![role],
+        let aspects = match parameter.zip(callee) {
+            Some((name, callee)) if name.len() > 1 || callee == subject => vec![name.into()],
+            Some((letter, callee)) => vec![format!("{callee} {letter}")],
+            None => aspects(value, wire.role),
         };
         let component = (literal.constructor(flow.code))
             .and_then(|open| step(flow.code, open, expr.position(), wire.role == Role::Colour));
@@ -162,6 +168,28 @@ impl<'a> Wording<'a> {
     }
 }
 
+/// What a value may be called that is no function's argument, the plainest first.
+fn aspects(value: Expr, role: Role) -> Vec<String> {
+    let mut aspects = vec![role.to_string()];
+    match (role, relation(value)) {
+        (Role::Structure, _) => {}
+        (Role::Gain, _) if value.is_in(&["normalize"]) => aspects = vec!["direction".into()],
+        (Role::Colour, Some((_, end @ ("from" | "to")))) => aspects.push(format!("{end} colour")),
+        (Role::Colour, _) | (_, None) => {}
+        (_, Some((other, what))) => {
+            if role == Role::Gain || value.is_in(&super::roles::COMPARISONS) {
+                aspects.clear();
+            }
+            let own = other.map_or(what.into(), |other| format!("{other} {what}"));
+            let mut outer = value.ancestors().take(2).filter_map(relation);
+            let outer = outer.find(|outer| outer.1 != what);
+            let fuller = outer.map(|(_, outer)| format!("{own}, {outer}"));
+            aspects.extend([own].into_iter().chain(fuller));
+        }
+    }
+    aspects
+}
+
 /// The `sun` of `colour = mix(colour, gold, sun)`.
 fn mask(assignment: Expr<'_>) -> Option<&str> {
     let blend = assignment
@@ -172,8 +200,8 @@ fn mask(assignment: Expr<'_>) -> Option<&str> {
     weight.factors().into_iter().find(is_name).map(Expr::word)
 }
 
-/// What a value does to its neighbour, as in `min uv.x` or `light power`.
-fn relation(value: Expr) -> Option<String> {
+/// A value's neighbour and what it does to that, as in `uv.x min` or `light power`.
+fn relation(value: Expr) -> Option<(Option<String>, &'static str)> {
     let (parent, position) = (value.parent()?, value.position());
     let other = match parent.word() {
         "smoothstep" => parent.operand(2),
@@ -192,10 +220,11 @@ fn relation(value: Expr) -> Option<String> {
         ("pow", 1) => "power",
         ("mod", 1) => "period",
         ("*" | "/", _) => "scale",
+        ("+" | "-", 0) => "base",
         ("+" | "-", _) => "offset",
         _ => return None,
     };
-    Some(other.map_or(what.into(), |other| format!("{other} {what}")))
+    Some((other, what))
 }
 
 /// The variable or function that an expression is mainly about, with its field if it is one.

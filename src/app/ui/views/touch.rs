@@ -1,7 +1,7 @@
 //! Clicking and dragging the picture itself.
 
 use egui::emath::RectTransform;
-use egui::{Color32, CursorIcon, Label, PointerButton, Pos2, Response, RichText, Ui, Vec2};
+use egui::{Color32, CursorIcon, Event, Label, PointerButton, Pos2, Response, RichText, Ui, Vec2};
 
 use super::View;
 use super::tools::Tool;
@@ -33,9 +33,12 @@ impl App {
     /// The line under the views, which says what the pointer does and offers the other things that it can.
     pub(super) fn touch_bar(&mut self, ui: &mut Ui) {
         let can_fit = self.obstacle(Action::FitOrStop).is_none() && self.previews.cpu.is_some();
+        let hold = self.touching.hold.as_ref();
+        let is_seeking = hold.is_some_and(|hold| hold.wires.is_empty()) && self.touching.is_busy();
         let tools = &mut self.panels.views.tools;
         let hint = match tools.chosen {
             _ if self.previews.cpu.is_none() => "",
+            Tool::Hand if is_seeking => "Looking for the numbers that move this…",
             Tool::Hand => "Drag the CPU render to move a shape, or click to see its numbers",
             Tool::Eyedropper if self.touching.spot.is_some() => {
                 "Click the colour that the spot is to take"
@@ -77,20 +80,31 @@ impl App {
     }
 
     fn drag(&mut self, ui: &Ui, pane: &Response, place: Place) {
-        let (origin, pointer) =
-            ui.input(|input| (input.pointer.press_origin(), input.pointer.latest_pos()));
+        // The pointer may have gone on since it was released within this frame.
+        let release = |event: &Event| match *event {
+            Event::PointerButton {
+                pos,
+                pressed: false,
+                ..
+            } => Some(pos),
+            _ => None,
+        };
+        let (origin, pointer) = ui.input(|input| {
+            let released = input.events.iter().find_map(release);
+            (
+                input.pointer.press_origin(),
+                released.or(input.pointer.latest_pos()),
+            )
+        });
         if let Some(origin) = origin.filter(|_| pane.drag_started_by(PointerButton::Primary)) {
             let (point, reach) = (place.of(origin), RIM / place.0.scale().x);
             self.touch(Ask::Grab { point, reach });
         }
-        if pane.dragged_by(PointerButton::Primary) {
-            ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
-            if let Some(pointer) = pointer {
-                self.touching.pull_to(place.of(pointer));
-            }
-        } else if let Some(pointer) =
-            pointer.filter(|_| pane.drag_stopped_by(PointerButton::Primary))
+        let is_dragged = pane.dragged_by(PointerButton::Primary);
+        if let Some(pointer) =
+            pointer.filter(|_| is_dragged || pane.drag_stopped_by(PointerButton::Primary))
         {
+            ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
             self.touching.pull_to(place.of(pointer));
         } else if pane.hovered() {
             ui.ctx().set_cursor_icon(CursorIcon::Grab);
@@ -134,7 +148,7 @@ impl App {
         let (tools, shade) = (&self.panels.views.tools, Color32::from_black_alpha(200));
         for &disc in &tools.region {
             let centre = place.on_screen(disc.into());
-            painter.circle_filled(centre, tools.radius, accent.gamma_multiply(0.12));
+            painter.circle_filled(centre, tools.radius, accent.gamma_multiply(0.16));
         }
         // On the target too, which is where the shape is to go.
         let hold = self.touching.hold.as_ref().filter(|_| view != View::Gpu);

@@ -14,7 +14,7 @@ use crate::app::ui::theme::Palette;
 use crate::app::ui::widgets::{at_right, column, lock};
 use crate::source::{ColourChannel, Role, Wire};
 
-const VALUE_WIDTH: f32 = 54.0;
+const VALUE_WIDTH: f32 = 56.0;
 const START_WIDTH: f32 = 52.0;
 const SWATCH_WIDTH: f32 = 28.0;
 const NARROWEST_SLIDER: f32 = 36.0;
