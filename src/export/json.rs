@@ -62,6 +62,8 @@ pub fn write(source: &Source) -> serde_json::Result<String> {
 pub fn read_wires(source: &Source, json: &[u8]) -> Result<Source, WiresError> {
     let (File { wires: entries }, wires) = (files::parse_json(json)?, source.wires());
     let anchors: FxHashMap<&str, usize> = wires.iter().map(Wire::anchor).zip(0..).collect();
+    let turned = |(wire, index): (&Wire, usize)| Some((wire.turned_anchor()?, index));
+    let turned: FxHashMap<String, usize> = wires.iter().zip(0..).filter_map(turned).collect();
     let is_exported = |entry: &Entry| entry.anchor.is_none() && entry.free.is_some();
     let names = match entries.iter().any(is_exported) {
         true => Lookup::of_version_1(wires),
@@ -77,7 +79,9 @@ pub fn read_wires(source: &Source, json: &[u8]) -> Result<Source, WiresError> {
     for entry in &entries {
         let name = || entry.name.clone();
         let index = match &entry.anchor {
-            Some(anchor) if *anchor != entry.name => anchors.get(anchor.as_str()).copied(),
+            Some(anchor) if *anchor != entry.name => {
+                anchors.get(anchor.as_str()).or(turned.get(anchor)).copied()
+            }
             _ => Some(
                 names
                     .find(&entry.name)
@@ -94,7 +98,8 @@ pub fn read_wires(source: &Source, json: &[u8]) -> Result<Source, WiresError> {
         if !entry.value.is_finite() {
             return Err(WiresError::TooLarge(name()));
         }
-        values[index] = entry.value;
+        let is_turned = entry.anchor.is_some() && entry.anchor == wires[index].turned_anchor();
+        values[index] = if is_turned { -entry.value } else { entry.value };
     }
     // Read afresh, since the value of a structural wire is compiled in.
     Ok(source.with_bytes(source.with_values(&values).bytes())?)

@@ -157,11 +157,21 @@ impl Project {
 
     /// What a person has chosen for a wire.
     pub fn choice(&self, wire: &Wire) -> WireChoice {
-        self.wires.get(wire.anchor()).copied().unwrap_or_default()
+        let turned = || {
+            let anchor = (!self.wires.is_empty()).then(|| wire.turned_anchor())??;
+            let choice = *self.wires.get(&anchor)?;
+            let range = choice.range.map(|[low, high]| [-high, -low]);
+            Some(WireChoice { range, ..choice })
+        };
+        let own = self.wires.get(wire.anchor()).copied();
+        own.or_else(turned).unwrap_or_default()
     }
 
     /// Locks, frees or bounds a wire.
     pub fn choose(&mut self, wire: &Wire, choice: WireChoice) {
+        if let Some(anchor) = wire.turned_anchor() {
+            self.wires.remove(&anchor);
+        }
         if choice == WireChoice::default() {
             self.wires.remove(wire.anchor());
         } else {

@@ -24,11 +24,11 @@ const PRECISION: f32 = 0.1;
 const FARTHEST_BLIND: f32 = 18.0;
 /// How far a grip is pulled to see whether it holds, in units, and how many are tried on each set of edges.
 const REHEARSAL: f32 = 24.0;
-const MOST_REHEARSED: usize = 6;
+const MOST_REHEARSED: usize = 10;
 /// A grip that holds no better than this would only spoil the picture.
-const LEAST_MERIT: f32 = 0.1;
+const LEAST_MERIT: f32 = 0.04;
 /// What a grip's merit counts for, beside that of the likelier one before it.
-const DISCOUNT: f32 = 0.93;
+const DISCOUNT: f32 = 0.94;
 
 /// A shape or an edge in the hand.
 #[derive(Clone)]
@@ -154,7 +154,8 @@ impl Drag {
                 let spread: f32 = began.iter().map(|old| (old - mean).norm_squared()).sum();
                 let pairs = began.iter().zip(ended);
                 let error: f32 = pairs.map(|(old, new)| (new - old).norm_squared()).sum();
-                0.3 * self.weights[probe] + 0.7 * spread / (spread + error).max(f32::MIN_POSITIVE)
+                0.3 * self.weights[probe]
+                    + 0.7 * (1.0 - error / spread.max(f32::MIN_POSITIVE)).max(0.0)
             };
             let count = self.probes.len();
             merit += f32::from(has_followed) * (0..count).map(likeness).sum::<f32>() / count as f32;

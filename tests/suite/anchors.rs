@@ -3,7 +3,7 @@
 use base64::prelude::*;
 use serde_json::json;
 use shaderfit::export::{WiresError, read_wires};
-use shaderfit::project::Project;
+use shaderfit::project::{Project, WireChoice};
 use shaderfit::source::{Source, Wire};
 use shaderfit::{Devices, Error};
 
@@ -31,13 +31,24 @@ fn names_and_anchors_do_not_depend_on_values() {
             source
                 .wires()
                 .iter()
-                .map(|wire| (wire.name.clone(), wire.anchor().to_owned())),
+                .map(|wire| (wire.name.clone(), wire.anchor().replace("/-", "/"))),
         )
     };
     for value in [1.4, -2.0, 0.0] {
         let written = typed.with_values(&vec![value; typed.wires().len()]);
         assert_eq!(identities(&source(&written.text())), identities(&typed));
     }
+}
+
+#[test]
+fn a_range_turns_with_the_operator_of_its_number() {
+    let added = source(&shadertoy("", "c.x = p.x + 0.5;"));
+    let subtracted = source(&added.with_values(&[-0.25]).text());
+    let (mut project, range) = (Project::default(), Some([-1.0, 2.0]));
+    project.choose(&added.wires()[0], WireChoice { free: None, range });
+    assert_eq!(project.range(&subtracted.wires()[0]), Some(-2.0..=1.0));
+    project.choose(&subtracted.wires()[0], WireChoice::default());
+    assert!(project.wires.is_empty());
 }
 
 #[test]

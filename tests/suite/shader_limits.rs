@@ -5,7 +5,7 @@ use shaderfit::internals::front;
 use shaderfit::internals::front::LowerError;
 use shaderfit::internals::gpu::Native;
 use shaderfit::internals::ir::Entry;
-use shaderfit::source::{Language, Source, lex, limits};
+use shaderfit::source::{Language, Source, Wire, lex, limits};
 use shaderfit::{Inputs, Picture};
 
 use crate::shader_forms::{ISF, WGSL};
@@ -163,7 +163,12 @@ fn any_values_read_back_as_the_same_wires() {
                 .collect();
             source = source.with_values(&values);
             let read = source.with_bytes(source.bytes()).unwrap();
-            assert_eq!(read.values(), values, "{}", source.text());
+            let as_typed = |(read, kept): (&Wire, &Wire)| match read.anchor() == kept.anchor() {
+                true => read.value,
+                false => -read.value,
+            };
+            let found = Vec::from_iter(std::iter::zip(read.wires(), source.wires()).map(as_typed));
+            assert_eq!(found, values, "{}", source.text());
             assert!(
                 std::iter::zip(read.wires(), source.wires()).all(|(read, kept)| (
                     &read.span, &read.name

@@ -191,10 +191,10 @@ fn block(picture: &Picture, [x, y]: [i32; 2], radius: i32) -> Vec<f32> {
     rows.flat_map(|(x, y)| pixel(x, y)).collect()
 }
 
-/// The plainest edge in the middle of a picture, and the axis that crosses it.
+/// The plainest edge in the middle of a picture, between areas and not specks, and the axis that crosses it.
 fn plainest_edge(picture: &Picture) -> Option<([i32; 2], [i32; 2])> {
     let contrast = |&([x, y], [dx, dy]): &([i32; 2], [i32; 2])| {
-        let sides = [3, -3].map(|far| block(picture, [x + far * dx, y + far * dy], 2));
+        let sides = [5, -5].map(|far| block(picture, [x + far * dx, y + far * dy], 4));
         let channel = |first| {
             (first..sides[0].len())
                 .step_by(4)
@@ -202,7 +202,7 @@ fn plainest_edge(picture: &Picture) -> Option<([i32; 2], [i32; 2])> {
         };
         let apart: f32 = (0..3).map(|first| channel(first).sum::<f32>().abs()).sum();
         let [near, far] = [1, -1].map(|far| block(picture, [x + far * dx, y + far * dy], 0));
-        apart + (0..3).map(|at| (near[at] - far[at]).abs()).sum::<f32>()
+        apart / 3.0 + (0..3).map(|at| (near[at] - far[at]).abs()).sum::<f32>()
     };
     let places = (50..238)
         .step_by(2)
@@ -215,8 +215,8 @@ fn plainest_edge(picture: &Picture) -> Option<([i32; 2], [i32; 2])> {
 }
 
 /// Pulls the plainest edge of a shader 16 pixels across. Block matching, which shares nothing with
-/// the drag, then says where that edge went. None if the shader shows no edge.
-fn pull_across(path: &Path, folder: Option<&Path>) -> Result<Option<bool>, Error> {
+/// the drag, then says by how much that edge missed. None if the shader shows no edge.
+fn pull_across(path: &Path, folder: Option<&Path>) -> Result<Option<u32>, Error> {
     let (shader, inputs) = (
         Shader::open(path)?,
         Inputs {
@@ -252,14 +252,18 @@ fn pull_across(path: &Path, folder: Option<&Path>) -> Result<Option<bool>, Error
         .iter()
         .for_each(|&(wire, value)| values[wire] = value);
     let after = touch.scene.render(&values, &touch.cancel)?;
-    let unlike = |far: i32| {
-        let there = block(&after, [x + far * dx, y + far * dy], 3);
-        let pairs = block(&before, [x, y], 3).into_iter().zip(there);
-        pairs.map(|(old, new)| (old - new).powi(2)).sum::<f32>() + 1e-3 * (far - 16).abs() as f32
+    let grabbed = block(&before, [x, y], 3);
+    let unlike = |other: Vec<f32>| {
+        let pairs = grabbed.iter().zip(other);
+        pairs.map(|(old, new)| (old - new).powi(2)).sum::<f32>()
     };
-    let went = (0..=24)
-        .min_by(|&a, &b| unlike(a).total_cmp(&unlike(b)))
-        .unwrap_or_default();
+    let at = |picture, far: i32| unlike(block(picture, [x + far * dx, y + far * dy], 3));
+    // A place that is no more like the edge than one of its sides was shows no edge.
+    let plain = at(&before, 4).min(at(&before, -4));
+    let places = (0..=24).filter(|&far| at(&after, far) < plain);
+    let went = places
+        .min_by(|&a, &b| at(&after, a).total_cmp(&at(&after, b)))
+        .unwrap_or(0);
     let labels = changes
         .iter()
         .map(|change| Wire::label(&shader.wires()[change.0]));
@@ -268,15 +272,11 @@ fn pull_across(path: &Path, folder: Option<&Path>) -> Result<Option<bool>, Error
         "{name}: went {went} of 16 from {x},{y} by {dx},{dy} in {took:.0?} with {:?}",
         Vec::from_iter(labels)
     );
-    for (folder, (picture, which)) in folder
-        .iter()
-        .flat_map(|&folder| [(&before, "before"), (&after, "after")].map(|side| (folder, side)))
-    {
-        picture.save(folder.join(format!("{name}-{which}.png")))?;
+    if let Some(folder) = folder {
+        before.save(folder.join(format!("{name}-before.png")))?;
+        after.save(folder.join(format!("{name}-after.png")))?;
     }
-    Ok(Some(
-        (15..=17).contains(&went) && (1..=4).contains(&changes.len()),
-    ))
+    Ok(Some(went.abs_diff(16)))
 }
 
 #[test]
@@ -286,10 +286,11 @@ fn drag_figures() {
     let mut paths = Vec::from_iter(folder.map(|entry| entry.unwrap().path()));
     paths.sort();
     let pictures = std::env::var("PICTURES").ok().map(PathBuf::from);
-    let verdicts = paths
-        .iter()
-        .filter_map(|path| pull_across(path, pictures.as_deref()).ok()?);
-    let verdicts: Vec<bool> = verdicts.collect();
-    let landed = verdicts.iter().filter(|&&has_landed| has_landed).count();
-    println!("{landed} of {} landed within a pixel", verdicts.len());
+    let miss = |path: &PathBuf| pull_across(path, pictures.as_deref()).ok()?;
+    let misses: Vec<u32> = paths.iter().filter_map(miss).collect();
+    let [one, three] = [1, 3].map(|most| misses.iter().filter(|&&miss| miss <= most).count());
+    println!(
+        "of {}, {one} landed within a pixel and {three} within three",
+        misses.len()
+    );
 }

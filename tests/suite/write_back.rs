@@ -1,5 +1,6 @@
 //! Writing values into a shader's bytes.
 
+use shaderfit::export::{Format, Options, export, read_wires};
 use shaderfit::internals::front;
 use shaderfit::source::Source;
 
@@ -44,9 +45,9 @@ fn values_stay_float_literals() {
 #[test]
 fn a_negative_never_fuses_with_a_sign() {
     assert_written(
-        "float a = 1.-2. * 3.;",
+        "float a = 1.-2. * 3.; // @fit -9..9",
         &[-1.0, -2.0, -3.0],
-        "float a = -1.0-(-2.0) * -3.0;",
+        "float a = -1.0-(-2.0) * -3.0; // @fit -9..9",
     );
     assert_written(
         "#define A 1.\nfloat a = -A;",
@@ -58,6 +59,33 @@ fn a_negative_never_fuses_with_a_sign() {
         &[-1.0],
         "#define N(x) -x\nfloat a = N((-1.0));",
     );
+}
+
+#[test]
+fn the_operator_before_a_term_takes_its_sign() {
+    for (before, after) in [
+        ("c.x = p.x + 1. * p.y;", "c.x = p.x - 1.2 * p.y;"),
+        ("c.x = p.x-1.;", "c.x = p.x+1.2;"),
+        (
+            "c.x += 1. * sin(p.x + p.y);",
+            "c.x -= 1.2 * sin(p.x + p.y);",
+        ),
+        ("c.x += 1. + p.x;", "c.x += -1.2 + p.x;"),
+        ("c.x = p.x * +1.;", "c.x = p.x * +-1.2;"),
+    ] {
+        let typed = source(&shadertoy("", before));
+        let written = typed.with_values(&[-1.2]);
+        assert_eq!(written.text(), shadertoy("", after));
+        assert_eq!(
+            written.with_values(&[2.5]).bytes(),
+            typed.with_values(&[2.5]).bytes()
+        );
+
+        // What is saved from either text means the same to the other.
+        let read = source(&written.text());
+        let saved = export(&read, Format::Json, &Options::default()).unwrap();
+        assert_eq!(read_wires(&typed, &saved).unwrap().text(), written.text());
+    }
 }
 
 #[test]

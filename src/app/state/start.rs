@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Shader;
 use crate::app::work::same::Same;
-use crate::source::Wire;
+use crate::source::{Source, Wire};
 
 pub struct Start {
     shader: Same<Shader>,
@@ -32,20 +32,27 @@ impl Start {
                 self.by_anchor.insert(heir.anchor().into(), value);
             }
         }
-        let value = |wire: &Wire| match wire.lifted {
-            true => *(self.by_anchor.entry(wire.anchor().into())).or_insert(wire.value),
-            false => wire.value,
+        let value = |wire: &Wire| {
+            let turned = || Some(-*self.by_anchor.get(&wire.turned_anchor()?)?);
+            let known = self.by_anchor.get(wire.anchor()).copied().or_else(turned);
+            if known.is_none() {
+                self.by_anchor.insert(wire.anchor().into(), wire.value);
+            }
+            known.filter(|_| wire.lifted).unwrap_or(wire.value)
         };
         self.values = new.iter().map(value).collect();
     }
 
     /// The shader as it was, if only its numbers have changed since. This keeps how they were spelt.
     pub fn as_typed(&self, now: &Shader) -> Option<Same<Shader>> {
-        let respelled = |shader: &Shader| {
-            let values = vec![-f32::MAX; shader.wires().len()];
-            shader.source().with_values(&values)
+        let respelled = |source: &Source, values: &[f32]| {
+            // Every number is written out, and then written back.
+            let others = vec![f32::MAX; values.len()];
+            source.with_values(&others).with_values(values)
         };
-        (respelled(&self.shader).bytes() == respelled(now).bytes()).then(|| self.shader.clone())
+        let is_same = respelled(self.shader.source(), &self.shader.values()).bytes()
+            == respelled(now.source(), &self.values).bytes();
+        is_same.then(|| self.shader.clone())
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::Size;
 
 /// The time that a frame in motion may take.
-const FRAME: Duration = Duration::from_millis(20);
+const FRAME: Duration = Duration::from_millis(25);
 /// No picture is drawn with fewer pixels than this along its longer side.
 const COARSEST: u32 = 96;
 

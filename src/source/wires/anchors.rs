@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Wire;
-use super::literals::Literal;
+use super::literals::{Literal, is_subtracted};
 use super::lookup::stem;
 use crate::source::code::Code;
 
@@ -47,20 +47,21 @@ pub(super) fn set(code: &Code, literals: &[Literal], contexts: &[&str], wires: &
     // With one more or one fewer of the same shape, nobody can tell which is which, so none matches.
     for (key, indices) in alike {
         for (ordinal, &index) in indices.iter().enumerate() {
-            wires[index].anchor = Some(format!("{key}/{}of{}", ordinal + 1, indices.len()));
+            let site = literals[index].sites.first();
+            let is_subtracted = site.is_some_and(|site| is_subtracted(code, site.clone()));
+            let sign = if is_subtracted { "-" } else { "" };
+            wires[index].anchor = Some(format!("{key}/{sign}{}of{}", ordinal + 1, indices.len()));
         }
     }
 }
 
 /// The FNV-1a hash of a statement without what a fit may rewrite: numbers, signs and brackets.
 fn shape(code: &Code, tokens: std::ops::Range<usize>) -> u32 {
-    let kept = tokens.filter(|&at| !matches!(code.text(at), "-" | "(" | ")"));
-    let words = kept.map(|at| {
-        if code.tokens[at].is_number() {
-            "0"
-        } else {
-            code.text(at)
-        }
+    let kept = tokens.filter(|&at| !matches!(code.text(at), "+" | "-" | "(" | ")"));
+    let words = kept.map(|at| match code.text(at) {
+        _ if code.tokens[at].is_number() => "0",
+        "-=" => "+=",
+        word => word,
     });
     let bytes = words.flat_map(|word| word.bytes().chain([b' ']));
     bytes.fold(0x811c_9dc5, |hash, byte| {

@@ -182,7 +182,7 @@ fn aspects(value: Expr, role: Role) -> Vec<String> {
             }
             let own = other.map_or(what.into(), |other| format!("{other} {what}"));
             let mut outer = value.ancestors().take(2).filter_map(relation);
-            let outer = outer.find(|outer| outer.1 != what);
+            let outer = outer.find(|outer| !["base", "offset", "scale"].contains(&outer.1));
             let fuller = outer.map(|(_, outer)| format!("{own}, {outer}"));
             aspects.extend([own].into_iter().chain(fuller));
         }

@@ -161,6 +161,11 @@ fn literal(
             && sites
                 .iter()
                 .all(|site| is_unary(code, site.start.saturating_sub(1))),
+        is_term: !signed
+            && repeats.is_empty()
+            && !uses.is_empty()
+            && uses.iter().all(|&at| begins_term(code, at)),
+        is_turned: false,
         repeats: repeats
             .iter()
             .map(|&repeat| span(repeat))
@@ -179,6 +184,30 @@ fn literal(
         sites,
         spelling,
     })
+}
+
+/// Whether the number at `at` begins all that is added or subtracted by an operator written next to it.
+fn begins_term(code: &Code, at: usize) -> bool {
+    let is_factor = |at: usize| {
+        code.tokens[at].kind != TokenKind::Punctuation
+            || ["*", "/", ".", "(", "["].contains(&code.text(at))
+    };
+    let is_whole = match code.before(at) {
+        "+" | "-" => !is_unary(code, at - 1),
+        "+=" | "-=" => {
+            let rest = code.outermost(at..code.tokens.len());
+            rest.take_while(|&at| !code.is(at, ";")).all(is_factor)
+        }
+        _ => false,
+    };
+    let written_before = code.files.text(0..code.tokens[at].start).trim_end();
+    is_whole && written_before.len() == code.tokens[at - 1].end
+}
+
+/// Whether a site follows a binary minus, though it be in brackets.
+pub(super) fn is_subtracted(code: &Code, site: Range<usize>) -> bool {
+    let at = code.wrapped(site).start;
+    code.before(at) == "-=" || code.before(at) == "-" && !is_unary(code, at - 1)
 }
 
 /// The offset of a minus that only blanks part from `token`.

@@ -62,7 +62,7 @@ pub struct Wire {
     /// Within [`super::Source::bytes`], with any unary minus. It may be empty for the value of a
     /// uniform that is not yet written.
     pub span: Range<usize>,
-    /// As it is written.
+    /// As it was written when the shader was read, or as it has been set since.
     pub value: f32,
     /// From `@fit LOW..HIGH` or a declared parameter. A fit never leaves it.
     pub range: Option<RangeInclusive<f32>>,
@@ -106,6 +106,16 @@ impl Wire {
     /// stays the same until its own statement is edited, and never comes to mean another literal.
     pub fn anchor(&self) -> &str {
         self.anchor.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Its anchor in a version of the shader that has `a - x` for `a + x` or the reverse, as a fit may
+    /// write it. A value that was stored under this one counts with the opposite sign.
+    pub fn turned_anchor(&self) -> Option<String> {
+        let (statement, place) = self.anchor.as_ref()?.rsplit_once('/')?;
+        Some(match place.strip_prefix('-') {
+            Some(place) => format!("{statement}/{place}"),
+            None => format!("{statement}/-{place}"),
+        })
     }
 
     /// Whether the shader uses it as an integer.

@@ -16,6 +16,10 @@ pub(super) struct Spelling {
     pub after_minus: bool,
     /// That minus is unary, and would be read as the sign of a number without one.
     pub after_negation: bool,
+    /// It begins a term, so the operator before it can take its sign: `a - 1.2` and not `a + -1.2`.
+    pub is_term: bool,
+    /// Whether that operator now stands turned, with the number's sign left out.
+    pub is_turned: bool,
     /// Its copies in repeated definitions of a macro, which must stay identical.
     pub repeats: Vec<Range<usize>>,
     pub unwritten: Option<Unwritten>,
@@ -46,7 +50,14 @@ pub(in crate::source) fn write(
             .map(|&value| if is_integer { whole(value) } else { value })
             .filter(|value| value.is_finite() && value.to_bits() != wire.value.to_bits());
         let number = changed.map(|value| {
-            let bracketed = match (wire.value.is_sign_negative(), value.is_sign_negative()) {
+            // A range is about the number as it is written, so one that has a range keeps its own sign.
+            let turns = wire.spelling.is_term
+                && value.is_sign_negative()
+                && wire.range.is_none()
+                && operator(&bytes[..wire.span.start]).is_some();
+            let was_turned = std::mem::replace(&mut wire.spelling.is_turned, turns);
+            let was_negative = wire.value.is_sign_negative() && !was_turned;
+            let bracketed = match (was_negative, value.is_sign_negative() && !turns) {
                 (false, true) => wire.spelling.after_minus,
                 (true, false) => wire.spelling.after_negation,
                 _ => false,
@@ -55,7 +66,8 @@ pub(in crate::source) fn write(
             wire.spelling.after_minus &= !bracketed;
             wire.spelling.after_negation &= !bracketed;
             Number {
-                value,
+                value: if turns { -value } else { value },
+                turns_operator: turns != was_turned,
                 bracketed,
                 is_integer,
             }
@@ -133,6 +145,7 @@ fn fill_blanks<'a>(bytes: &'a [u8], wires: &[Wire], values: &[f32]) -> (Cow<'a, 
 #[derive(Clone, Copy)]
 struct Number {
     value: f32,
+    turns_operator: bool,
     bracketed: bool,
     is_integer: bool,
 }
@@ -140,6 +153,9 @@ struct Number {
 impl Number {
     /// Writes this in place of the literal `old`, and gives its span.
     fn write(self, output: &mut Vec<u8>, old: &[u8]) -> Range<usize> {
+        if let Some(at) = operator(output).filter(|_| self.turns_operator) {
+            output[at] = if output[at] == b'+' { b'-' } else { b'+' };
+        }
         // As in `return.5` and `return-1.`, where a digit would join the word.
         let joins_word = matches!(old, [b'.' | b'-', ..]) && ends_in_word(output);
         if joins_word && self.value.is_sign_positive() {
@@ -159,6 +175,14 @@ impl Number {
         let span = append(output, &text);
         output.extend(self.bracketed.then_some(b')'));
         span
+    }
+}
+
+/// Where the sign is of the `+`, `-`, `+=` or `-=` with which some bytes end.
+fn operator(bytes: &[u8]) -> Option<usize> {
+    match bytes.trim_ascii_end() {
+        [before @ .., b'+' | b'-', b'='] | [before @ .., b'+' | b'-'] => Some(before.len()),
+        _ => None,
     }
 }
 

@@ -1,13 +1,15 @@
-//! `cargo test --release --test suite window_figures -- --ignored --nocapture` prints the timings
+//! `cargo test --release --test suite window::figures -- --ignored --nocapture --test-threads 1` prints the timings
 //! of docs/window.md.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use eframe::App as _;
-use egui::{Context, Event, Key, Modifiers, RawInput, Rect, vec2};
+use egui::{Context, Event, Key, Modifiers, Pos2, RawInput, Rect, pos2, vec2};
+use shaderfit::Size;
 use shaderfit::app::App;
-use shaderfit::internals::gallery::{EXAMPLES, PHOTOS};
+use shaderfit::internals::gallery::{EXAMPLES, Example, PHOTOS};
+use shaderfit::project::{PictureFile, Project};
 
 use super::Window;
 
@@ -47,48 +49,139 @@ fn report(what: &str, mut times: Vec<Duration>) {
     );
 }
 
-/// Runs without the test harness, whose own copy of the accessibility tree would be timed too.
-fn frames_of_a_fit(files: Vec<PathBuf>) -> Vec<Duration> {
-    let ctx = Context::default();
-    let mut app = App::new(
-        &eframe::CreationContext::_new_kittest(ctx.clone()),
-        files,
-        None,
-    );
-    let frame = |app: &mut App, events| {
+/// The app without the test harness, whose own copy of the accessibility tree would be timed too.
+struct Bare {
+    ctx: Context,
+    app: App,
+    /// The width of each picture that has been handed to the screen. A render comes with its difference map.
+    drawn: Vec<usize>,
+}
+
+impl Bare {
+    fn new(files: Vec<PathBuf>) -> Self {
+        let ctx = Context::default();
+        let app = App::new(
+            &eframe::CreationContext::_new_kittest(ctx.clone()),
+            files,
+            None,
+        );
+        let mut bare = Self {
+            ctx,
+            app,
+            drawn: vec![],
+        };
+        bare.settle();
+        bare
+    }
+
+    /// Gives the time that the frame's work took, and then waits for the next of 60 a second.
+    fn frame(&mut self, events: Vec<Event>) -> Duration {
         let input = RawInput {
             screen_rect: Some(Rect::ZERO.with_max_x(1440.0).with_max_y(900.0)),
             events,
             ..RawInput::default()
         };
-        std::thread::sleep(Duration::from_millis(16));
         let (began, mut host) = (Instant::now(), eframe::Frame::_new_kittest());
-        let mut output = ctx.run_ui(input, |ui| {
-            app.logic(ui, &mut host);
-            app.ui(ui, &mut host);
+        let mut output = self.ctx.run_ui(input, |ui| {
+            self.app.logic(ui, &mut host);
+            self.app.ui(ui, &mut host);
         });
+        let sets = output.textures_delta.set.iter();
+        let pictures = sets.filter(|(id, _)| **id != egui::TextureId::default());
+        (self.drawn).extend(pictures.map(|(_, deltas)| deltas[0].image.width()));
         output.textures_delta.clear();
-        ctx.tessellate(output.shapes, output.pixels_per_point);
-        began.elapsed()
-    };
-    while app.is_busy() {
-        frame(&mut app, vec![]);
+        self.ctx.tessellate(output.shapes, output.pixels_per_point);
+        let took = began.elapsed();
+        std::thread::sleep((Duration::from_secs(1) / 60).saturating_sub(took));
+        took
     }
-    let (start, fit) = (
-        app.project().clone(),
-        Event::Key {
-            key: Key::Enter,
+
+    fn settle(&mut self) {
+        for _ in 0..4 {
+            self.frame(vec![]);
+            while self.app.is_busy() {
+                self.frame(vec![]);
+            }
+        }
+    }
+
+    fn press(&mut self, modifiers: Modifiers, key: Key) -> Duration {
+        self.frame(vec![Event::Key {
+            key,
             physical_key: None,
             pressed: true,
             repeat: false,
-            modifiers: Modifiers::COMMAND,
-        },
-    );
-    let mut times = vec![frame(&mut app, vec![fit])];
-    while *app.project() == start && times.len() < 400 {
-        times.push(frame(&mut app, vec![]));
+            modifiers,
+        }])
+    }
+
+    fn button(&mut self, pos: Pos2, pressed: bool) {
+        let (button, modifiers) = (egui::PointerButton::Primary, Modifiers::NONE);
+        self.frame(vec![Event::PointerButton {
+            pos,
+            button,
+            pressed,
+            modifiers,
+        }]);
+    }
+}
+
+fn frames_of_a_fit(files: Vec<PathBuf>) -> Vec<Duration> {
+    let mut bare = Bare::new(files);
+    let start = bare.app.project().clone();
+    let mut times = vec![bare.press(Modifiers::COMMAND, Key::Enter)];
+    while *bare.app.project() == start && times.len() < 400 {
+        times.push(bare.frame(vec![]));
     }
     times
+}
+
+/// Drags the first shape that is found round a circle for two seconds, and counts the new renders.
+fn report_drag(example: &Example, folder: &Path) {
+    let mut project = Project::of_example(example).unwrap();
+    let picture = project
+        .picture
+        .take()
+        .unwrap()
+        .picture()
+        .resized(Size::new(512, 512).unwrap());
+    project.picture = Some(PictureFile::new("square.png", &picture.to_png().unwrap()).unwrap());
+    let path = folder.join("square.shaderfit");
+    project.save(&path).unwrap();
+    let mut bare = Bare::new(vec![path]);
+    bare.press(Modifiers::NONE, Key::Num4);
+    for from in [pos2(800.0, 380.0), pos2(700.0, 330.0), pos2(900.0, 450.0)] {
+        bare.frame(vec![Event::PointerMoved(from)]);
+        bare.settle();
+        bare.button(from, true);
+        let (began, mut to, mut followed) = (Instant::now(), from, None);
+        bare.drawn.clear();
+        while began.elapsed() < Duration::from_secs(2) {
+            let turn = egui::Vec2::angled(4.0 * began.elapsed().as_secs_f32());
+            to = from + 40.0 * (turn - vec2(1.0, 0.0));
+            bare.frame(vec![Event::PointerMoved(to)]);
+            followed = followed.or(bare.drawn.first().map(|_| began.elapsed()));
+        }
+        if let Some(followed) = followed {
+            let rate = bare.drawn.len() as f32 / 2.0 / (began.elapsed() - followed).as_secs_f32();
+            bare.drawn.sort_unstable();
+            let (name, width) = (example.name, bare.drawn[bare.drawn.len() / 2]);
+            return println!(
+                "{name}: first after {followed:.0?}, then {rate:.0} a second, median width {width}"
+            );
+        }
+        bare.button(to, false);
+    }
+    println!("{}: nothing to drag", example.name);
+}
+
+#[test]
+#[ignore = "measures, and prints what it finds"]
+fn drag_rates() {
+    let folder = tempfile::tempdir().unwrap();
+    for example in EXAMPLES.iter() {
+        report_drag(example, folder.path());
+    }
 }
 
 #[test]

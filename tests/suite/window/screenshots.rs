@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Event, Key, Modifiers, Rect, vec2};
+use egui::{Event, Key, Modifiers, Rect, pos2, vec2};
 use shaderfit::picture::Animation;
 use shaderfit::{Picture, Size};
 
@@ -61,6 +61,34 @@ impl Window {
         animation
     }
 
+    /// Moves the sun, resizes it and moves a peak, with the source beside the render.
+    fn record_drags(&mut self) -> Animation {
+        let render = self.widget("CPU render").rect();
+        let shown = Rect::from_min_max(pos2(0.0, 44.0), render.max + vec2(8.0, 8.0));
+        let mut animation = Animation::new(self.capture(shown).size());
+        for [from, to] in [
+            [[0.563, 0.38], [0.58, 0.35]],
+            [[0.643, 0.35], [0.66, 0.35]],
+            [[0.41, 0.56], [0.435, 0.52]],
+        ] {
+            let [from, to] = [from, to].map(|share| self.place("CPU render", share));
+            self.harness.hover_at(from);
+            self.harness.drag_at(from);
+            // The way there is a wide arc, so that there is something to see.
+            for step in 1..=16u8 {
+                let along = f32::from(step) / 16.0;
+                let arc = (along * std::f32::consts::PI).sin() * vec2(22.0, -22.0);
+                self.send(Event::PointerMoved(from.lerp(to, along) + arc));
+                animation.record(&self.capture(shown));
+            }
+            self.harness.drop_at(to);
+            self.settle();
+            let still = self.capture(shown);
+            (0..5).for_each(|_| animation.record(&still));
+        }
+        animation
+    }
+
     fn open_card(&mut self, name: &str) {
         self.click("Open…");
         self.click(name);
@@ -90,6 +118,16 @@ fn refresh_screenshots() {
     window.click("Dark");
 
     window.record_fit().save(file("fit.gif")).unwrap();
+
+    window.open_card("logo");
+    window.record_drags().save(file("drag.gif")).unwrap();
+
+    window.open_card("still life");
+    window.fit();
+    window.click("Show the changes");
+    window.screenshot("changes.png");
+    window.click_at(window.place("CPU render", [0.33, 0.5]));
+    window.screenshot("spot.png");
 
     window.open_card("cat");
     window.click("Draw with a starter");

@@ -214,6 +214,20 @@ fn reset_outlasts_an_edit_of_the_code() {
 }
 
 #[test]
+fn reset_outlasts_a_sign_that_goes_into_the_operator() {
+    let (mut window, _folder) = Window::on_disc();
+    let text = "void mainImage(out vec4 c, vec2 p) {\n  c = vec4(1., .6, .2, 1.) * step(length(p / iResolution.y - vec2(0.6, 0.45)), 0.3) + 0.25; // @fit\n}";
+    window.fill("Shader source", text);
+    window.fit();
+    window.choose("Which wires", "All wires");
+    window.fill("Search wires", "#8");
+    window.set("Value of mainImage:2#8", -0.125);
+    assert!(window.text().contains(") - 0.125;"));
+    window.click("Reset");
+    assert_eq!(window.text(), text);
+}
+
+#[test]
 fn a_stuck_fit_offers_the_step_that_frees_it() {
     let (mut window, _folder) = Window::on_disc();
     window.fill(
