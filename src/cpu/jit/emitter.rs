@@ -98,6 +98,8 @@ pub trait Emitter {
     fn broadcast(&mut self, to: Register, from: Address);
     /// Gives each four lanes the value of one among them.
     fn spread(&mut self, to: Register, from: Operand, lane: u8);
+    /// Loads into each lane the word of a table that its index picks, or word `last` if that is less.
+    fn gather(&mut self, to: Register, table: Address, index: Operand, last: u32);
     /// Any operation but integer division. `to` may be among the operands.
     fn op(&mut self, op: Op, to: Register, operands: [Operand; 3]);
     fn jump_if_none(&mut self, mask: Operand, to: DynamicLabel);

@@ -3,7 +3,6 @@
 use super::emitter::{Address, Aim, Aimed, Control};
 use super::frame::Field;
 use crate::ir::{Op, Slots};
-use crate::passes::Memory;
 
 /// Why the code returns to its caller. Operands are in the frame's exchange area.
 #[derive(Clone, Copy)]
@@ -12,11 +11,6 @@ pub enum Request {
     Endless,
     LongerTape(u32),
     Op(Op),
-    Gather {
-        memory: Memory,
-        first: u32,
-        len: u32,
-    },
     Scatter(Slots),
 }
 
@@ -38,6 +32,12 @@ pub enum Instruction {
     Spread(Virtual, Virtual, u8),
     Load(Virtual, Address),
     Broadcast(Virtual, Address),
+    Gather {
+        to: Virtual,
+        table: Address,
+        index: Virtual,
+        last: u32,
+    },
     Store(Address, Virtual),
     Scalar(Control),
     /// With no index, at the first element.
@@ -61,6 +61,7 @@ impl Instruction {
             Self::Op(op, _, operands) => &operands[..op.arity()],
             Self::Copy(_, read)
             | Self::Spread(_, read, _)
+            | Self::Gather { index: read, .. }
             | Self::Store(_, read)
             | Self::Aim(.., Some(Index::Vector(read)))
             | Self::If(read)
@@ -75,6 +76,7 @@ impl Instruction {
             | Self::Copy(to, _)
             | Self::Spread(to, ..)
             | Self::Load(to, _)
+            | Self::Gather { to, .. }
             | Self::Broadcast(to, _) => Some(to),
             _ => None,
         }

@@ -120,10 +120,6 @@ impl Frame {
             Request::Done => {}
             Request::Endless => return Err(RunError::Endless(Default::default())),
             Request::Op(op) => operands.for_each(|(a, b)| *a = op.eval([*a, *b, 0])),
-            Request::Gather { memory, first, len } => {
-                let table = ports.table(memory, first, len);
-                operands.for_each(|(index, _)| *index = table(*index))
-            }
             Request::Scatter(slots) => {
                 for (lane, (index, value)) in (first_lane..).zip(operands) {
                     ports.accumulate(

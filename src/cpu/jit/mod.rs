@@ -55,9 +55,16 @@ pub struct Jit {
 }
 
 impl Jit {
-    /// Fails if the system refuses executable memory.
+    /// Fails if the system refuses executable memory, or a table is too long for a 32-bit offset.
     pub fn compile(set: InstructionSet, code: &Code, form: Form) -> io::Result<Jit> {
         assert!(set.is_available(), "this processor has no {set:?}");
+        if code
+            .extents
+            .iter()
+            .any(|&words| words > i32::MAX as usize / 4)
+        {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
         match set {
             InstructionSet::Avx512 => Jit::assemble(x86::X86::<16>::new(), code, form),
             InstructionSet::Avx2 => Jit::assemble(x86::X86::<8>::new(), code, form),

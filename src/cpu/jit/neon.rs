@@ -218,6 +218,24 @@ impl Emitter for Neon {
         arm!(self; dup V(vector(to)).S4, V(from).S[u32::from(lane)]);
     }
 
+    fn gather(&mut self, to: Register, table: Address, index: Operand, last: u32) {
+        let (to, index, [_, clamped, _]) = (vector(to), self.register(index, 0), SCRATCH);
+        self.set_word(10, last);
+        self.set_word(FAR, table.offset);
+        arm!(self
+            ; dup V(clamped).S4, w10
+            ; umin V(clamped).S4, V(clamped).S4, V(index).S4
+            ; add X(FAR), X(scalar(table.base)), X(FAR)
+        );
+        for lane in 0..4 {
+            arm!(self
+                ; umov w9, V(clamped).S[lane]
+                ; ldr w9, [XSP(FAR), w9, uxtw 2]
+                ; ins V(to).S[lane], w9
+            );
+        }
+    }
+
     fn op(&mut self, op: Op, to: Register, [a, b, c]: [Operand; 3]) {
         let (to, a) = (vector(to), self.register(a, 0));
         if op.arity() == 1 {

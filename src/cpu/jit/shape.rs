@@ -4,6 +4,12 @@ use crate::engine::{SIDE, SlotMode};
 use crate::ir::{X, Y};
 use crate::passes::{Code, Source, Step, Var};
 
+/// For each number of vectors, the time that a step takes for a sample: in code that stays in the
+/// instruction cache, where more vectors hide more latency, and in longer code, where they only spill more.
+const PACES: [(usize, f64, f64); 3] = [(4, 1.0, 1.9), (2, 1.15, 1.65), (1, 1.45, 1.45)];
+/// A guess at the iterations of a loop.
+const ITERATIONS: f64 = 16.0;
+
 /// How many samples the code computes at once.
 #[derive(Clone, Copy)]
 pub struct Shape {
@@ -15,19 +21,26 @@ pub struct Shape {
 
 impl Shape {
     pub fn choose(code: &Code, mode: SlotMode, vector_lanes: usize, most_lanes: usize) -> Shape {
-        // More vectors hide more latency, until the code and its spills outgrow the caches. Long
-        // straight code does so sooner, since its whole tape is spills.
-        let vectors = match code.varying.len() {
-            ..1000 => 4,
-            1000..4000 if !code.tapes.is_empty() => 4,
-            1000..2500 => 2,
-            2500..150_000 if !code.tapes.is_empty() => 2,
-            _ => 1,
+        // The steps on single vectors that fit the cache. AVX2 has half the registers, so it spills more.
+        let room = if vector_lanes == 8 { 3000 } else { 4500 };
+        let time = |&(vectors, cached, streamed): &(usize, f64, f64)| {
+            let pace = |steps: usize| {
+                if steps * vectors <= room {
+                    cached
+                } else {
+                    streamed
+                }
+            };
+            likely_time(vec![&code.sample], &pace).0
         };
+        let fitting = PACES
+            .iter()
+            .filter(|pace| pace.0 * vector_lanes <= most_lanes);
+        let best = fitting.min_by(|a, b| time(a).total_cmp(&time(b)));
         Shape {
             mode,
             vector_lanes,
-            vectors: vectors.min(most_lanes / vector_lanes) as u32,
+            vectors: best.expect("one vector fits").0 as u32,
         }
     }
 
@@ -53,6 +66,26 @@ impl Shape {
             .map(|&varies| if varies { self.vectors } else { 1 } * self.vector_bytes())
             .sum()
     }
+}
+
+/// The time that some blocks take, and how many steps they have. They run over and over, and `pace`
+/// gives the time of one of their own steps from that count.
+fn likely_time(mut blocks: Vec<&[Step]>, pace: &impl Fn(usize) -> f64) -> (f64, usize) {
+    let (mut own, mut inner, mut inner_time) = (0, 0, 0.0);
+    while let Some(block) = blocks.pop() {
+        own += block.len();
+        for step in block {
+            match step {
+                Step::If { body, .. } => blocks.push(body),
+                Step::Loop { test, body, .. } => {
+                    let (time, steps) = likely_time(vec![test, body], pace);
+                    (inner, inner_time) = (inner + steps, inner_time + ITERATIONS * time);
+                }
+                _ => {}
+            }
+        }
+    }
+    (own as f64 * pace(own + inner) + inner_time, own + inner)
 }
 
 /// What a value is the same for, within a tile whose samples lie in rows and columns.

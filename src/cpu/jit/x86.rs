@@ -16,13 +16,16 @@ use super::emitter::{Address, Aim, Aimed, Base, Control, Emitter, Limit, Operand
 use crate::ir::Op;
 
 /// The implied prefix (none, 66, F3), the opcode map (0F, 0F38, 0F3A), and the opcode.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Opcode(u8, u8, u8);
 
 const LOAD: Opcode = Opcode(0, 1, 0x28);
 const STORE: Opcode = Opcode(0, 1, 0x29);
 const BROADCAST: Opcode = Opcode(1, 2, 0x18);
 const LOW_WORD: Opcode = Opcode(1, 1, 0x7e);
+const FROM_WORD: Opcode = Opcode(1, 1, 0x6e);
+const LEAST_UNSIGNED: Opcode = Opcode(1, 2, 0x3b);
+const GATHER: Opcode = Opcode(1, 2, 0x90);
 const PERMUTE: Opcode = Opcode(1, 3, 0x04);
 const ROUND: Opcode = Opcode(1, 3, 0x08);
 const COMPARE: Opcode = Opcode(0, 1, 0xc2);
@@ -51,6 +54,7 @@ fn scalar(base: Base) -> u8 {
 
 impl<const LANES: usize> X86<LANES> {
     const WIDE: bool = LANES == 16;
+    const LENGTH: u8 = LANES.ilog2() as u8 - 2;
     const SCRATCH: [Register; 2] = [Self::REGISTERS, Self::REGISTERS + 1];
 
     pub fn new() -> Self {
@@ -58,13 +62,13 @@ impl<const LANES: usize> X86<LANES> {
     }
 
     fn encode(&mut self, opcode: Opcode, first: u8, second: u8, third: Operand) {
-        self.encode_with_length(opcode, LANES.ilog2() as u8 - 2, first, second, third);
+        self.encode_with_length(opcode, Self::LENGTH, first, second, third);
     }
 
     /// `length` is 0, 1 or 2 for 128, 256 or 512 bits.
     fn encode_with_length(
         &mut self,
-        Opcode(prefix, map, opcode): Opcode,
+        opcode: Opcode,
         length: u8,
         first: u8,
         second: u8,
@@ -74,19 +78,8 @@ impl<const LANES: usize> X86<LANES> {
             Operand::Register(register) => register,
             Operand::Memory(address) => scalar(address.base),
         };
-        let clear = |register: u8, bit: u8| !register >> bit & 1;
-        let extension = clear(first, 3) << 7 | clear(rm, 4) << 6 | clear(rm, 3) << 5 | map;
-        let source = (!second & 15) << 3 | prefix;
-        if Self::WIDE {
-            self.0.extend([
-                0x62,
-                extension | clear(first, 4) << 4,
-                source | 4,
-                length << 5 | clear(second, 4) << 3,
-            ]);
-        } else {
-            self.0.extend([0xc4, extension, source | length << 2]);
-        }
+        self.prefix(opcode, length, [first, second, rm, rm >> 1 & 8]);
+        let Opcode(.., opcode) = opcode;
         let registers = (first & 7) << 3 | rm & 7;
         // AVX-512 counts a one-byte offset in units of what is read.
         let unit = match (Self::WIDE, opcode == BROADCAST.2) {
@@ -106,6 +99,29 @@ impl<const LANES: usize> X86<LANES> {
                 self.0.extend([opcode, 0x80 | registers]);
                 self.0.push_u32(offset);
             }
+        }
+    }
+
+    /// What comes before an opcode. Of the registers, it has all of the second and the high bits of the
+    /// others: the first, the third or its base, and an index. A masked instruction uses [`K1`].
+    fn prefix(&mut self, opcode: Opcode, length: u8, [first, second, rm, index]: [u8; 4]) {
+        let (Opcode(prefix, map, _), is_masked) = (opcode, opcode == GATHER);
+        let clear = |register: u8, bit: u8| !register >> bit & 1;
+        let extension = clear(first, 3) << 7 | clear(index, 3) << 6 | clear(rm, 3) << 5 | map;
+        let source = (!second & 15) << 3 | prefix;
+        if Self::WIDE {
+            self.0.extend([
+                0x62,
+                extension | clear(first, 4) << 4,
+                source | 4,
+                length << 5 | clear(second, 4) << 3 | if is_masked { K1 } else { 0 },
+            ]);
+        } else if map == 1 && rm < 8 {
+            // Long code runs only as fast as it can be fetched, so this byte matters.
+            self.0
+                .extend([0xc5, extension & 0x80 | source | length << 2]);
+        } else {
+            self.0.extend([0xc4, extension, source | length << 2]);
         }
     }
 
@@ -201,8 +217,37 @@ impl<const LANES: usize> Emitter for X86<LANES> {
         self.0.push(lane * 0b0101_0101);
     }
 
+    fn gather(&mut self, to: Register, table: Address, index: Operand, last: u32) {
+        let ([clamped, mask], base) = (Self::SCRATCH, scalar(table.base));
+        dynasm!(self.0; .arch x64; mov eax, last as i32);
+        self.encode_with_length(FROM_WORD, 0, clamped, 0, Operand::Register(0));
+        self.encode(BROADCAST, clamped, 0, Operand::Register(clamped));
+        self.encode(LEAST_UNSIGNED, clamped, clamped, index);
+        // A gather keeps the lanes that it does not load, so it would wait for the old value.
+        self.encode(XOR, to, to, Operand::Register(to));
+        let second = if Self::WIDE {
+            // kxnorw k1, k0, k0
+            self.0.extend([0xc5, 0xfc, 0x46, 0xc8]);
+            // Here the highest bit of the second register is the index's.
+            clamped & 16
+        } else {
+            self.encode(INT_EQUAL, mask, mask, Operand::Register(mask));
+            mask
+        };
+        self.prefix(GATHER, Self::LENGTH, [to, second, base, clamped]);
+        let scaled_by_four = 0x80 | (clamped & 7) << 3 | base & 7;
+        self.0
+            .extend([GATHER.2, 0x84 | (to & 7) << 3, scaled_by_four]);
+        self.0.push_u32(table.offset);
+    }
+
     fn op(&mut self, op: Op, to: Register, operands @ [a, b, c]: [Operand; 3]) {
-        let (a, b) = if op.commutes() && matches!(a, Operand::Memory(_)) {
+        // The last operand may be in memory, and with a low register there the prefix is shorter.
+        let rank = |operand| match operand {
+            Operand::Memory(_) => 2,
+            Operand::Register(register) => u8::from(register < 8),
+        };
+        let (a, b) = if op.commutes() && rank(a) > rank(b) {
             (b, a)
         } else {
             (a, b)

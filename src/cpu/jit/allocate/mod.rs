@@ -92,6 +92,15 @@ impl<E: Emitter> Allocator<'_, E> {
                 let to = self.write(to, &[]);
                 self.emitter.broadcast(to, from);
             }
+            Instruction::Gather {
+                to,
+                table,
+                index,
+                last,
+            } => {
+                let to = self.write(to, &[index]);
+                self.emitter.gather(to, table, operands[0], last);
+            }
             Instruction::Store(to, from) => {
                 let from = self.in_register(from, &[]);
                 self.emitter.store(to, from);

@@ -92,7 +92,7 @@ impl Flattener<'_> {
                 is_whole |= match *step {
                     Step::Loop { id, .. } => self.code.revisited.contains(&id),
                     Step::Set(_, Source::Op(op, _)) => op.divides_integers(),
-                    Step::Set(_, Source::Load { index, .. }) | Step::Accumulate { index, .. } => {
+                    Step::Accumulate { index, .. } => {
                         index.is_some_and(|index| self.code.varies(index))
                     }
                     _ => false,
@@ -184,14 +184,6 @@ impl Flattener<'_> {
             Source::Op(op, [a, b, _]) if op.divides_integers() => {
                 self.ask(Request::Op(op), &[a, b], Some(var))
             }
-            Source::Load {
-                memory,
-                first,
-                len,
-                index: Some(index),
-            } if self.code.varies(index) => {
-                self.ask(Request::Gather { memory, first, len }, &[index], Some(var))
-            }
             Source::Copy(from) => {
                 vectors.for_each(|k| self.push(Instruction::Copy(to + k, self.vector(from, k))))
             }
@@ -221,19 +213,28 @@ impl Flattener<'_> {
                 len,
                 index,
             } => {
+                let (last, varying) = (len - 1, index.filter(|&index| self.code.varies(index)));
                 let aim = Aim {
                     pointer: Field::memory(memory),
-                    last: Limit::Fixed(len - 1),
+                    last: Limit::Fixed(last),
                     stride: 4,
                 };
-                let base = self.aim(Aimed::Table, aim, index.map(|index| self.index(index)));
-                self.broadcast(
-                    var,
-                    Address {
-                        base,
-                        offset: 4 * first,
-                    },
-                );
+                let shared = index.filter(|_| varying.is_none());
+                let table = Address {
+                    base: self.aim(Aimed::Table, aim, shared.map(|index| self.index(index))),
+                    offset: 4 * first,
+                };
+                match varying {
+                    None => self.broadcast(var, table),
+                    Some(index) => vectors.for_each(|k| {
+                        self.push(Instruction::Gather {
+                            to: to + k,
+                            table,
+                            index: self.vector(index, k),
+                            last,
+                        })
+                    }),
+                }
             }
             Source::Iteration(id) => self.broadcast(var, Field::iteration(id).address()),
             Source::Recall {
