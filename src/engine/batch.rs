@@ -5,7 +5,6 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 
 use super::{SIDE, lock};
 use crate::ir::{X, Y};
@@ -53,47 +52,18 @@ impl Batch {
 
     /// The last point is repeated to fill the last tile.
     pub fn of_points<const N: usize>(points: &[[f32; N]], reach: f32) -> Batch {
-        Batch::of_parts(&[points], N, reach, |&point| point).0
+        let mut batch = Batch::zeroed(points.len().div_ceil(TILE), N).reaching(reach);
+        for (tile, points) in batch.columns.chunks_mut(N).zip(points.chunks(TILE)) {
+            for (place, Column(values)) in tile.iter_mut().enumerate() {
+                *values = std::array::from_fn(|lane| points[lane.min(points.len() - 1)][place]);
+            }
+        }
+        batch
     }
 
-    /// A sample for each item, with zeros after the columns that `point` gives. Each part is padded
-    /// to whole tiles, and the first tile of each is given too.
-    pub fn of_parts<T: Sync, const N: usize>(
-        parts: &[impl AsRef<[T]> + Sync],
-        width: usize,
-        reach: f32,
-        point: impl Fn(&T) -> [f32; N] + Sync,
-    ) -> (Batch, Vec<usize>) {
-        let tiles = || parts.iter().map(|part| part.as_ref().len().div_ceil(TILE));
-        let starts = tiles()
-            .scan(0, |next, tiles| {
-                Some(std::mem::replace(next, *next + tiles))
-            })
-            .collect();
-        let mut batch = Batch {
-            reach,
-            ..Batch::zeroed(tiles().sum(), width)
-        };
-        let mut rest = &mut batch.columns[..];
-        let chunks: Vec<_> = tiles()
-            .filter_map(|tiles| rest.split_off_mut(..tiles * width))
-            .collect();
-        chunks.into_par_iter().zip(parts).for_each(|(chunk, part)| {
-            for (tile, items) in chunk.chunks_mut(width).zip(part.as_ref().chunks(TILE)) {
-                let columns = &mut tile[..N];
-                for (lane, item) in (0..TILE).zip(items) {
-                    columns
-                        .iter_mut()
-                        .zip(point(item))
-                        .for_each(|(column, value)| column.0[lane] = value);
-                }
-                for Column(values) in columns {
-                    let last = values[items.len() - 1];
-                    values[items.len()..].fill(last);
-                }
-            }
-        });
-        (batch, starts)
+    /// For samples that an edge matters to while it is within so many pixels.
+    pub fn reaching(self, reach: f32) -> Batch {
+        Batch { reach, ..self }
     }
 
     pub fn tiles(&self) -> usize {

@@ -54,12 +54,23 @@ impl Grid {
             + x % SIDE
     }
 
+    /// The sample that follows one along an axis. There must be one.
+    #[inline]
+    pub fn next(&self, sample: usize, axis: usize) -> usize {
+        if [sample, sample / SIDE][axis] % SIDE + 1 < SIDE {
+            return sample + [1, SIDE][axis];
+        }
+        let [x, y] = self.position(sample);
+        self.sample(x + 1 - axis, y + axis)
+    }
+
     /// The samples of some rows, each from left to right.
     pub fn along(&self, rows: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
         rows.flat_map(move |y| (0..self.width).map(move |x| self.sample(x, y)))
     }
 
     /// The column and row of a sample.
+    #[inline]
     pub fn position(&self, sample: usize) -> [usize; 2] {
         let [left, bottom] = self.corners[sample / TILE];
         [left + sample % SIDE, bottom + sample % TILE / SIDE]

@@ -89,6 +89,7 @@ pub struct Derivatives<const N: usize> {
 #[derive(Default)]
 struct Kernels {
     forward: OnceLock<Result<Arc<dyn Kernel>, RunError>>,
+    rises: OnceLock<Result<Arc<dyn Kernel>, RunError>>,
     /// By the length of their log.
     blames: Mutex<FxHashMap<u32, Option<Loaded>>>,
     sweeps: Mutex<FxHashMap<Sweep, Loaded>>,
@@ -169,6 +170,27 @@ impl<const N: usize> Derivatives<N> {
         let kernel = self.kernels.forward.get_or_init(load).clone()?;
         let outcome = self.scene.run(&*kernel, values, &[], batch, &self.cancel)?;
         Ok(outcome.samples)
+    }
+
+    /// How much the signal rises from one colour to another. The columns are the first colour, the
+    /// second and the target.
+    pub(super) fn rises(&self, sides: &Batch) -> Result<Batch, RunError> {
+        let derive = |_: &Program| {
+            let builder = Builder::new(self.scene.runtime.passes.folding());
+            let [low, high, target] = [0, N, 2 * N].map(|first| columns::<N>(&builder, first));
+            let signal = |colour| match self.residual {
+                Some(emit) => emit(colour, target, builder.float(1.0)),
+                None => colour,
+            };
+            builder
+                .finish((signal(high).into_iter().zip(signal(low))).map(|(high, low)| high - low))
+        };
+        let load = || self.load(&self.scene.plan(false, SlotMode::Summed, derive));
+        let kernel = self.kernels.rises.get_or_init(load).clone()?;
+        Ok(self
+            .scene
+            .run(&*kernel, &[], &[], sides, &self.cancel)?
+            .samples)
     }
 
     /// The program that [`Self::vjp`] runs, edges aside.
@@ -331,7 +353,11 @@ impl<const N: usize> Derivatives<N> {
 }
 
 fn given<const N: usize>(builder: &Builder) -> [Value<'_>; N] {
-    std::array::from_fn(|channel| builder.add(Def::Column((GIVEN + channel) as u32)))
+    columns(builder, GIVEN)
+}
+
+fn columns<const N: usize>(builder: &Builder, first: usize) -> [Value<'_>; N] {
+    std::array::from_fn(|channel| builder.add(Def::Column((first + channel) as u32)))
 }
 
 fn displayed<'b>(raw: Value<'b>, target: Value<'b>, clamping: Clamping) -> Value<'b> {

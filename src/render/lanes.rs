@@ -91,13 +91,15 @@ pub fn any_bits(values: &[f32]) -> bool {
 /// One bit for each lane of a tile for which something holds.
 #[inline(always)]
 pub fn mask(holds: impl Fn(usize) -> bool) -> u64 {
-    let mut halves = [0u32; 2];
-    for (half, bits) in halves.iter_mut().enumerate() {
-        for lane in 0..32 {
-            *bits |= u32::from(holds(32 * half + lane)) << lane;
-        }
+    let mut bytes = [0; TILE];
+    for (lane, byte) in bytes.iter_mut().enumerate() {
+        *byte = u8::from(holds(lane));
     }
-    u64::from(halves[0]) | u64::from(halves[1]) << 32
+    // The product gathers the lowest bit of each of eight bytes in its highest byte.
+    let gathered =
+        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    let eights = bytes.as_chunks().0.iter().enumerate();
+    eights.fold(0, |bits, (at, eight)| bits | gathered(eight) << (8 * at))
 }
 
 /// The lanes of a mask, in order.

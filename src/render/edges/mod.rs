@@ -1,9 +1,10 @@
 //! The `edges` estimator: how moving a hard edge changes the picture.
 //!
-//! Where two neighbouring samples differ, `spans` halves the line between them until the difference
+//! Where two neighbouring samples differ, `bisect` halves the line between them until the difference
 //! is seen to be smooth, or is pinned to a point. There the shader says which jump is to blame, and
 //! how fast each wire moves it. The picture then changes by the step in colour times that speed.
 
+mod bisect;
 mod spans;
 
 use std::ops::Range;
@@ -12,16 +13,15 @@ use rayon::prelude::*;
 
 use super::cells::Cells;
 use super::kernels::{Derivatives, Meanings};
-use super::lanes::{lanes_of, nonzero_lanes};
+use super::lanes::{dot, lanes_of, nonzero_lanes};
 use super::{GIVEN, Sampling, WEIGHT};
 use crate::autodiff::{Blame, Family, PerFamily};
-use crate::engine::{Batch, Outcome, RunError, TILE};
-use spans::{Columns, HALVINGS, Span};
+use crate::engine::{Batch, Column, Grid, Outcome, RunError, TILE};
+use bisect::{Columns, HALVINGS};
+use spans::{AXIS_SHIFT, COLOUR, SAMPLE_SHIFT, Spans, TAG, end};
 
 /// The column of the blames at which their derivatives start.
 const DERIVATIVES: usize = Blame::Family as usize + 1;
-/// The columns of a sampling of RGBA.
-const MOST_COLUMNS: usize = GIVEN + 4;
 
 /// A point on a hard edge that a wire moves.
 #[derive(Clone, Copy, Debug)]
@@ -58,15 +58,16 @@ pub fn find<const N: usize>(
     values: &[f32],
     outputs: &Batch,
 ) -> Result<Found<N>, RunError> {
-    let parts = spans::find(kernels, sampling, values, outputs)?;
+    let parts = bisect::find(kernels, sampling, values, outputs)?;
     let reach = 4.0 * sampling.stride[0].max(sampling.stride[1]) / (1 << HALVINGS) as f32;
-    let (middles, starts) = Batch::of_parts(&parts, 2, reach, Span::middle);
+    let (middles, starts) = bisect::middles(&parts, 2, reach);
+    let blamed = (middles.tiles() > 0).then(|| kernels.blame(values, &middles));
     let Some((
         Outcome {
             samples: blames, ..
         },
         meanings,
-    )) = kernels.blame(values, &middles)?
+    )) = blamed.transpose()?.flatten()
     else {
         return Ok(Found {
             parts: vec![],
@@ -74,53 +75,37 @@ pub fn find<const N: usize>(
             meanings: Meanings::default(),
         });
     };
-    // The residuals of both sides are against the same target, so that only the edge makes them differ.
-    let residuals = |side: usize| {
-        let point = |span: &Span<N>| {
-            let [a, b] = span
-                .samples
-                .map(|sample| sampling.batch.read::<N>(sample as usize, GIVEN));
-            let mut point = [1.0; MOST_COLUMNS];
-            point[..2].copy_from_slice(&span.ends[side]);
-            (0..N).for_each(|channel| point[GIVEN + channel] = 0.5 * (a[channel] + b[channel]));
-            point
-        };
-        kernels.evaluate(values, &Batch::of_parts(&parts, MOST_COLUMNS, 0.0, point).0)
-    };
-    let sides = kernels
-        .residual
-        .map(|_| Ok::<_, RunError>([residuals(0)?, residuals(1)?]));
-    let sides = sides.transpose()?;
+    let rises = kernels.rises(&sides(&parts, sampling))?;
 
-    let edge = |(index, span): (usize, &Span<N>)| {
-        let field = |field: Blame| blames.get(index, field as usize);
-        let (x, y) = (field(Blame::DerivativeX), field(Blame::DerivativeY));
-        let (past, family) = (field(Blame::Past), field(Blame::Family));
-        let (axis, steepness) = (usize::from(span.axis), x * x + y * y);
-        let length = (span.ends[1][0] - span.ends[0][0]).powi(2)
-            + (span.ends[1][1] - span.ends[0][1]).powi(2);
+    let crossing = |spans: &[Column], tile: usize, lane: usize| {
+        let (index, tag) = (tile * TILE + lane, spans[TAG].0[lane].to_bits());
+        let [past, x, y, family] = blames.read::<DERIVATIVES>(index, 0);
+        let (axis, steepness) = ((tag >> AXIS_SHIFT & 1) as usize, x * x + y * y);
+        let side =
+            |axis: usize| spans[end::<N>(1) + axis].0[lane] - spans[end::<N>(0) + axis].0[lane];
+        let length = side(0).powi(2) + side(1).powi(2);
         // The edge moves against the argument's gradient, and each axis sees its own part of that.
-        let speed = [x, y][axis] / steepness / sampling.stride[axis];
-        let [low, high] = match &sides {
-            Some([low, high]) => [low.read(index, 0), high.read(index, 0)],
-            None => span.colours,
-        };
+        let speed = [x, y][axis] / (steepness * sampling.stride[axis]);
         let family = *Family::ALL.get(family.to_bits() as usize)?;
         (past * past < 2.0 * length * steepness && speed.abs() < 1e20).then(|| Crossing {
             edge: Edge {
-                point: span.middle(),
+                point: middles.read(index, 0),
                 family,
             },
-            samples: span.samples,
-            axis: span.axis,
+            samples: samples(&sampling.grid, tag).map(|sample| sample as u32),
+            axis: axis as u8,
             index: index as u32,
-            gain: std::array::from_fn(|channel| (high[channel] - low[channel]) * speed),
+            gain: rises.read(index, 0).map(|rise| rise * speed),
         })
     };
-    let part = |(spans, start): (&Vec<Span<N>>, usize)| {
-        let mut edges = Vec::with_capacity(spans.len());
-        edges.extend((start * TILE..).zip(spans).filter_map(edge));
-        (edges, start..start + spans.len().div_ceil(TILE))
+    let part = |(spans, start): (&Spans<N>, usize)| {
+        let tiles = start..start + spans.tiles().len();
+        let mut crossings = Vec::with_capacity(tiles.len() * TILE);
+        for (tile, (spans, lanes)) in tiles.clone().zip(spans.tiles()) {
+            let lanes = 0..lanes.count_ones() as usize;
+            crossings.extend(lanes.filter_map(|lane| crossing(spans, tile, lane)));
+        }
+        (crossings, tiles)
     };
     let parts = parts.par_iter().zip(starts).map(part).collect();
     Ok(Found {
@@ -128,6 +113,33 @@ pub fn find<const N: usize>(
         blames,
         meanings,
     })
+}
+
+/// The samples before and after the span that has this tag.
+#[inline]
+fn samples(grid: &Grid, tag: u32) -> [usize; 2] {
+    let first = (tag >> SAMPLE_SHIFT) as usize;
+    [first, grid.next(first, (tag >> AXIS_SHIFT & 1) as usize)]
+}
+
+/// What [`Derivatives::rises`] takes. Both sides get the same target, so that only the edge makes them differ.
+fn sides<const N: usize>(parts: &[Spans<N>], sampling: &Sampling) -> Batch {
+    let fill = |spans: &[Column], lanes: u64, tile: &mut [Column]| {
+        for which in 0..2 {
+            tile[which * N..][..N].copy_from_slice(&spans[end::<N>(which) + COLOUR..][..N]);
+        }
+        for lane in 0..lanes.count_ones() as usize {
+            let [a, b] = samples(&sampling.grid, spans[TAG].0[lane].to_bits());
+            let (a, b) = (
+                sampling.batch.read::<N>(a, GIVEN),
+                sampling.batch.read::<N>(b, GIVEN),
+            );
+            for (channel, Column(target)) in tile[2 * N..][..N].iter_mut().enumerate() {
+                target[lane] = 0.5 * (a[channel] + b[channel]);
+            }
+        }
+    };
+    bisect::batch_of(parts, 3 * N, 0.0, fill).0
 }
 
 impl<const N: usize> Crossing<N> {
@@ -207,15 +219,13 @@ impl<const N: usize> Found<N> {
                 edge.band(sampling, temperatures, |sample, weight| {
                     let cotangent = cotangents.read::<N>(sample, first);
                     let terms = (0..N).map(|channel| cotangent[channel] * edge.gain[channel]);
-                    *pull += f64::from(weight * terms.sum::<f32>());
+                    *pull += weight * terms.sum::<f32>();
                 });
             }
             let mut sums = vec![0.0; self.meanings.len()];
             for (tile, pulls) in tiles.clone().zip(pulls.chunks(TILE)) {
                 for (sum, column) in sums.iter_mut().zip(&self.blames.tile(tile)[DERIVATIVES..]) {
-                    *sum += lanes_of(nonzero_lanes(column))
-                        .map(|lane| pulls[lane] * f64::from(column.0[lane]))
-                        .sum::<f64>();
+                    *sum += f64::from(dot(pulls, &column.0));
                 }
             }
             sums
