@@ -118,7 +118,12 @@ fn try_out(
     // Most wires show in a few samples, and only the others are tried on more. The last rounds change
     // the other wires too, since a shape that the draft hides by accident will come out in a fit.
     let rounds = SAMPLES.into_iter().chain([SAMPLES[1]; SHAKEN_ROUNDS]);
-    for (round, samples) in rounds.enumerate().take_while(|_| !cancel.is_cancelled()) {
+    for (round, samples) in rounds.enumerate() {
+        // An idle wire that stays free does no harm, so only the first round is worth a long wait.
+        if cancel.is_cancelled() || round > 0 && cancel.elapsed() > cancel.deadline() / 10 {
+            unseen.clear();
+            break;
+        }
         let (mut random, mut start) = (fastrand::Rng::with_seed(round as u64), shader.values());
         for (value, _) in start
             .iter_mut()
@@ -139,12 +144,25 @@ fn try_out(
             start: &start,
             base,
         };
-        let idle = trial.idle(unseen, round == 0);
-        let seen = unseen.par_iter().filter(|wire| !idle.contains(wire));
-        chaotic.par_extend(
-            seen.filter(|&&wire| round < 2 && trial.is_chaotic(wire))
-                .copied(),
+        // One render tells of most wires both that they show and that they are smooth.
+        let nudged = |&wire: &usize| (round == 0).then(|| trial.nudge(wire)).flatten();
+        let mut nudges: Vec<_> = unseen.par_iter().map(nudged).collect();
+        let is_unseen = |nudge: &Option<Vec<f32>>| nudge.as_deref().is_none_or(is_unchanged);
+        let quiet = unseen
+            .iter()
+            .zip(&nudges)
+            .filter(|(_, nudge)| is_unseen(nudge));
+        let idle = trial.idle(
+            &quiet.map(|(&wire, _)| wire).collect::<Vec<_>>(),
+            round == 0,
         );
+        let is_chaotic = |(&wire, nudge): (&usize, &mut Option<Vec<f32>>)| {
+            let nudge = nudge.take().or_else(|| trial.nudge(wire))?;
+            trial.is_chaotic(wire, &nudge).then_some(wire)
+        };
+        let seen = (unseen.par_iter().zip(&mut nudges))
+            .filter(|(wire, _)| round < 2 && !idle.contains(wire));
+        chaotic.par_extend(seen.filter_map(is_chaotic));
         *unseen = idle;
         if unseen.is_empty() {
             break;
@@ -195,7 +213,7 @@ impl Trial<'_> {
     fn idle(&self, wires: &[usize], singly: bool) -> Vec<usize> {
         let is_idle = |fraction| {
             self.changes(wires, fraction)
-                .is_some_and(|changes| changes.iter().all(|&change| change == 0.0))
+                .is_some_and(|changes| is_unchanged(&changes))
         };
         let is_one = wires.len() == 1;
         if wires.is_empty() || (is_one || !singly) && is_idle(1.0) && is_idle(-0.9) {
@@ -210,14 +228,20 @@ impl Trial<'_> {
             .collect()
     }
 
-    fn is_chaotic(&self, wire: usize) -> bool {
-        let Some(tiny) = self.changes(&[wire], TINY) else {
-            return false;
-        };
+    fn nudge(&self, wire: usize) -> Option<Vec<f32>> {
+        self.changes(&[wire], TINY)
+    }
+
+    /// `tiny` has the changes from a [`Self::nudge`].
+    fn is_chaotic(&self, wire: usize, tiny: &[f32]) -> bool {
         let total = |changes: &[f32]| changes.iter().sum::<f32>();
         tiny.iter().filter(|&&change| change > 0.01).count() >= 4
             && self
                 .changes(&[wire], SMALL)
-                .is_some_and(|small| total(&tiny) > 0.5 * total(&small))
+                .is_some_and(|small| total(tiny) > 0.5 * total(&small))
     }
+}
+
+fn is_unchanged(changes: &[f32]) -> bool {
+    changes.iter().all(|&change| change == 0.0)
 }

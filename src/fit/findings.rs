@@ -136,7 +136,7 @@ impl Findings {
         targets: &[Target],
     ) -> Result<(), Error> {
         let (objective, values) = (&problem.objective, fitted.values());
-        let level = objective.level(Detail::sharp(SAMPLES), 0);
+        let level = problem.level(Detail::sharp(SAMPLES));
         let drawn = objective.colours(&level, &values)?;
         self.moves
             .par_iter_mut()
@@ -217,9 +217,12 @@ fn most_promising(
     {
         return Ok(None);
     }
-    let mut problem = Problem::new(shader, &origins, targets, session)?;
-    problem.guard.calibrate(&values)?;
-    let level = problem.objective.level(Detail::sharp(SAMPLES), 0);
+    let mut problem = Problem {
+        thinning: fitted.thinning,
+        ..Problem::new(shader, &origins, targets, session)?
+    };
+    problem.guard.calibrate(&values, problem.thinning)?;
+    let level = problem.level(Detail::sharp(SAMPLES));
     let promising = Survey::new(&problem, &level, &values)?.promising;
     let is_withheld = |&wire: &usize| origins[wire] == Some(Origin::Withheld);
     let freed = promising

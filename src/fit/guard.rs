@@ -1,7 +1,7 @@
 //! Keeps what a program means on every driver: no new NaN, negative base, division by zero,
 //! turned-round `smoothstep` or longer loop. What the shader already did as typed stays allowed.
 
-use super::Target;
+use super::{Target, Thinning};
 use crate::engine::{Batch, Cancel, Grid, RunError};
 use crate::front::Check;
 use crate::render::Checks;
@@ -18,7 +18,7 @@ const MOST_TARGETS: usize = 4;
 const MOST_CULPRITS: usize = 8;
 const BISECTIONS: i32 = 4;
 
-/// How many samples are checked along each side of the picture.
+/// How many samples are checked along each side of the picture, where time allows.
 #[derive(Clone, Copy)]
 pub enum Rigour {
     /// For each step of a descent.
@@ -41,6 +41,7 @@ pub struct Guard {
 /// One target's checks, and for each rigour its samples and the counts of the shader as typed.
 struct Watch {
     checks: Checks,
+    size: Size,
     batches: [Batch; 2],
     typed: [Vec<f64>; 2],
 }
@@ -84,11 +85,10 @@ impl Guard {
             let Some(checks) = Checks::new(shader, free, &target.inputs, size)? else {
                 continue;
             };
-            let batches =
-                [Rigour::Quick, Rigour::Thorough].map(|rigour| spanning(size, rigour as u32));
             watches.push(Watch {
                 checks,
-                batches,
+                size,
+                batches: [(); 2].map(|()| Batch::zeroed(0, 2)),
                 typed: Default::default(),
             });
         }
@@ -97,8 +97,11 @@ impl Guard {
     }
 
     /// Allows all that the shader does at these values. Nothing is refused before this is called.
-    pub fn calibrate(&mut self, start: &[f32]) -> Result<(), RunError> {
+    pub fn calibrate(&mut self, start: &[f32], thinning: Thinning) -> Result<(), RunError> {
+        let side = |rigour: Rigour| thinning.of((rigour as usize).pow(2)).isqrt() as u32;
         for watch in &mut self.watches {
+            let rigours = [Rigour::Quick, Rigour::Thorough];
+            watch.batches = rigours.map(|rigour| spanning(watch.size, side(rigour)));
             let counts = |batch| watch.checks.counts(start, batch, &self.cancel);
             watch.typed = [counts(&watch.batches[0])?, counts(&watch.batches[1])?];
         }

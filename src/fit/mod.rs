@@ -19,6 +19,7 @@ mod problem;
 mod search;
 mod session;
 mod settings;
+mod thinning;
 mod tidy;
 
 use std::time::Duration;
@@ -42,6 +43,7 @@ use parameters::Origin;
 use problem::Problem;
 use search::Best;
 pub(crate) use session::Session;
+use thinning::Thinning;
 
 /// Dense normal equations cost the square of the wires for each sample, so past this Adam is quicker.
 const MOST_DENSE_WIRES: usize = 500;
@@ -218,15 +220,20 @@ fn optimise(
     judging: &mut Duration,
 ) -> Result<(), RunError> {
     let (session, settings) = (problem.session, problem.session.settings);
-    // Scattered samples are slower than neighbours, so the estimate is high.
-    *judging = problem.objective.time_to_judge(&problem.start)? / 2 + problem.preparation;
+    let seconds = problem.objective.seconds_a_sample(&problem.start)?;
+    problem.thinning = Thinning::new(seconds, settings);
+    // Scattered samples are slower than neighbours, so this is enough to draw two pictures.
+    let drawing = Duration::from_secs_f64(seconds * problem.objective.pixels() as f64);
+    let longest = settings.budget.filter(|_| problem.thinning.is_needed());
+    *judging =
+        drawing.min(longest.map_or(Duration::MAX, |budget| budget / 25)) + problem.preparation;
     let tidying = settings
         .budget
         .filter(|_| problem.is_mostly_right)
         .unwrap_or_default()
         / 16;
     session.reserve(*judging + tidying);
-    problem.guard.calibrate(&problem.start)?;
+    problem.guard.calibrate(&problem.start, problem.thinning)?;
     match settings.optimizer {
         _ if problem.parameters.is_empty() => Ok(()),
         Optimizer::Auto if problem.parameters.len() <= most_for_lm(settings) => {

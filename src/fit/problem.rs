@@ -7,9 +7,9 @@ use std::f64::consts::LN_10;
 use std::time::Duration;
 
 use super::guard::Guard;
-use super::objective::{Level, Normal, Objective};
+use super::objective::{Detail, Level, Normal, Objective};
 use super::parameters::{Origin, Parameter, parameters};
-use super::{Session, Target};
+use super::{Session, Target, Thinning};
 use crate::engine::RunError;
 use crate::source::Role;
 use crate::{Error, Shader};
@@ -36,6 +36,7 @@ pub struct Problem<'a> {
     pub is_mostly_right: bool,
     /// How long it took to compile, which a second version of the shader will take again.
     pub preparation: Duration,
+    pub thinning: Thinning,
 }
 
 impl<'a> Problem<'a> {
@@ -62,7 +63,14 @@ impl<'a> Problem<'a> {
             start,
             is_mostly_right: !shader.source().has_marks(),
             preparation: session.elapsed() - began,
+            thinning: Thinning::default(),
         })
+    }
+
+    /// A level with as many of the samples that are asked for as there is time for.
+    pub fn level(&self, detail: Detail) -> Level {
+        let samples = self.thinning.of(detail.samples);
+        (self.objective).level(Detail { samples, ..detail }, self.session.settings.seed)
     }
 
     /// Values under which a loop never ends are simply bad ones.

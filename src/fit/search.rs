@@ -15,6 +15,7 @@ use super::hops::{Hop, Hops, Landing, Survey};
 use super::objective::{Detail, Level, Score};
 use super::parameters::Parameter;
 use super::problem::Problem;
+use super::thinning::MOST_SAMPLES;
 use crate::engine::RunError;
 
 /// An error of 50 dB, below which no hop could show. Rounding to 8 bits alone leaves 59 dB.
@@ -29,10 +30,9 @@ const LATE: f64 = 0.9;
 /// The most numbers in a Jacobian, which bounds the memory of a fit.
 const LARGEST_JACOBIAN: usize = 12 << 20;
 
-/// The finest level that a Jacobian against so many parameters has room for. An edge is placed
-/// as well by these samples of a large picture as by all those of a small one.
+/// The finest level that a Jacobian against so many parameters has room for.
 pub fn finest(parameters: usize) -> Detail {
-    Detail::sharp((LARGEST_JACOBIAN / (3 * (parameters + 1))).min(288 * 288))
+    Detail::sharp((LARGEST_JACOBIAN / (3 * (parameters + 1))).min(MOST_SAMPLES))
 }
 
 /// The levels of a search from coarse to fine, and its pace.
@@ -52,7 +52,7 @@ struct Pyramid {
 impl Pyramid {
     fn new(problem: &Problem) -> Pyramid {
         let settings = problem.session.settings;
-        let level = |detail| problem.objective.level(detail, settings.seed);
+        let level = |detail| problem.level(detail);
         if !settings.loss.compares_pixels() {
             // Such a loss has its own samples, and a level says only how wide its differences are.
             // Each step costs a render for each wire, which keeps all the threads busy.

@@ -53,9 +53,7 @@ struct Tidy<'a> {
 impl<'a> Tidy<'a> {
     fn run(&mut self) -> Result<(), RunError> {
         let problem = self.problem;
-        let level = |samples| {
-            (problem.objective).level(Detail::sharp(samples), problem.session.settings.seed)
-        };
+        let level = |samples| problem.level(Detail::sharp(samples));
         let count = problem.parameters.len();
         let judge = level(search::finest(0).samples);
         let model = level(search::finest(count).samples.min(96 * 96));

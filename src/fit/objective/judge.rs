@@ -21,12 +21,17 @@ pub(crate) struct Verdict {
 }
 
 impl Objective {
-    /// About how long [`Self::judge`] takes on every pixel. Scattered samples are slower than
-    /// neighbours, so the estimate is high.
-    pub(crate) fn time_to_judge(&self, values: &[f32]) -> Result<Duration, RunError> {
+    /// How long a render takes for each of its samples, with all threads at work. Neighbouring
+    /// samples are quicker than these, which are scattered.
+    pub(crate) fn seconds_a_sample(&self, values: &[f32]) -> Result<f64, RunError> {
         let sample = || self.pixel_score(&self.level(Detail::sharp(FEWEST_SAMPLES), 0), values);
-        let repeats = 2.0 * self.pixels() as f64 / FEWEST_SAMPLES as f64;
-        Ok(self.cancel.time(sample)?.mul_f64(repeats))
+        Ok(self.cancel.time(sample)?.as_secs_f64() / FEWEST_SAMPLES as f64)
+    }
+
+    /// About how long [`Self::judge`] takes on every pixel, at most.
+    pub(crate) fn time_to_judge(&self, values: &[f32]) -> Result<Duration, RunError> {
+        let seconds = 2.0 * self.pixels() as f64 * self.seconds_a_sample(values)?;
+        Ok(Duration::from_secs_f64(seconds))
     }
 
     /// Scores two sets of values within `time`.
