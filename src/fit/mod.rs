@@ -222,6 +222,9 @@ fn optimise(
     let (session, settings) = (problem.session, problem.session.settings);
     let seconds = problem.objective.seconds_a_sample(&problem.start)?;
     problem.thinning = Thinning::new(seconds, settings);
+    if problem.thinning.is_needed() {
+        problem.objective.skip_faint_edges();
+    }
     // Scattered samples are slower than neighbours, so this is enough to draw two pictures.
     let drawing = Duration::from_secs_f64(seconds * problem.objective.pixels() as f64);
     let longest = settings.budget.filter(|_| problem.thinning.is_needed());

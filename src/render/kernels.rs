@@ -77,6 +77,8 @@ struct Sweep {
 /// Differentiates a signal of `N` channels: a scene's displayed colour, or a residual of that.
 pub struct Derivatives<const N: usize> {
     pub scene: Scene,
+    /// Whether only the strongest edges are looked for where there are many, to save time.
+    pub skips_faint_edges: bool,
     pub(super) estimator: Estimator,
     pub(super) residual: Option<Residual<N>>,
     pub(super) cancel: Cancel,
@@ -113,6 +115,7 @@ impl<const N: usize> Derivatives<N> {
             buffers: (scene.buffers.iter().flat_map(|it| it.scenes()).map(buffer)).collect(),
             is_buffer: false,
             scene,
+            skips_faint_edges: false,
             estimator: how,
             residual: loss,
             cancel: cancel.clone(),
@@ -174,7 +177,7 @@ impl<const N: usize> Derivatives<N> {
 
     /// How much the signal rises from one colour to another. The columns are the first colour, the
     /// second and the target.
-    pub(super) fn rises(&self, sides: &Batch) -> Result<Batch, RunError> {
+    pub(super) fn rises(&self, values: &[f32], sides: &Batch) -> Result<Batch, RunError> {
         let derive = |_: &Program| {
             let builder = Builder::new(self.scene.runtime.passes.folding());
             let [low, high, target] = [0, N, 2 * N].map(|first| columns::<N>(&builder, first));
@@ -187,10 +190,8 @@ impl<const N: usize> Derivatives<N> {
         };
         let load = || self.load(&self.scene.plan(false, SlotMode::Summed, derive));
         let kernel = self.kernels.rises.get_or_init(load).clone()?;
-        Ok(self
-            .scene
-            .run(&*kernel, &[], &[], sides, &self.cancel)?
-            .samples)
+        let outcome = self.scene.run(&*kernel, values, &[], sides, &self.cancel)?;
+        Ok(outcome.samples)
     }
 
     /// The program that [`Self::vjp`] runs, edges aside.

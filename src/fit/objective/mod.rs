@@ -199,6 +199,13 @@ impl Objective {
         level.views.iter().map(|&view| &self.views[view])
     }
 
+    /// From now on, only the strongest edges are looked for where there are many.
+    pub(crate) fn skip_faint_edges(&mut self) {
+        for view in &mut self.views {
+            view.derivatives.skips_faint_edges = true;
+        }
+    }
+
     /// The pixels that have weight, or about that many.
     pub(crate) fn pixels(&self) -> usize {
         self.views.iter().map(|view| view.window.area()).sum()

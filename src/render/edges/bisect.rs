@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::spans::{AXIS_SHIFT, COLOUR, FORKED, SAMPLE_SHIFT, Spans, TAG, Tile, end, middle};
 use crate::engine::{Batch, Column, RunError, SIDE, TILE};
 use crate::render::kernels::Derivatives;
-use crate::render::lanes::{mask, vectorised};
+use crate::render::lanes::{lanes_of, mask, vectorised};
 use crate::render::{GIVEN, Sampling};
 
 pub const HALVINGS: usize = 5;
@@ -19,6 +19,9 @@ const FAINTEST: f32 = 0.01;
 const OUT_OF_LINE: f32 = 0.25;
 /// The lesser half may hold an edge of its own if it has this fraction of both halves' steps.
 const SECOND_EDGE: f32 = 0.3;
+/// Where faint edges are skipped, one span is followed for so many samples. That costs about as
+/// much as the samples' own derivatives.
+const SAMPLES_FOR_A_SPAN: usize = 4;
 /// The spans of so many tiles are a part, which one thread works on.
 const PART: usize = 64;
 
@@ -43,6 +46,9 @@ pub fn find<const N: usize>(
     };
     let firsts = (0..tiles).into_par_iter().step_by(PART);
     let mut parts: Vec<_> = firsts.map(part).collect();
+    if kernels.skips_faint_edges {
+        keep_strongest(&mut parts, tiles * TILE / SAMPLES_FOR_A_SPAN);
+    }
     for _ in 0..HALVINGS {
         let (middles, starts) = middles(&parts, GIVEN + N, 0.0);
         if middles.tiles() == 0 {
@@ -53,6 +59,28 @@ pub fn find<const N: usize>(
         parts = parts.into_par_iter().zip(starts).map(halved).collect();
     }
     Ok(parts)
+}
+
+/// Keeps about so many spans: those with the greatest steps.
+fn keep_strongest<const N: usize>(parts: &mut [Spans<N>], most: usize) {
+    let step = |tile: &[Column], lane: usize| {
+        let colour = |which, channel| tile[end::<N>(which) + COLOUR + channel].0[lane];
+        let steps = (0..N).map(|channel| (colour(1, channel) - colour(0, channel)).abs());
+        steps.fold(0.0, larger)
+    };
+    let tiles = parts.iter().flat_map(Spans::tiles);
+    let steps = tiles.flat_map(|(tile, lanes)| lanes_of(lanes).map(move |lane| step(tile, lane)));
+    let mut steps: Vec<f32> = steps.collect();
+    if steps.len() > most {
+        let least = *steps.select_nth_unstable_by(most, |a, b| b.total_cmp(a)).1;
+        for part in parts {
+            let mut kept = Spans::default();
+            for (tile, lanes) in part.tiles() {
+                kept.append(tile, lanes & mask(|lane| step(tile, lane) >= least));
+            }
+            *part = kept;
+        }
+    }
 }
 
 /// A tile for each tile of spans, which `fill` writes, and the first tile of each part.

@@ -75,7 +75,7 @@ pub fn find<const N: usize>(
             meanings: Meanings::default(),
         });
     };
-    let rises = kernels.rises(&sides(&parts, sampling))?;
+    let rises = kernels.rises(values, &sides(&parts, sampling))?;
 
     let crossing = |spans: &[Column], tile: usize, lane: usize| {
         let (index, tag) = (tile * TILE + lane, spans[TAG].0[lane].to_bits());

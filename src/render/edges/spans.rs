@@ -55,7 +55,7 @@ impl<const N: usize> Spans<N> {
 
     /// Appends the lanes of a tile that `mask` picks.
     #[inline]
-    pub fn append(&mut self, tile: &Tile, mask: u64) {
+    pub fn append(&mut self, tile: &[Column], mask: u64) {
         let (first, added) = (self.count, mask.count_ones() as usize);
         self.count += added;
         let length = self.count.div_ceil(TILE) * Self::WIDTH;
