@@ -345,3 +345,40 @@ fn the_side_that_wins_over_a_nan_has_the_derivative() {
         assert_near(&derivatives, &[2.0 * (0.25 - 0.5) / 3.0], 1e-4, expression);
     }
 }
+
+#[test]
+fn an_edge_is_found_on_a_ramp_beside_another_and_between_any_two_pixels() {
+    let crossings = |colour: &str, at: f32| {
+        let shader = shader(&shadertoy(
+            &format!("const float AT = {at:?}; // @fit"),
+            &format!("c = vec4(vec3({colour}), 1.0);"),
+        ));
+        let targets = [ramp(20).into()];
+        let (free, settings) = (shader.unfixed(), Settings::default());
+        let objective = Objective::new(&shader, &free, &targets, &settings, &Default::default());
+        let edges = objective.unwrap().edges(&shader.values(), usize::MAX);
+        edges.unwrap().len()
+    };
+    for (axis, pixel) in ["x", "y"]
+        .into_iter()
+        .flat_map(|axis| (1..20).map(move |at| (axis, at)))
+    {
+        let count = |colour: &str| crossings(&colour.replace('@', axis), pixel as f32 - 0.31);
+        assert_eq!(count("step(AT, p.@)"), 20, "{axis} {pixel}");
+        assert_eq!(
+            count("0.04 * p.@ + 0.05 * step(AT, p.@)"),
+            20,
+            "{axis} {pixel}"
+        );
+        assert_eq!(
+            count("0.9 * step(AT, p.@) - 0.6 * step(AT + 0.6, p.@)"),
+            40,
+            "{axis} {pixel}"
+        );
+        assert_eq!(
+            count("0.04 * p.@ + 0.001 * step(AT, p.@)"),
+            0,
+            "{axis} {pixel}"
+        );
+    }
+}

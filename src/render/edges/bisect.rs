@@ -64,7 +64,7 @@ pub fn find<const N: usize>(
 /// Keeps about so many spans: those with the greatest steps.
 fn keep_strongest<const N: usize>(parts: &mut [Spans<N>], most: usize) {
     let step = |tile: &[Column], lane: usize| {
-        let colour = |which, channel| tile[end::<N>(which) + COLOUR + channel].0[lane];
+        let colour = |which, channel: usize| tile[end::<N>(which) + COLOUR + channel].0[lane];
         let steps = (0..N).map(|channel| (colour(1, channel) - colour(0, channel)).abs());
         steps.fold(0.0, larger)
     };
