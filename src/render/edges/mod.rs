@@ -75,7 +75,8 @@ pub fn find<const N: usize>(
             meanings: Meanings::default(),
         });
     };
-    let rises = kernels.rises(values, &sides(&parts, sampling))?;
+    let targets = kernels.residual.map(|_| sampling);
+    let rises = kernels.rises(values, &sides(&parts, targets))?;
 
     let crossing = |spans: &[Column], tile: usize, lane: usize| {
         let (index, tag) = (tile * TILE + lane, spans[TAG].0[lane].to_bits());
@@ -123,11 +124,12 @@ fn samples(grid: &Grid, tag: u32) -> [usize; 2] {
 }
 
 /// What [`Derivatives::rises`] takes. Both sides get the same target, so that only the edge makes them differ.
-fn sides<const N: usize>(parts: &[Spans<N>], sampling: &Sampling) -> Batch {
+fn sides<const N: usize>(parts: &[Spans<N>], targets: Option<&Sampling>) -> Batch {
     let fill = |spans: &[Column], lanes: u64, tile: &mut [Column]| {
         for which in 0..2 {
             tile[which * N..][..N].copy_from_slice(&spans[end::<N>(which) + COLOUR..][..N]);
         }
+        let Some(sampling) = targets else { return };
         for lane in 0..lanes.count_ones() as usize {
             let [a, b] = samples(&sampling.grid, spans[TAG].0[lane].to_bits());
             let (a, b) = (
