@@ -1,7 +1,9 @@
 //! Everything that can go wrong between a file and a fit.
 
+use crate::Choice;
 use crate::engine::RunError;
 use crate::files::WriteError;
+use crate::fit::Loss;
 use crate::front::{CompileError, LowerError};
 use crate::gpu::GpuError;
 use crate::picture::PictureError;
@@ -59,11 +61,12 @@ pub enum Error {
     /// No pixel of the target has any weight.
     #[error("the picture has nothing to fit: every pixel is transparent or masked")]
     EmptyTarget,
-    /// A starter was given the texture loss.
-    #[error(
-        "a starter copies a picture's positions: the texture loss needs a shader of a material"
-    )]
-    TextureWithoutShader,
+    /// A starter was given a loss that it cannot lower.
+    #[error("this starter cannot be fitted by the {} loss: leave the choice of starter out", .0.label())]
+    LossForStarter(Loss),
+    /// A grade was asked for, and no channel holds a picture.
+    #[error("there is nothing to recolour: give a shader, or the picture to grade as channel 0")]
+    NoBefore,
     /// A project with no picture was fitted.
     #[error("the project has no picture to fit to")]
     NoPicture,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
-use crate::fit::Progress;
+use crate::fit::{Freedom, Loss, Progress};
 use crate::starters::{self, Starter};
 use crate::{Control, Error, Fitted, Settings, Shader, Target};
 
@@ -20,7 +20,7 @@ const POLL: Duration = Duration::from_millis(10);
 pub struct FitJob {
     /// What is fitted.
     pub subject: Subject,
-    /// The pictures to match, all at once. A starter takes one.
+    /// The pictures to match, all at once. A starter takes one, unless it is the grade.
     pub targets: Vec<Target>,
     /// The budget, the loss, the locks and the device.
     pub settings: Settings,
@@ -29,7 +29,8 @@ pub struct FitJob {
 /// What a [`FitJob`] fits.
 #[derive(Clone)]
 pub enum Subject {
-    /// A shader, whose wires move.
+    /// A shader, whose wires move. Under the palette loss, with the wires left to shaderfit, it gains
+    /// a ramp of colours if its own cannot reach the palette.
     Shader(Shader),
     /// A shader that is made for the picture, as by [`starters::fit`].
     Starter {
@@ -46,12 +47,26 @@ impl FitJob {
         let FitJob {
             targets, settings, ..
         } = self;
+        let is_restyle = settings.loss == Loss::Palette && settings.freedom == Freedom::Auto;
         match self.subject {
+            Subject::Shader(ref shader) if is_restyle => {
+                starters::restyle(shader, targets, settings, control)
+            }
             Subject::Shader(ref shader) => crate::fit(shader, targets, settings, control),
             Subject::Starter { starter, count } => {
-                Error::check_length("targets for a starter", targets.len(), 1)?;
-                starters::fit(&targets[0], starter, count, settings, control)
+                starters::fit_all(targets, starter, count, settings, control)
             }
+        }
+    }
+
+    /// The loss that the fit lowers, which for a material is not the settings' to choose.
+    pub fn loss(&self) -> Loss {
+        match self.subject {
+            Subject::Starter {
+                starter: Some(starter),
+                ..
+            } if starter.loss(Loss::L2) == Loss::Texture => Loss::Texture,
+            _ => self.settings.loss,
         }
     }
 

@@ -201,9 +201,9 @@ impl App {
         let (held, was_fitting) = (self.is_held(), self.fitting.is_active());
         self.document.update(!held && !self.fitting.has_run());
         let notify = || self.tasks.notifier();
-        let texture_loss = self.previews.texture_loss();
+        let whole_loss = self.previews.whole_loss();
         if let Err(error) =
-            (self.fitting).update(&self.ctx, &mut self.document, held, texture_loss, notify)
+            (self.fitting).update(&self.ctx, &mut self.document, held, whole_loss, notify)
         {
             self.fail(error);
         }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
@@ -13,7 +14,7 @@ use shaderfit::internals::cpu::Cpu;
 use shaderfit::internals::files;
 use shaderfit::internals::front::bindings::CHANNELS;
 use shaderfit::internals::passes::{PassName, Passes};
-use shaderfit::picture::{Channel, Crop, Filter, Media, Wrap};
+use shaderfit::picture::{Channel, Crop, Film, Filter, Media, Wrap};
 use shaderfit::source::{Alpha, Attachment, Sampling, Setup, Source};
 use shaderfit::{
     Choice, Device, Devices, Inputs, Picture, Runtime, Settings, Shader, Size, Target,
@@ -48,13 +49,13 @@ impl ObjectiveOptions {
             let inputs = self
                 .inputs
                 .inputs_of(source.as_ref(), nth, pictures.len())?;
-            self.picture.target(path, inputs)
+            self.picture.targets(path, inputs, source.is_some())
         };
-        let (shader, targets): (_, Result<_>) = rayon::join(
+        let (shader, targets): (_, Result<Vec<_>>) = rayon::join(
             || source.clone().map(Shader::new).transpose(),
             || pictures.iter().enumerate().map(target).collect(),
         );
-        Ok((shader?, targets?))
+        Ok((shader?, targets?.concat()))
     }
 
     /// The files that these options read.
@@ -147,7 +148,7 @@ impl ChannelOption {
         if let Some(picture) = self.picture.get() {
             return Ok(picture.clone());
         }
-        let picture = Picture::open(&self.path)?;
+        let picture = Picture::open_texels(&self.path)?;
         Ok(self.picture.get_or_init(|| picture.into()).clone())
     }
 }
@@ -158,6 +159,10 @@ impl InputOptions {
         let channels = self.channel.iter().map(|channel| &*channel.path);
         let others = [&self.wires, &self.values, &self.vertex];
         channels.chain(others.into_iter().filter_map(Option::as_deref))
+    }
+
+    pub fn has_channel(&self) -> bool {
+        !self.channel.is_empty()
     }
 
     /// Whether any option that only a shader can use is given.
@@ -277,24 +282,37 @@ struct PictureOptions {
 }
 
 impl PictureOptions {
-    fn target(&self, path: &Path, inputs: Inputs) -> Result<Target> {
-        let mut picture = Picture::open(path)?;
-        if let Some(background) = self.background {
-            picture = picture.over(background);
+    /// One for a still picture, and one for each frame of an animation if that is for a shader.
+    fn targets(&self, path: &Path, inputs: Inputs, has_shader: bool) -> Result<Vec<Target>> {
+        let mask = self.mask.as_ref().map(Picture::open).transpose()?;
+        let prepare = |mut picture: Picture| {
+            if let Some(background) = self.background {
+                picture = picture.over(background);
+            }
+            if let Some(mask) = &mask {
+                picture = picture.masked(mask);
+            }
+            if let Some(crop) = self.crop {
+                picture = picture.within(crop);
+            }
+            match self.size {
+                Some(size) => picture.resized(size),
+                None => picture,
+            }
+        };
+        match Film::open(path)? {
+            Some(film) if has_shader => {
+                let targets = Target::frames(&film, &inputs, prepare);
+                return targets.map_err(|cause| anyhow!("{}: {cause}", path.display()));
+            }
+            Some(_) => eprintln!(
+                "warning: a starter draws only the first frame of {}: give --shader to fit them all",
+                path.display()
+            ),
+            None => {}
         }
-        if let Some(mask) = &self.mask {
-            picture = picture.masked(&Picture::open(mask)?);
-        }
-        if let Some(crop) = self.crop {
-            picture = picture.within(crop);
-        }
-        if let Some(size) = self.size {
-            picture = picture.resized(size);
-        }
-        Ok(Target {
-            picture: Arc::new(picture),
-            inputs,
-        })
+        let picture = prepare(Picture::open(path)?).into();
+        Ok(vec![Target { picture, inputs }])
     }
 }
 
@@ -378,6 +396,13 @@ pub fn choice<T: Choice + Send + Sync>() -> impl TypedValueParser<Value = T> {
     };
     PossibleValuesParser::new(T::VARIANTS.iter().map(listed))
         .try_map(|name| T::named(&name).ok_or("no such name"))
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or_else(|| format!("`{text}` is not a number of seconds"))
 }
 
 fn finite(text: &str) -> Result<f32, String> {

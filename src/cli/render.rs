@@ -1,17 +1,20 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 use shaderfit::internals::gpu::{Gpu, Native};
-use shaderfit::picture::Depth;
-use shaderfit::{Device, Disagreement, Picture, Size};
+use shaderfit::picture::{Depth, Footage};
+use shaderfit::{Device, Disagreement, Inputs, Picture, Shader, Size};
 
-use super::options::{DeviceOptions, InputOptions};
+use super::options::{DeviceOptions, InputOptions, seconds};
+
+type Painter<'a> = Box<dyn FnMut(&Inputs) -> Result<Picture> + 'a>;
 
 /// Draws a shader. With `--device gpu`, an opaque picture is drawn natively by wgpu
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  shaderfit render logo.glsl -o logo.png --size 1024x1024 --supersample 4"
+    after_help = "Examples:\n  shaderfit render logo.glsl -o logo.png --size 1024x1024 --supersample 4\n  shaderfit render waves.glsl -o waves.gif --duration 2"
 )]
 pub struct Render {
     /// The shader to draw
@@ -25,6 +28,12 @@ pub struct Render {
     /// Draws N times as large each way, and averages
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=16))]
     supersample: u32,
+    /// Writes an animation of this length, from `--time` on, as a looping GIF, PNG or WebP
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "sixteen_bits")]
+    duration: Option<Duration>,
+    /// The frames in each second of that animation
+    #[arg(long, value_name = "N", default_value_t = 25, requires = "duration", value_parser = clap::value_parser!(u32).range(1..=60))]
+    fps: u32,
     /// Writes 16 bits for each value in place of 8
     #[arg(long)]
     sixteen_bits: bool,
@@ -44,32 +53,45 @@ impl Render {
         } else {
             Depth::Eight
         };
-        Picture::check_savable(&self.output, depth)?;
+        let plan = |seconds| Footage::new(&self.output, self.size, seconds, self.fps);
+        let footage = self.duration.map(plan).transpose()?;
+        if footage.is_none() {
+            Picture::check_savable(&self.output, depth)?;
+        }
         let shader = self.inputs.shader(&self.shader)?;
         (self.inputs).check_output(&self.output, &self.shader, &shader)?;
         let inputs = self.inputs.inputs(shader.source())?;
+        let mut draw = self.painter(&shader, &inputs)?;
+        match footage {
+            Some(footage) => footage.save(|seconds| draw(&inputs.later(seconds))),
+            None => Ok(draw(&inputs)?
+                .resized(self.size)
+                .save_with(&self.output, depth)?),
+        }
+    }
+
+    /// What draws the shader, supersampled, at any time. It is compiled once.
+    fn painter<'a>(&self, shader: &'a Shader, inputs: &Inputs) -> Result<Painter<'a>> {
         let size = Size::new(
             self.size.width.saturating_mul(self.supersample),
             self.size.height.saturating_mul(self.supersample),
         )?;
-        let mut picture = if self.transparent {
-            shader.render_transparent(&self.device.runtime()?, size, &inputs)?
-        } else if self.device.device == Device::Gpu {
-            shader.check_channels(&inputs)?;
+        if self.device.device == Device::Gpu && !self.transparent {
+            shader.check_channels(inputs)?;
             let gpu = Gpu::open(self.device.adapter.as_deref())?;
-            let native =
-                Native::new(&gpu, shader.module())?.render(&shader.values(), &inputs, size)?;
-            // A shader that only a GPU can draw is no reason to lose its picture.
-            if let Ok(Some(disagreement)) = Disagreement::find(&shader, &inputs, &native) {
-                eprintln!("warning: {disagreement}");
-            }
-            native
-        } else {
-            shader.render_on(&self.device.runtime()?, size, &inputs)?
-        };
-        if size != self.size {
-            picture = picture.resized(self.size);
+            let (native, mut is_first) = (Native::new(&gpu, shader.module())?, true);
+            return Ok(Box::new(move |inputs| {
+                let picture = native.render(&shader.values(), inputs, size)?;
+                // A shader that only a GPU can draw is no reason to lose its picture.
+                if std::mem::take(&mut is_first)
+                    && let Ok(Some(disagreement)) = Disagreement::find(shader, inputs, &picture)
+                {
+                    eprintln!("warning: {disagreement}");
+                }
+                Ok(picture)
+            }));
         }
-        Ok(picture.save_with(&self.output, depth)?)
+        let paint = shader.painter(&self.device.runtime()?, size, inputs, self.transparent)?;
+        Ok(Box::new(move |inputs| Ok(paint(inputs)?)))
     }
 }

@@ -141,6 +141,14 @@ impl<'a> Session<'a> {
         self.steps.fetch_add(steps, Relaxed);
     }
 
+    /// Waits while the fit is paused, and counts a step if there is room for one.
+    pub fn take_step(&self) -> bool {
+        self.wait_while_paused();
+        let has_room = self.steps_left() > 0 && !self.is_over();
+        self.count_steps(usize::from(has_room));
+        has_room
+    }
+
     pub fn temperatures(&self) -> Temperatures {
         lock(&self.control.temperatures).unwrap_or(self.settings.temperatures)
     }

@@ -71,6 +71,16 @@ impl Inputs {
         }
     }
 
+    /// The same inputs when so many seconds, and the frames in them, have passed.
+    pub fn later(&self, seconds: f32) -> Inputs {
+        let frames = (seconds * self.frame_rate).round() as i32;
+        Inputs {
+            time: self.time + seconds,
+            frame: self.frame.saturating_add(frames),
+            ..self.clone()
+        }
+    }
+
     /// The files that a shader asks for and does not get here, each of which has a stand-in.
     pub fn absent_media(&self, source: &Source) -> Vec<MediumName> {
         let mut wanted = source.media_beside(self.channels.each_ref().map(Option::is_some));

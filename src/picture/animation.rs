@@ -67,12 +67,7 @@ impl Animation {
     }
 
     fn frame(&self, picture: &Picture) -> Frame<'static> {
-        let (width, height) = (self.size.width as u16, self.size.height as u16);
-        let mut pixels = picture.resized(self.size).to_rgba8();
-        let mut frame = Frame::from_rgba_speed(width, height, &mut pixels, PALETTE_SAMPLING);
-        frame.dispose = gif::DisposalMethod::Background;
-        frame.make_lzw_pre_encoded();
-        frame
+        gif_frame(&picture.resized(self.size))
     }
 
     fn encode(&self) -> Result<Vec<u8>, EncodingError> {
@@ -86,4 +81,14 @@ impl Animation {
         }
         encoder.into_inner()
     }
+}
+
+/// A picture as a compressed frame, with a palette of its own.
+pub(super) fn gif_frame(picture: &Picture) -> Frame<'static> {
+    let (Size { width, height }, mut pixels) = (picture.size(), picture.to_rgba8());
+    let mut frame =
+        Frame::from_rgba_speed(width as u16, height as u16, &mut pixels, PALETTE_SAMPLING);
+    frame.dispose = gif::DisposalMethod::Background;
+    frame.make_lzw_pre_encoded();
+    frame
 }

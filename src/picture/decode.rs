@@ -14,23 +14,52 @@ use super::{Cause, Picture, PictureError, Size, colour, inks, jpeg, png, svg, ti
 
 /// What a decoder may allocate beyond two copies of the pixels that its header announces.
 const SPARE_BYTES: u64 = 64 << 20;
+/// The most light that a texel holds: far above the sun's, with room for a shader to square it.
+const BRIGHTEST: f32 = 1e15;
 
 impl Picture {
     /// Reads a picture file. Its format is known by its content, not by its name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, PictureError> {
-        let path = path.as_ref();
-        let file = File::open(path).map_err(Cause::from);
-        file.and_then(|file| read(BufReader::new(file)))
-            .map_err(|cause| cause.at(path))
+        open(path.as_ref(), Floats::Displayed)
     }
 
     /// Reads the bytes of a picture file.
     pub fn decode(bytes: &[u8]) -> Result<Self, PictureError> {
-        Ok(read(Cursor::new(bytes))?)
+        Ok(read(Cursor::new(bytes), Floats::Displayed)?)
+    }
+
+    /// Reads a picture for a shader's channel. That is as [`Picture::open`] does, but the floats of an
+    /// EXR, an HDR or a TIFF stay as they are: linear, and also above 1.
+    pub fn open_texels(path: impl AsRef<Path>) -> Result<Self, PictureError> {
+        open(path.as_ref(), Floats::AsTheyAre)
+    }
+
+    /// The same for the bytes of a file.
+    pub fn decode_texels(bytes: &[u8]) -> Result<Self, PictureError> {
+        Ok(read(Cursor::new(bytes), Floats::AsTheyAre)?)
+    }
+
+    /// Whether a file's texels may differ from its picture.
+    pub(crate) fn may_hold_floats(bytes: &[u8]) -> bool {
+        use ImageFormat::{Hdr, OpenExr, Tiff};
+        matches!(image::guess_format(bytes), Ok(Hdr | OpenExr | Tiff))
     }
 }
 
-fn read(mut file: impl BufRead + Seek) -> Result<Picture, Cause> {
+/// What becomes of a file's floats.
+#[derive(Clone, Copy, PartialEq)]
+enum Floats {
+    Displayed,
+    AsTheyAre,
+}
+
+fn open(path: &Path, floats: Floats) -> Result<Picture, PictureError> {
+    let file = File::open(path).map_err(Cause::from);
+    file.and_then(|file| read(BufReader::new(file), floats))
+        .map_err(|cause| cause.at(path))
+}
+
+fn read(mut file: impl BufRead + Seek, floats: Floats) -> Result<Picture, Cause> {
     let start = file.fill_buf()?;
     let start = &start[..start.len().min(1024)];
     if svg::is_markup(start) {
@@ -39,28 +68,26 @@ fn read(mut file: impl BufRead + Seek) -> Result<Picture, Cause> {
     if let Some(name) = unsupported_format(start) {
         return Err(Cause::Unsupported(name));
     }
-    let Stored {
-        image,
-        is_premultiplied,
-        profile,
-    } = Stored::read(file)?;
-    let mut pixels = widened(&image);
-    let is_float = image.as_flat_samples_f32().is_some();
-    if is_float || is_premultiplied {
-        let pixels = pixels.par_iter_mut();
-        pixels.for_each(|pixel| *pixel = in_range(*pixel, is_premultiplied));
+    let stored = Stored::read(file)?;
+    if floats == Floats::Displayed || stored.image.as_flat_samples_f32().is_none() {
+        return stored.displayed();
     }
-    match profile {
-        Some(profile) => colour::to_srgb(&mut pixels, &profile)?,
-        None if is_float => pixels.par_iter_mut().for_each(|pixel| {
-            for value in &mut pixel[..3] {
-                *value = colour::to_display(*value);
-            }
-        }),
-        None => {}
-    }
-    let size = Size::new(image.width(), image.height())?;
-    Ok(Picture::new(size, pixels))
+    let mut pixels = widened(&stored.image);
+    // A filter would spread these, since it multiplies them by 0.
+    let finite = |value: f32| {
+        if value.is_nan() {
+            0.0
+        } else {
+            value.clamp(-BRIGHTEST, BRIGHTEST)
+        }
+    };
+    pixels
+        .par_iter_mut()
+        .for_each(|pixel| *pixel = pixel.map(finite));
+    Ok(Picture::new(
+        Size::new(stored.image.width(), stored.image.height())?,
+        pixels,
+    ))
 }
 
 /// The name of a format that people bring, and that no light and well-kept Rust library reads.
@@ -90,14 +117,43 @@ fn unsupported_format(start: &[u8]) -> Option<&'static str> {
 }
 
 /// A file's values, turned upright but still in its own colour space.
-struct Stored {
+pub(super) struct Stored {
     image: DynamicImage,
+    orientation: Orientation,
     is_premultiplied: bool,
     profile: Option<ColorProfile>,
 }
 
 impl Stored {
-    fn read(mut file: impl BufRead + Seek) -> Result<Self, Cause> {
+    /// Another frame of the same file, as a screen shows it.
+    pub fn displayed_frame(&mut self, frame: DynamicImage) -> Result<Picture, Cause> {
+        self.image = frame;
+        self.image.apply_orientation(self.orientation);
+        self.displayed()
+    }
+
+    fn displayed(&self) -> Result<Picture, Cause> {
+        let (image, is_premultiplied) = (&self.image, self.is_premultiplied);
+        let mut pixels = widened(image);
+        let is_float = image.as_flat_samples_f32().is_some();
+        if is_float || is_premultiplied {
+            let pixels = pixels.par_iter_mut();
+            pixels.for_each(|pixel| *pixel = in_range(*pixel, is_premultiplied));
+        }
+        match &self.profile {
+            Some(profile) => colour::to_srgb(&mut pixels, profile)?,
+            None if is_float => pixels.par_iter_mut().for_each(|pixel| {
+                for value in &mut pixel[..3] {
+                    *value = colour::to_display(*value);
+                }
+            }),
+            None => {}
+        }
+        let size = Size::new(image.width(), image.height())?;
+        Ok(Picture::new(size, pixels))
+    }
+
+    pub fn read(mut file: impl BufRead + Seek) -> Result<Self, Cause> {
         let format = ImageReader::new(&mut file).with_guessed_format()?.format();
         let format = format.filter(ImageFormat::reading_enabled);
         let format = format.ok_or(Cause::UnknownContent)?;
@@ -145,6 +201,7 @@ impl Stored {
         image.apply_orientation(orientation);
         Ok(Self {
             image,
+            orientation,
             is_premultiplied,
             profile,
         })

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use super::GeometryError;
+use super::film::{MOST_FRAMES, MOST_PIXELS};
 
 /// What went wrong, and with which file if the picture has one.
 #[derive(Debug)]
@@ -47,6 +48,17 @@ pub enum Cause {
     /// The format has no 16-bit form.
     #[error("only PNG and TIFF are written with 16 bits")]
     NoSixteenBits,
+    /// An animation is past the limits.
+    #[error(
+        "an animation may have at most {MOST_FRAMES} frames, and {MOST_PIXELS} pixels in all of them"
+    )]
+    LongAnimation,
+    /// The name's ending is that of no format that holds an animation.
+    #[error("an animation's name must end in .gif, .png, .apng or .webp")]
+    NotForAnimation,
+    /// A GIF was asked for more frames a second than browsers show.
+    #[error("a GIF shows at most 50 frames a second: write a PNG or a WebP for more")]
+    FastGif,
     /// The picture is empty or too large.
     #[error(transparent)]
     Size(#[from] GeometryError),

@@ -28,6 +28,31 @@ impl Picture {
         [left + x * self.pitch(), top + y * self.pitch()]
     }
 
+    /// One of its pixels in `pitch` each way. `phase` says which, so that frames can differ in that.
+    pub(super) fn thinned(self, pitch: u32, phase: u32) -> Self {
+        let (frame, pitch) = (self.size, pitch.min(self.size.width).min(self.size.height));
+        if pitch <= 1 {
+            return self;
+        }
+        let first @ [left, top] = [phase % pitch, (phase + phase / pitch) % pitch];
+        let size = Size {
+            width: (frame.width - left).div_ceil(pitch),
+            height: (frame.height - top).div_ceil(pitch),
+        };
+        Self {
+            lattice: Some(Lattice {
+                frame,
+                pitch,
+                first,
+            }),
+            mask: self
+                .mask
+                .clone()
+                .map(|mask| mask.thinned(pitch, phase).into()),
+            ..Self::from_fn(size, |x, y| self.pixel(left + x * pitch, top + y * pitch))
+        }
+    }
+
     /// As [`Picture::from_fn`], for the same pixels of the same frame.
     pub(super) fn repainted(&self, paint: impl Fn(u32, u32) -> [f32; 4] + Sync) -> Self {
         Self {

@@ -33,6 +33,11 @@ pub(crate) struct Medium {
 pub struct Media(Arc<BTreeMap<MediumName, Medium>>);
 
 impl Media {
+    /// Whether it is a clone of the other, or both are empty.
+    pub(crate) fn is(&self, other: &Media) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.is_empty() && other.0.is_empty()
+    }
+
     /// Reads those of the `wanted` media that are in a folder.
     pub fn open(folder: impl AsRef<Path>, wanted: &[MediumName]) -> Result<Media, PictureError> {
         let folder = folder.as_ref();

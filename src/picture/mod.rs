@@ -10,6 +10,7 @@ mod colour;
 mod decode;
 mod encode;
 mod error;
+mod film;
 mod geometry;
 mod inks;
 mod jpeg;
@@ -24,6 +25,8 @@ mod svg;
 mod texture;
 mod tiff;
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 pub use animation::Animation;
@@ -31,6 +34,7 @@ pub use channel::{CHANNELS, Channel, Filter, Wrap};
 pub(crate) use colour::shown;
 pub use encode::Depth;
 pub use error::{Cause, PictureError};
+pub use film::{Film, Footage};
 pub use geometry::{Crop, GeometryError, Size};
 pub(crate) use media::Medium;
 pub use media::{Media, MediumName};
@@ -161,6 +165,36 @@ impl Picture {
     /// The same picture at the same size, with alpha 0 outside `crop`.
     pub fn within(&self, crop: Crop) -> Self {
         self.weighted(|x, y| f32::from(crop.contains(x, y)))
+    }
+
+    /// The smallest rectangle of it that holds every pixel with weight, if there is any.
+    pub(crate) fn trimmed(&self) -> Option<Self> {
+        let [columns, rows] = self.extent()?;
+        let size = Size {
+            width: columns.len() as u32,
+            height: rows.len() as u32,
+        };
+        Some(Self::from_fn(size, |x, y| {
+            self.pixel(columns.start as u32 + x, rows.start as u32 + y)
+        }))
+    }
+
+    /// The columns and the rows, from the top, of that rectangle.
+    pub(crate) fn extent(&self) -> Option<[Range<usize>; 2]> {
+        let counts = |pixel: &[f32; 4]| pixel[3] > 0.0;
+        let rows = self.pixels.chunks(self.size.width as usize).enumerate();
+        let extents = rows.filter_map(|(y, row)| {
+            Some([
+                row.iter().position(counts)?..row.iter().rposition(counts)? + 1,
+                y..y + 1,
+            ])
+        });
+        extents.reduce(|[columns, rows], [own, row]| {
+            [
+                columns.start.min(own.start)..columns.end.max(own.end),
+                rows.start..row.end,
+            ]
+        })
     }
 
     pub(crate) fn weighted(&self, weight: impl Fn(u32, u32) -> f32 + Sync) -> Self {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Picture;
 use crate::files::base64_text;
-use crate::picture::PictureError;
+use crate::picture::{Film, PictureError};
 use crate::source::{Setup, Source, SourceError};
 
 /// A shader's text, which need not compile.
@@ -96,6 +96,10 @@ pub struct PictureFile {
     bytes: Arc<[u8]>,
     #[serde(skip)]
     picture: Arc<Picture>,
+    #[serde(skip)]
+    texels: Arc<Picture>,
+    #[serde(skip)]
+    film: Option<Film>,
     /// The file that it was read from, which is not saved with a project.
     #[serde(skip)]
     pub path: Option<PathBuf>,
@@ -111,10 +115,16 @@ struct Undecoded {
 impl PictureFile {
     /// Decodes the bytes of a file.
     pub fn new(name: &str, bytes: &[u8]) -> Result<Self, PictureError> {
+        let (picture, bytes) = (Arc::new(Picture::decode(bytes)?), Arc::<[u8]>::from(bytes));
         Ok(Self {
             name: name.to_owned(),
-            bytes: bytes.into(),
-            picture: Arc::new(Picture::decode(bytes)?),
+            texels: match Picture::may_hold_floats(&bytes) {
+                true => Picture::decode_texels(&bytes)?.into(),
+                false => picture.clone(),
+            },
+            film: Film::decode(bytes.clone())?,
+            bytes,
+            picture,
             path: None,
         })
     }
@@ -122,6 +132,16 @@ impl PictureFile {
     /// The decoded picture.
     pub fn picture(&self) -> &Arc<Picture> {
         &self.picture
+    }
+
+    /// What a shader reads of it, as [`Picture::decode_texels`] gives that.
+    pub fn texels(&self) -> &Arc<Picture> {
+        &self.texels
+    }
+
+    /// All its frames, if it has more than the one in [`Self::picture`].
+    pub fn film(&self) -> Option<&Film> {
+        self.film.as_ref()
     }
 }
 

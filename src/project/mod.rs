@@ -7,6 +7,7 @@ mod media;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -21,7 +22,7 @@ use crate::gallery::Example;
 use crate::picture::{Channel, Filter, PictureError, Wrap};
 use crate::source::{Source, Wire};
 use crate::starters::Starter;
-use crate::{Device, Devices, Error, FitJob, Inputs, Settings, Shader, Subject, Target};
+use crate::{Device, Devices, Error, FitJob, Inputs, Picture, Settings, Shader, Subject, Target};
 
 /// Clones share their text and pictures, so they are cheap enough to undo with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -146,6 +147,19 @@ impl Project {
         })
     }
 
+    /// That target, or for a shader, one for each frame of an animation.
+    fn targets(&self) -> Result<Vec<Target>, Error> {
+        let film = self.picture.as_ref().and_then(PictureFile::film);
+        let masked = |frame: Picture| {
+            let masked = self.mask.apply(&frame.into());
+            Arc::unwrap_or_clone(masked)
+        };
+        Ok(match film.filter(|_| !self.shader.is_blank()) {
+            Some(film) => Target::frames(film, &self.inputs(), masked)?,
+            None => vec![self.target()?],
+        })
+    }
+
     /// The inputs for a render of its shader.
     pub fn inputs(&self) -> Inputs {
         let source = self.shader.source();
@@ -192,7 +206,7 @@ impl Project {
             return Err(Error::UnmatchedChoices(self.unmatched.clone()));
         }
         let FitChoices { starter, count, .. } = self.settings;
-        let (targets, mut free) = (vec![self.target()?], vec![]);
+        let (targets, mut free) = (self.targets()?, vec![]);
         let subject = if self.shader.is_blank() {
             Subject::Starter { starter, count }
         } else {
@@ -223,6 +237,20 @@ impl Project {
 }
 
 impl InputChoices {
+    /// The same when so many seconds have passed, as for a later frame of an animation.
+    pub fn later(&self, seconds: f32, source: &Source) -> InputChoices {
+        let Inputs { time, frame, .. } = self.inputs_of(source).later(seconds);
+        InputChoices {
+            time,
+            frame: if seconds == 0.0 {
+                self.frame
+            } else {
+                Some(frame)
+            },
+            ..self.clone()
+        }
+    }
+
     /// The inputs for a render of a shader, whose buffers, if it has any, have run since time 0.
     pub fn inputs_of(&self, source: &Source) -> Inputs {
         let Inputs { frame, .. } = Inputs::at(Some(self.time), self.frame, source.has_buffers());
@@ -236,7 +264,7 @@ impl InputChoices {
     pub fn inputs(&self) -> Inputs {
         let ([x, y], [z, w]) = (self.mouse, self.press.unwrap_or(self.mouse));
         let channel = |file: &ChannelFile| Channel {
-            picture: file.picture.picture().clone(),
+            picture: file.picture.texels().clone(),
             wrap: file.wrap,
             filter: file.filter,
         };

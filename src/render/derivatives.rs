@@ -9,6 +9,7 @@ use super::kernels::Wanted;
 use super::{At, Cells, Derivatives, GIVEN, Sampling};
 use crate::autodiff::{PerFamily, Slot};
 use crate::engine::{Column, Outcome, RunError, TILE};
+use crate::{Error, Inputs};
 
 /// The fewest numbers that are worth handing to another thread.
 const CHUNK: usize = 1 << 16;
@@ -58,6 +59,11 @@ impl Estimator {
 pub type Plane = Vec<Column>;
 
 impl<const N: usize> Derivatives<N> {
+    /// The same kernels, for the [scene at](super::Scene::at) other inputs.
+    pub fn at(&self, inputs: &Inputs) -> Result<Self, Error> {
+        Ok(self.of_scene(self.scene.at(inputs)?))
+    }
+
     /// The sum of the signal times the cotangent. Adds that sum's gradient, with the cotangent held
     /// constant, to `by_wire`. The cotangent is the sampling's, but a residual is its own.
     pub fn vjp(&self, sampling: &Sampling, at: At, by_wire: &mut [f64]) -> Result<f64, RunError> {

@@ -29,9 +29,7 @@ impl Shader {
         size: Size,
         inputs: &Inputs,
     ) -> Result<Picture, Error> {
-        let fixed = vec![false; self.wires().len()];
-        Ok(Scene::new(self, &fixed, inputs, size, runtime)?
-            .render(&self.values(), &Cancel::default())?)
+        self.painter(runtime, size, inputs, false)?(inputs)
     }
 
     /// Draws the shader with its alpha, which is taken as straight unless the shader says that it is premultiplied.
@@ -41,13 +39,28 @@ impl Shader {
         size: Size,
         inputs: &Inputs,
     ) -> Result<Picture, Error> {
-        let fixed = vec![false; self.wires().len()];
-        let picture = Scene::transparent(self, &fixed, inputs, size, runtime)?
-            .render(&self.values(), &Cancel::default())?;
-        Ok(if self.source().is_premultiplied() {
-            picture.unpremultiplied()
-        } else {
-            picture
+        self.painter(runtime, size, inputs, true)?(inputs)
+    }
+
+    /// What draws the shader as those two do, with the time, the frame and the mouse of any inputs.
+    /// It compiles once, and buffers carry on from one call to the next.
+    pub fn painter(
+        &self,
+        runtime: &Runtime,
+        size: Size,
+        inputs: &Inputs,
+        is_transparent: bool,
+    ) -> Result<impl Fn(&Inputs) -> Result<Picture, Error> + use<>, Error> {
+        let (fixed, values) = (vec![false; self.wires().len()], self.values());
+        let channels = 3 + usize::from(is_transparent);
+        let scene = Scene::of_channels(channels, self, &fixed, inputs, size, runtime)?;
+        let is_premultiplied = is_transparent && self.source().is_premultiplied();
+        Ok(move |inputs: &Inputs| {
+            let picture = scene.at(inputs)?.render(&values, &Cancel::default())?;
+            Ok(match is_premultiplied {
+                true => picture.unpremultiplied(),
+                false => picture,
+            })
         })
     }
 }

@@ -2,13 +2,18 @@
 //!
 //! This file lists the starters. Each is a variant of [`Starter`], and a `Method` that does the work.
 //! Those that paint with a table of shapes share one method, `painting`, and differ in their `brush`.
+//! A `grade`, a `material` and the ramp of a `restyle` have named controls, which `posterior` fits.
 
 mod blobs;
 mod brush;
 mod canvas;
 mod drawing;
+mod grade;
 mod growth;
+mod material;
 mod painting;
+mod posterior;
+mod restyle;
 mod shape;
 mod tracing;
 mod vector;
@@ -16,10 +21,11 @@ mod vector;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumMessage, VariantArray};
 
-use crate::fit::Session;
+use crate::fit::{Loss, Session};
 use crate::{Control, Error, Fitted, Settings, Target};
 use brush::Brush;
 use brush::Field::*;
+pub(crate) use restyle::restyle;
 pub(crate) use vector::svg;
 
 /// More shapes than this would pass the limits on a shader's text.
@@ -50,12 +56,26 @@ pub enum Starter {
     Triangles,
     /// Curved brush strokes.
     Strokes,
-    /// Voronoi cells.
+    /// Voronoi cells. With the texture loss, a material such as pebbles or leather.
     Cells,
     /// A smooth blend of colour stops.
     Gradient,
     /// Outlines with flat colours and gradients, for logos and icons.
     Trace,
+    /// A colour grade of the picture in a channel.
+    Grade,
+    /// A material: growth rings, in boards.
+    Wood,
+    /// A material: wandering veins.
+    Marble,
+    /// A material: broken faces and cracks.
+    Stone,
+    /// A material: bricks, tiles or hewn stones in courses.
+    Bricks,
+    /// A material: a plain weave.
+    Cloth,
+    /// A material: billows over a plain ground.
+    Clouds,
 }
 
 /// What a starter does.
@@ -63,7 +83,7 @@ pub(crate) trait Method: Sync {
     /// Makes a shader of at most `count` shapes, named `STARTER.glsl`.
     fn fit(
         &'static self,
-        target: &Target,
+        targets: &[Target],
         count: Option<usize>,
         session: &Session,
     ) -> Result<Fitted, Error>;
@@ -72,11 +92,27 @@ pub(crate) trait Method: Sync {
     fn suits(&self, _: &Target) -> bool {
         false
     }
+
+    /// Whether it takes several targets. Otherwise it is given exactly one.
+    fn takes_several(&self) -> bool {
+        false
+    }
+
+    /// The loss that it lowers when it is `asked` for one, if it can work with that.
+    fn loss(&self, asked: Loss) -> Option<Loss> {
+        asked.compares_pixels().then_some(asked)
+    }
 }
 
 impl Starter {
-    fn method(self) -> &'static dyn Method {
+    /// The loss that it lowers when it is `asked` for one. That is another if it cannot lower that one.
+    pub fn loss(self, asked: Loss) -> Loss {
+        self.method(asked).loss(asked).unwrap_or_default()
+    }
+
+    fn method(self, loss: Loss) -> &'static dyn Method {
         match self {
+            Starter::Cells if loss == Loss::Texture => &material::CELLS,
             Starter::Splats => &SPLATS,
             Starter::Ellipses => &ELLIPSES,
             Starter::Triangles => &TRIANGLES,
@@ -84,6 +120,13 @@ impl Starter {
             Starter::Cells => &CELLS,
             Starter::Gradient => &GRADIENT,
             Starter::Trace => &tracing::Tracing,
+            Starter::Grade => &grade::Grade,
+            Starter::Wood => &material::WOOD,
+            Starter::Marble => &material::MARBLE,
+            Starter::Stone => &material::STONE,
+            Starter::Bricks => &material::BRICKS,
+            Starter::Cloth => &material::CLOTH,
+            Starter::Clouds => &material::CLOUDS,
         }
     }
 }
@@ -143,6 +186,8 @@ const GRADIENT: Brush = Brush {
 /// starter, and the count is its usual one. The shader is named after the starter, and is never
 /// worse than a flat colour, whose error is `error_before`.
 ///
+/// A target with a channel gets a grade of that, and under the texture loss it gets a material.
+///
 /// Transparency is kept, unless the shapes have no opacity: those are painted on white or black.
 /// [`crate::fit::Progress::shader`] holds the shader that is being fitted.
 pub fn fit(
@@ -152,21 +197,50 @@ pub fn fit(
     settings: &Settings,
     control: &Control,
 ) -> Result<Fitted, Error> {
-    if !settings.loss.compares_pixels() {
-        return Err(Error::TextureWithoutShader);
+    fit_all(
+        std::slice::from_ref(target),
+        starter,
+        count,
+        settings,
+        control,
+    )
+}
+
+/// The same for several targets, which only a grade takes.
+pub(crate) fn fit_all(
+    targets: &[Target],
+    starter: Option<Starter>,
+    count: Option<usize>,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Fitted, Error> {
+    let (target, loss) = (targets.first().ok_or(Error::EmptyTarget)?, settings.loss);
+    // A grade comes first, since its after may well look like flat art.
+    let suited = || {
+        let mut methods = Starter::VARIANTS
+            .iter()
+            .rev()
+            .map(|starter| starter.method(loss));
+        methods.find(|method| method.loss(loss).is_some() && method.suits(target))
+    };
+    let method = starter.map(|starter| starter.method(loss)).or_else(suited);
+    if !method.is_some_and(Method::takes_several) {
+        Error::check_length("targets for this starter", targets.len(), 1)?;
     }
     // A starter leaves transparent what a mask leaves out.
-    let target = &Target {
+    let cut_out = |target: &Target| Target {
         picture: target.picture.cut_out().into(),
         ..target.clone()
     };
+    let targets = &Vec::from_iter(targets.iter().map(cut_out));
     let session = Session::new(settings, control);
     let count = count.map(|count| count.clamp(1, MOST_SHAPES));
-    let suited =
-        || (Starter::VARIANTS.iter().copied()).find(|starter| starter.method().suits(target));
     // Within the pool, handing out work is much cheaper.
-    rayon::scope(|_| match starter.or_else(suited) {
-        Some(starter) => starter.method().fit(target, count, &session),
-        None => painting::paint(target, &CONTENDERS, count, &session),
+    rayon::scope(|_| match (method, loss) {
+        (Some(method), _) if method.loss(loss).is_none() => Err(Error::LossForStarter(loss)),
+        (Some(method), _) => method.fit(targets, count, &session),
+        (None, Loss::Texture) => material::choose(&targets[0], &material::ALL, &session),
+        (None, Loss::Palette) => Err(Error::NoBefore),
+        (None, _) => painting::paint(&targets[0], &CONTENDERS, count, &session),
     })
 }

@@ -29,11 +29,11 @@ const MOST_TRIAL_SHAPES: usize = 60;
 impl Method for Brush {
     fn fit(
         &'static self,
-        target: &Target,
+        targets: &[Target],
         count: Option<usize>,
         session: &Session,
     ) -> Result<Fitted, Error> {
-        paint(target, &[self], count, session)
+        paint(&targets[0], &[self], count, session)
     }
 }
 

@@ -21,10 +21,11 @@ pub struct Tracing;
 impl Method for Tracing {
     fn fit(
         &'static self,
-        target: &Target,
+        targets: &[Target],
         count: Option<usize>,
         session: &Session,
     ) -> Result<Fitted, Error> {
+        let target = &targets[0];
         let (picture, settings) = (&target.picture, session.settings);
         if picture.pixels().iter().all(|pixel| pixel[3] == 0.0) {
             return Err(Error::EmptyTarget);

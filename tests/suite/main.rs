@@ -2,6 +2,7 @@
 
 mod alpha;
 mod anchors;
+mod animations;
 mod commands;
 mod compiler;
 mod compute;
@@ -13,10 +14,12 @@ mod files;
 mod fitting;
 mod gallery;
 mod glsl;
+mod grades;
 mod hosts;
 mod inputs;
 mod jobs;
 mod losses;
+mod materials;
 mod meaning;
 mod native;
 mod outputs;

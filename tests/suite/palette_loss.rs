@@ -1,7 +1,7 @@
 //! The palette loss, with pictures that show nothing like the shader.
 
-use shaderfit::fit::{Ending, Loss, Objective, Temperatures};
-use shaderfit::{Control, Inputs, Picture, Settings, Shader, Size, fit};
+use shaderfit::fit::{Ending, Freedom, Loss, Objective, Temperatures};
+use shaderfit::{Control, FitJob, Inputs, Picture, Settings, Shader, Size, Subject, fit};
 
 /// From dark to light.
 const SWATCHES: [[f32; 3]; 3] = [[0.25, 0.05, 0.1], [0.1, 0.55, 0.5], [0.95, 0.85, 0.5]];
@@ -92,4 +92,40 @@ fn the_gradient_agrees_with_differences_of_the_loss() {
             "wire {wire}: {exact} is not {measured}"
         );
     }
+}
+
+fn job(text: &str, freedom: Freedom) -> Shader {
+    let job = FitJob {
+        subject: Subject::Shader(Shader::from_text("a.glsl", text).unwrap()),
+        targets: vec![confetti().into()],
+        settings: Settings {
+            freedom,
+            ..settings()
+        },
+    };
+    job.run(&Control::default()).unwrap().shader
+}
+
+#[test]
+fn only_a_shader_that_cannot_reach_the_palette_gains_a_ramp() {
+    let grey = "void mainImage(out vec4 c, vec2 p) {\r\nc = vec4(floor(3.0 * p.x / iResolution.x) / 2.0);\r\n}";
+    let ramped = job(grey, Freedom::Auto);
+    let text = ramped.source().text();
+    assert!(
+        text.starts_with(&grey.replace("mainImage", "unstyledImage")),
+        "{text}"
+    );
+    assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
+    let drawn = ramped.render(Size::new(3, 1).unwrap(), &Inputs::default());
+    for (stripe, swatch) in drawn.unwrap().pixels().iter().zip(SWATCHES) {
+        assert!(
+            (0..3).all(|channel| (stripe[channel] - swatch[channel]).abs() < 0.08),
+            "{text}"
+        );
+    }
+    assert_eq!(job(grey, Freedom::Colours).source().text(), grey);
+    assert_eq!(
+        job(&flag().source().text(), Freedom::Auto).wires().len(),
+        flag().wires().len()
+    );
 }

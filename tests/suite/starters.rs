@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
-use shaderfit::fit::{Ending, psnr};
+use shaderfit::fit::{Ending, Loss, psnr};
 use shaderfit::starters::{self, Starter};
 use shaderfit::{Choice, Control, Error, Fitted, Inputs, Picture, Settings, Shader, Size};
 use strum::VariantArray;
@@ -76,10 +76,17 @@ fn command(output: &Path, arguments: &str, threads: &str) -> Output {
         .unwrap()
 }
 
+/// Those that copy a picture's shapes.
+fn drawing_starters() -> impl Iterator<Item = Starter> {
+    let draws =
+        |starter: &Starter| *starter != Starter::Grade && starter.loss(Loss::L2) == Loss::L2;
+    Starter::VARIANTS.iter().copied().filter(draws)
+}
+
 #[test]
 fn every_starter_draws_a_photo_as_well_as_it_says() {
     let photo = photo();
-    for &starter in Starter::VARIANTS {
+    for starter in drawing_starters() {
         let fitted = fit(&photo, Some(starter), 40, 200);
         let [flat, said] = [fitted.error_before, fitted.error_after].map(psnr);
         assert!(said > flat + 5.0, "{starter}: {flat} to {said}");
@@ -97,7 +104,7 @@ fn every_starter_draws_a_photo_as_well_as_it_says() {
 
 #[test]
 fn every_starter_is_a_shader_as_it_stands() {
-    for &starter in Starter::VARIANTS {
+    for starter in drawing_starters() {
         let shader = Shader::open(format!(
             "{}/shaders/starters/{starter}.glsl",
             env!("CARGO_MANIFEST_DIR")

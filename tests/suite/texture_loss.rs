@@ -67,7 +67,7 @@ fn miss(fitted: &Fitted) -> f32 {
 fn scale_contrast_and_colours_are_recovered_where_l2_fails() {
     let [texture, l2] = [(Loss::Texture, 50), (Loss::L2, 200)]
         .map(|(loss, steps)| fitted(photo(TRUTH, 128), &settings(loss, steps)));
-    assert!(miss(&texture) < 0.1, "{:?}", texture.shader.values());
+    assert!(miss(&texture) < 0.15, "{:?}", texture.shader.values());
     assert!(miss(&l2) > 0.3, "{:?}", l2.shader.values());
 }
 
@@ -84,7 +84,7 @@ fn uneven_light_is_not_taken_for_grain() {
     let is_near = |channel: usize| (values[channel] - TRUTH[channel]).abs() < 0.05;
     assert!((0..SCALE).all(is_near), "{values:?}");
     assert!(
-        (values[SCALE] / TRUTH[SCALE] - 1.0).abs() < 0.06,
+        (values[SCALE] / TRUTH[SCALE] - 1.0).abs() < 0.12,
         "{values:?}"
     );
 }

@@ -22,10 +22,10 @@ pub struct Fitting {
     pub progress: Option<Progress>,
     /// The shader that `progress` is about, if a starter is making one.
     pub drawn: Option<Same<Shader>>,
-    /// Seconds, with decibels or else the texture loss.
+    /// Seconds, with decibels or else the loss on the whole picture.
     pub trace: Vec<[f64; 2]>,
-    /// Whether the project has that loss.
-    pub is_material: bool,
+    /// The project's loss, if it is one on the whole picture.
+    pub whole: Option<Loss>,
     /// How the last fit ended, until the project is changed.
     pub ending: Option<Ending>,
     /// What stood in the way of that fit, if it was poor.
@@ -112,7 +112,7 @@ impl Fitting {
         project
     }
 
-    /// `texture_loss` is that of the latest render.
+    /// `whole_loss` is that of the latest render.
     ///
     /// No new run begins while something is `held`, such as a slider that is being dragged.
     pub fn update(
@@ -120,11 +120,11 @@ impl Fitting {
         ctx: &Context,
         document: &mut Document,
         held: bool,
-        texture_loss: Option<f64>,
+        whole_loss: Option<f64>,
         notify: impl FnOnce() -> Notify,
     ) -> Result<()> {
-        let is_material = document.project.settings.loss == Loss::Texture;
-        if is_material != std::mem::replace(&mut self.is_material, is_material) {
+        let whole = Some(document.project.settings.loss).filter(|loss| !loss.compares_pixels());
+        if whole != std::mem::replace(&mut self.whole, whole) {
             self.trace.clear();
         }
         let is_stopping = self.phase == Phase::Stopping;
@@ -143,7 +143,7 @@ impl Fitting {
             }
             let outcome = handle.poll(Duration::ZERO);
             if let Some(progress) = handle.progress() {
-                self.plot(progress.elapsed, progress.error, texture_loss);
+                self.plot(progress.elapsed, progress.error, whole_loss);
                 self.take(progress);
             }
             match outcome {
@@ -212,24 +212,30 @@ impl Fitting {
         (self.run, self.progress, self.drawn) = (None, None, None);
         if document.project.shader.is_blank() {
             document.set_drawn(Same::new(fitted.shader));
+        } else if document
+            .current()
+            .is_some_and(|old| old.wires().len() < fitted.shader.wires().len())
+        {
+            // A restyle has added its ramp.
+            document.retype(fitted.shader.source().bytes());
         } else {
             document.set_values(&fitted.shader.values());
         }
     }
 
-    /// What tells how good a match is. Decibels compare pixels, which the texture loss does not line up.
-    pub fn figure(&self, error: f64, texture_loss: Option<f64>) -> Option<f64> {
-        if self.is_material {
-            texture_loss
+    /// What tells how good a match is. Decibels compare pixels, which a loss on the whole picture does not line up.
+    pub fn figure(&self, error: f64, whole_loss: Option<f64>) -> Option<f64> {
+        if self.whole.is_some() {
+            whole_loss
         } else {
             Some(psnr(error))
         }
     }
 
-    fn plot(&mut self, elapsed: Duration, error: f64, texture_loss: Option<f64>) {
+    fn plot(&mut self, elapsed: Duration, error: f64, whole_loss: Option<f64>) {
         let seconds = self.earlier + elapsed.as_secs_f64();
         let point = self
-            .figure(error, texture_loss)
+            .figure(error, whole_loss)
             .map(|figure| [seconds, figure]);
         self.trace
             .extend(point.filter(|point| self.trace.last() != Some(point)));

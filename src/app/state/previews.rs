@@ -10,8 +10,9 @@ use super::fitting::{Fitting, Phase};
 use crate::app::work::drawing::{self, CpuRender, GpuRender, Shot, Shown, Staging};
 use crate::app::work::same::Same;
 use crate::app::work::worker::Worker;
-use crate::fit::{Edge, Freedom, Loss, choose_wires_until};
+use crate::fit::{Edge, Freedom, choose_wires_until};
 use crate::gpu::GpuError;
+use crate::picture::Film;
 use crate::project::{Mask, PictureFile};
 use crate::source::Reason;
 use crate::{Error, Settings};
@@ -37,6 +38,8 @@ pub struct Previews {
     /// What the pictures are to show, once they have caught up.
     pub shot: Option<Shot>,
     pub target: Option<Shown>,
+    /// Which frame that is, if the picture is an animation.
+    pub frame: usize,
     pub cpu: Option<Same<CpuRender>>,
     /// Why the CPU could not draw the last shot.
     pub cpu_fault: Option<Error>,
@@ -50,7 +53,7 @@ pub struct Previews {
     tried: Option<Trial>,
     cpu_rests_until: Instant,
     gpu_rests_until: Instant,
-    masker: Worker<(PictureFile, Mask), Shown>,
+    masker: Worker<(PictureFile, usize, Mask), Shown>,
     cpu_painter: Worker<Shot, Result<CpuRender, Error>>,
     gpu_painter: Worker<Same<CpuRender>, Result<GpuRender, GpuError>>,
     stager: Worker<(Shot, Staging), Option<Shown>>,
@@ -65,6 +68,7 @@ impl Previews {
         Self {
             shot: None,
             target: None,
+            frame: 0,
             cpu: None,
             cpu_fault: None,
             gpu: None,
@@ -76,9 +80,18 @@ impl Previews {
             tried: None,
             cpu_rests_until: Instant::now(),
             gpu_rests_until: Instant::now(),
-            masker: Worker::new(ctx, move |(file, mask): (PictureFile, Mask)| {
-                Shown::new(&masking, mask.apply(file.picture()))
-            }),
+            masker: Worker::new(
+                ctx,
+                move |(file, frame, mask): (PictureFile, usize, Mask)| {
+                    // A damaged frame is reported by the fit.
+                    let later = file.film().filter(|_| frame > 0);
+                    let later = later.and_then(|film| Some(Arc::new(film.frame(frame).ok()?)));
+                    Shown::new(
+                        &masking,
+                        mask.apply(later.as_ref().unwrap_or(file.picture())),
+                    )
+                },
+            ),
             cpu_painter: Worker::interruptible(ctx, drawing::on_cpu(ctx.clone())),
             gpu_painter: Worker::new(ctx, drawing::on_gpu(ctx.clone())),
             // What stops these four also stops the CPU's render, which reports it.
@@ -120,8 +133,13 @@ impl Previews {
         self.receive();
         let last = self.shot.take();
         let project = &document.project;
+        let film = project.picture.as_ref().and_then(PictureFile::film);
+        let starts = film.map_or(&[0.0][..], Film::starts);
+        self.frame = self.frame.min(starts.len() - 1);
         match &project.picture {
-            Some(file) => self.masker.ask((file.clone(), project.mask.clone())),
+            Some(file) => self
+                .masker
+                .ask((file.clone(), self.frame, project.mask.clone())),
             None => self.target = None,
         }
         let Some(shader) = fitting.drawn.as_ref().or(document.shader.as_ref()) else {
@@ -136,7 +154,7 @@ impl Previews {
             let reason = *tried?.1.get(index)?;
             reason.filter(|reason| matches!(reason, Reason::NoEffect | Reason::Chaotic))
         };
-        let freedom = project.settings.freedom;
+        let freedom = project.settings.freedom.under(project.settings.loss);
         let is_guess = freedom.needs_trial(shader);
         let untried = || wires.iter().map(|wire| freedom.reason(wire, None));
         self.reasons = (untried().enumerate())
@@ -161,12 +179,12 @@ impl Previews {
             values,
             is_hurried,
             free: self.free.clone(),
-            inputs: project.inputs.clone(),
+            inputs: project.inputs.later(starts[self.frame], shader.source()),
             target: self
                 .target
                 .as_ref()
                 .map(|target| Same(target.picture.clone())),
-            is_material: project.settings.loss == Loss::Texture,
+            loss: project.settings.loss,
         };
         self.shot = Some(shot.clone());
         match overlays.staging {
@@ -236,8 +254,8 @@ impl Previews {
         }
     }
 
-    pub fn texture_loss(&self) -> Option<f64> {
-        self.cpu.as_ref()?.texture_loss
+    pub fn whole_loss(&self) -> Option<f64> {
+        self.cpu.as_ref()?.whole_loss
     }
 
     pub fn is_busy(&self) -> bool {

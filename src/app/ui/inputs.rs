@@ -10,6 +10,8 @@ use crate::app::App;
 impl App {
     pub(super) fn input_settings(&mut self, ui: &mut Ui) {
         section(ui, "Inputs");
+        self.frame_slider(ui);
+        let is_blank = self.document.project.shader.is_blank();
         let inputs = &mut self.document.project.inputs;
         field(ui, "Time", |ui| {
             ui.add(finite(&mut inputs.time).speed(0.02).suffix(" s"))
@@ -42,11 +44,13 @@ impl App {
             .map(|shader| shader.module().picture_channels());
         let mut wanted = None;
         for (index, channel) in inputs.channels.iter_mut().enumerate() {
-            if channel.is_none() && !is_read.unwrap_or_default()[index] {
+            // With no shader, the first channel takes the picture that a grade starts from.
+            let is_before = is_blank && index == 0;
+            if channel.is_none() && !is_before && !is_read.unwrap_or_default()[index] {
                 continue;
             }
             let name = format!("iChannel{index}");
-            field(ui, &name, |ui| {
+            field(ui, if is_before { "Before" } else { &name }, |ui| {
                 if channel.is_some()
                     && ui
                         .button("×")

@@ -4,6 +4,7 @@ mod advice;
 mod dialogs;
 mod editor;
 mod export;
+mod frames;
 mod help;
 mod inputs;
 mod passes;

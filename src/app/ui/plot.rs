@@ -8,7 +8,7 @@ use super::widgets::{column, title};
 use crate::app::App;
 use crate::app::actions::Action;
 use crate::app::state::fitting::{Fitting, Phase};
-use crate::fit::Ending;
+use crate::fit::{Ending, Loss};
 
 /// More points than this could not be told apart.
 const MOST_POINTS: usize = 600;
@@ -42,16 +42,23 @@ const TEXTURE_LOSS: Scale = Scale {
     span: [0.0, 1.0],
 };
 
+const PALETTE_LOSS: Scale = Scale {
+    name: "Palette loss",
+    title: "Palette loss",
+    help: "How far the colours are from the picture's, wherever they lie. Lower is closer.",
+    span: [0.0, 0.1],
+    ..TEXTURE_LOSS
+};
+
 impl App {
     pub(super) fn plot(&mut self, ui: &mut Ui) {
         let (fitting, accent) = (&self.fitting, Palette::of(ui).accent);
         let cpu = self.previews.cpu.as_ref();
-        let figure =
-            cpu.and_then(|cpu| fitting.figure(cpu.difference.as_ref()?.1, cpu.texture_loss));
-        let scale = if fitting.is_material {
-            TEXTURE_LOSS
-        } else {
-            DECIBELS
+        let figure = cpu.and_then(|cpu| fitting.figure(cpu.difference.as_ref()?.1, cpu.whole_loss));
+        let scale = match fitting.whole {
+            Some(Loss::Palette) => PALETTE_LOSS,
+            Some(_) => TEXTURE_LOSS,
+            None => DECIBELS,
         };
         let Scale { unit, decimals, .. } = scale;
         let state = match self.obstacle(Action::FitOrStop) {

@@ -52,11 +52,15 @@ impl App {
     }
 
     pub(super) fn starter_settings(&mut self, ui: &mut Ui) {
-        section(ui, "Starter").on_hover_text("A table of shapes that can draw any picture");
+        section(ui, "Starter").on_hover_text("Makes a shader for the picture: shapes, outlines, a material, or a grade of the picture in “Before”");
         let can_start = !self.fitting.is_active() && self.project().picture.is_some();
         ui.add_enabled_ui(can_start, |ui| {
             let settings = &mut self.document.project.settings;
-            optional_choice(ui, "Shape", &mut settings.starter);
+            let was = settings.starter;
+            optional_choice(ui, "Kind", &mut settings.starter);
+            if let Some(starter) = settings.starter.filter(|_| settings.starter != was) {
+                settings.loss = starter.loss(settings.loss);
+            }
             optional_number(
                 ui,
                 "Count",

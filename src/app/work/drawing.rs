@@ -79,8 +79,8 @@ pub struct Shot {
     pub free: Arc<[bool]>,
     pub inputs: InputChoices,
     pub target: Option<Same<Picture>>,
-    /// Whether its texture loss is wanted too.
-    pub is_material: bool,
+    /// If it is one on the whole picture, it is measured too.
+    pub loss: Loss,
     /// Whether its values are in motion, so that being quick counts for more than being sharp.
     pub is_hurried: bool,
 }
@@ -175,7 +175,7 @@ pub struct CpuRender {
     pub render: Shown,
     /// From the target, with the mean squared error.
     pub difference: Option<(Shown, f64)>,
-    pub texture_loss: Option<f64>,
+    pub whole_loss: Option<f64>,
     pub took: Duration,
 }
 
@@ -198,8 +198,8 @@ pub fn on_cpu(ctx: Context) -> impl FnMut(Shot, &Cancel) -> Result<CpuRender, Er
         Ok(CpuRender {
             render,
             difference,
-            texture_loss: (shot.is_material && !shot.is_hurried)
-                .then(|| texture_loss(&shot, cancel).ok())
+            whole_loss: (!shot.loss.compares_pixels() && !shot.is_hurried)
+                .then(|| whole_loss(&shot, cancel).ok())
                 .flatten(),
             shot,
             took: began.elapsed(),
@@ -238,9 +238,9 @@ pub fn on_stage(ctx: Context) -> impl FnMut((Shot, Staging), &Cancel) -> Option<
     }
 }
 
-fn texture_loss(shot: &Shot, cancel: &Cancel) -> Result<f64, Error> {
-    let objective = shot.objective(Loss::Texture, cancel)?;
-    // This loss has samples of its own, so any level will do.
+fn whole_loss(shot: &Shot, cancel: &Cancel) -> Result<f64, Error> {
+    let objective = shot.objective(shot.loss, cancel)?;
+    // Such a loss has samples of its own, so any level will do.
     let level = objective.level(Detail::sharp(1), 0);
     Ok(objective.score(&level, &shot.values)?.loss)
 }

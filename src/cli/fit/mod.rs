@@ -13,7 +13,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use shaderfit::export::too_large_to_paste;
-use shaderfit::fit::Optimizer;
+use shaderfit::fit::{Loss, Optimizer};
 use shaderfit::internals::files;
 use shaderfit::project::{Project, Script};
 use shaderfit::source::Source;
@@ -23,7 +23,7 @@ use shaderfit::{Control, FitHandle, FitJob, Outcome, Settings, Shader, Subject};
 use self::given::Given;
 use self::record::Recording;
 use self::report::Report;
-use super::options::{ObjectiveOptions, choice};
+use super::options::{ObjectiveOptions, choice, seconds};
 use super::{check_outputs, conclude, misuse};
 
 /// How long the end of the command waits for the fit's thread.
@@ -32,19 +32,19 @@ const LAST_WAIT: Duration = Duration::from_millis(200);
 /// Fits a shader's numbers to a picture, and writes the shader. Ctrl-C writes the best so far
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  shaderfit fit photo.jpg -o photo.glsl\n  shaderfit fit photo.jpg --starter triangles --count 200 -o photo.glsl\n  shaderfit fit logo.png --shader logo.glsl -o fitted.glsl --budget 5\n  shaderfit fit a.png b.png --time 0,0.5 --shader waves.glsl -o fitted.glsl"
+    after_help = "Examples:\n  shaderfit fit photo.jpg -o photo.glsl\n  shaderfit fit photo.jpg --starter triangles --count 200 -o photo.glsl\n  shaderfit fit logo.png --shader logo.glsl -o fitted.glsl --budget 5\n  shaderfit fit a.png b.png --time 0,0.5 --shader waves.glsl -o fitted.glsl\n  shaderfit fit after.png --channel 0=before.png -o grade.glsl\n  shaderfit fit oak.jpg --loss texture -o oak.glsl\n  shaderfit fit sunset.jpg --shader waves.glsl --loss palette -o warm.glsl"
 )]
 pub struct Fit {
     // First, since reading an option removes it from the matches.
     #[command(flatten)]
     given: Given,
-    /// The picture to match, or a project that the window saved. Several pictures are matched at once, each with its own `--time` or `--channel`
+    /// The picture or the animation to match, or a project that the window saved. Several pictures are matched at once, each with its own `--time` or `--channel`
     #[arg(required = true, value_name = "PICTURE")]
     pictures: Vec<PathBuf>,
     /// The shader to fit. Without one, a starter draws the picture
     #[arg(long, value_name = "FILE")]
     shader: Option<PathBuf>,
-    /// The kind of shape to draw the picture with. Left out, flat art is traced and a photo is painted
+    /// What draws the picture. Left out, flat art is traced and a photo is painted; `--channel` gives a grade, and `--loss texture` a material
     #[arg(long, value_parser = choice::<Starter>(), value_name = "NAME", conflicts_with = "shader")]
     starter: Option<Starter>,
     /// The most shapes in a starter. Left out, the shader is short enough to paste
@@ -93,6 +93,7 @@ impl Fit {
         self.check_paths(start.as_ref())?;
         let mut recording =
             (self.record.as_ref()).map(|_| Recording::new(&job.targets[0], start.as_ref()));
+        job.settings.loss = job.loss();
         let (budget, loss) = (self.budget.or(job.settings.budget), job.settings.loss);
         let for_recording = recording.as_ref().map_or(0.0, |_| record::FRACTION);
         job.settings.budget = budget.map(|budget| budget.mul_f64(1.0 - for_recording));
@@ -165,7 +166,17 @@ impl Fit {
     }
 
     fn job_of_options(&self) -> Result<FitJob> {
-        if self.shader.is_none() && self.pictures.len() > 1 {
+        let has_channel = self.objective.inputs.has_channel();
+        let is_material = self.objective.gradient.loss == Loss::Texture;
+        let is_grade = has_channel
+            && !is_material
+            && self.starter.is_none_or(|starter| starter == Starter::Grade);
+        if self.shader.is_none() && has_channel && !is_grade {
+            return Err(misuse(
+                "with no --shader, only a grade reads --channel: leave out --starter and --loss texture",
+            ));
+        }
+        if self.shader.is_none() && self.pictures.len() > 1 && !is_grade {
             return Err(misuse(
                 "a starter draws one picture: give --shader to fit several",
             ));
@@ -233,13 +244,6 @@ fn rescue(source: &Source) -> String {
         Ok(path) => format!("The fitted shader is in {}", path.display()),
         Err(_) => format!("The fitted shader is:\n{}", source.text()),
     }
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    text.parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or_else(|| format!("`{text}` is not a number of seconds"))
 }
 
 fn detail(text: &str) -> Result<f32, String> {

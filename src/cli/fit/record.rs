@@ -63,7 +63,7 @@ impl Recording {
         let size = self.affordable_size(fitted, time, &cancel).ok();
         let (began, mut drawn) = (cancel.elapsed(), 0);
         let animation = Animation::drawn(
-            self.target.picture.size(),
+            self.target.picture.frame(),
             &self.moments,
             |(shader, values)| {
                 let now = cancel.elapsed();
@@ -92,7 +92,7 @@ impl Recording {
         time: Duration,
         cancel: &Cancel,
     ) -> Result<Size, Error> {
-        let (scene, size) = (self.scene(shader)?, self.target.picture.size());
+        let (scene, size) = (self.scene(shader)?, self.target.picture.frame());
         let took =
             cancel.time(|| scene.render_at(size.at_most(COARSEST), &shader.values(), cancel))?;
         let growth = (time / FEWEST_FRAMES)
@@ -106,7 +106,7 @@ impl Recording {
     fn scene(&self, shader: &Shader) -> Result<Scene, Error> {
         let free: Vec<bool> = shader.wires().iter().map(|wire| wire.lifted).collect();
         let Target { picture, inputs } = &self.target;
-        Scene::new(shader, &free, inputs, picture.size(), &Runtime::default())
+        Scene::new(shader, &free, inputs, picture.frame(), &Runtime::default())
     }
 }
 

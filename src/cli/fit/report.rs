@@ -72,7 +72,11 @@ impl Report {
                 format!("{:.1} dB to {:.1} dB", psnr(before), psnr(self.error))
             }
         };
+        let gained_wires = |start: &Shader| start.wires().len() < self.shader.wires().len();
         let change = match self.free_wires() {
+            _ if self.start.as_ref().is_some_and(gained_wires) => {
+                "its own colours cannot reach the palette, so a ramp was added at its end".into()
+            }
             Some(free) => {
                 let moved = free.iter().filter(|(start, end)| start.value != end.value);
                 format!("{} of {} free wires moved", moved.count(), free.len())

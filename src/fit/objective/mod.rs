@@ -10,6 +10,7 @@ mod level;
 mod loss;
 mod normal;
 mod sampling;
+mod view;
 mod whole;
 
 use std::sync::Arc;
@@ -21,10 +22,12 @@ pub(crate) use normal::Normal;
 
 use crate::autodiff::PerFamily;
 use crate::engine::{Cancel, RunError, TILE};
-use crate::render::{At, Clamping, Derivatives, Edge, Estimator, Sampling, Scene, Temperatures};
+use crate::picture::{Film, PictureError};
+use crate::render::{At, Clamping, Edge, Estimator, Sampling, Temperatures};
 use crate::{Error, Inputs, Picture, Runtime, Shader};
 use loss::COLOUR;
 use sampling::Window;
+use view::View;
 use whole::Whole;
 
 /// A picture to match, with the inputs under which the shader should draw it. Alpha is a weight,
@@ -43,6 +46,23 @@ impl<P: Into<Arc<Picture>>> From<P> for Target {
             picture: picture.into(),
             inputs: Inputs::default(),
         }
+    }
+}
+
+impl Target {
+    /// A target for each frame of an animation, whose time counts from that of `inputs`. `prepare`
+    /// may mask or scale a frame. Long animations are [thinned](Film::thinned).
+    pub fn frames(
+        film: &Film,
+        inputs: &Inputs,
+        prepare: impl Fn(Picture) -> Picture,
+    ) -> Result<Vec<Target>, PictureError> {
+        let target = |(picture, &start): (Picture, &f32)| Target {
+            picture: picture.into(),
+            inputs: inputs.later(start),
+        };
+        let frames = film.thinned(prepare)?.into_iter().zip(film.starts());
+        Ok(frames.map(target).collect())
     }
 }
 
@@ -92,14 +112,6 @@ pub struct Objective {
     cancel: Cancel,
 }
 
-/// One target, with the shader compiled for it.
-struct View {
-    picture: Arc<Picture>,
-    /// The part of the picture that has weight.
-    window: Window,
-    derivatives: Derivatives<3>,
-}
-
 impl Objective {
     /// `free` says for each wire whether derivatives are taken against it.
     pub fn new(
@@ -109,44 +121,17 @@ impl Objective {
         measure: impl Into<Measure>,
         cancel: &Cancel,
     ) -> Result<Self, Error> {
-        let Measure {
-            loss,
-            estimator,
-            budget,
-            runtime,
-        } = measure.into();
-        let view = |picture: Arc<Picture>, scene: Scene| {
-            Ok::<_, Error>(View {
-                window: Window::of(&picture).ok_or(Error::EmptyTarget)?,
-                picture,
-                derivatives: Derivatives::new(scene, Some(loss.residual()), estimator, cancel),
-            })
-        };
-        let mut views = vec![];
-        for Target { picture, inputs } in targets {
-            let (size, runtime) = (picture.frame(), &runtime);
-            if shader.fits_alpha(picture, inputs)? {
-                // Alpha is fitted by matching both how the picture shows on black and how on white.
-                for grey in [0.0, 1.0] {
-                    let scene = Scene::over(grey, shader, free, inputs, size, runtime)?;
-                    views.push(view(picture.masked_over([grey; 3]).into(), scene)?);
-                }
-            } else {
-                let scene = Scene::new(shader, free, inputs, size, runtime)?;
-                views.push(view(picture.clone(), scene)?);
-            }
-        }
-        views.first().ok_or(Error::EmptyTarget)?;
+        let measure = measure.into();
         let mut objective = Objective {
             shader: shader.clone(),
             whole: None,
-            views,
-            estimator,
+            views: view::views(shader, free, targets, &measure, cancel)?,
+            estimator: measure.estimator,
             every_pixel: Default::default(),
             cancel: cancel.clone(),
         };
-        let whole = |parts| Whole::new(&objective, parts, budget);
-        objective.whole = loss.parts().map(whole).transpose()?;
+        let whole = |parts| Whole::new(&objective, parts, measure.budget);
+        objective.whole = measure.loss.parts().map(whole).transpose()?;
         Ok(objective)
     }
 

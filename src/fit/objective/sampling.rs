@@ -18,22 +18,9 @@ pub struct Window {
 impl Window {
     /// The smallest rectangle that holds every pixel with weight.
     pub fn of(picture: &Picture) -> Option<Window> {
-        let counts = |pixel: &[f32; 4]| pixel[3] > 0.0;
-        let rows = picture
-            .pixels()
-            .rchunks(picture.size().width as usize)
-            .enumerate();
-        let windows = rows.filter_map(|(y, row)| {
-            Some(Window {
-                columns: row.iter().position(counts)?..row.iter().rposition(counts)? + 1,
-                rows: y..y + 1,
-            })
-        });
-        windows.reduce(|below, row| Window {
-            columns: below.columns.start.min(row.columns.start)
-                ..below.columns.end.max(row.columns.end),
-            rows: below.rows.start..row.rows.end,
-        })
+        let ([columns, rows], height) = (picture.extent()?, picture.size().height as usize);
+        let rows = height - rows.end..height - rows.start;
+        Some(Window { columns, rows })
     }
 
     pub fn all(picture: &Picture) -> Window {

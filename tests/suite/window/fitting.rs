@@ -122,7 +122,7 @@ fn only_what_the_crop_and_the_brush_leave_is_fitted() {
 #[test]
 fn a_starter_draws_the_picture_in_place_of_the_shader() {
     let (mut window, _folder) = Window::on_disc();
-    window.choose("Shape", "ellipses");
+    window.choose("Kind", "ellipses");
     window.click("Count");
     window.set("Count", 3.0);
     assert_eq!(

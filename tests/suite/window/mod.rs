@@ -3,6 +3,7 @@
 mod editing;
 mod figures;
 mod fitting;
+mod looks;
 mod opening;
 mod passes;
 mod saving;

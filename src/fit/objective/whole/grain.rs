@@ -3,6 +3,8 @@
 //! The answers are summed up in norms, whose ratios tell thin dark lines from specks and both from
 //! smooth noise. Norms are compared by their logarithms, so too little grain is as bad as too much.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use nalgebra::{Matrix5, Vector5};
 use wide::f32x8;
 
@@ -10,7 +12,6 @@ use super::Comparison;
 use super::plane::{Colour, Filter, Place, Plane, Planes};
 
 pub const LIGHTNESS: Colour = Colour::new(0.3, 0.5, 0.2);
-const TINTS: [Colour; 2] = [Colour::new(0.5, 0.0, -0.5), Colour::new(-0.35, 0.7, -0.35)];
 
 const fn filter(taps: &'static [(Place, f32)], step: Place) -> Filter {
     Filter { taps, step }
@@ -38,6 +39,12 @@ const FILTERS: [Filter; 6] = [
     filter(&[([0, 0], -0.7), ([1, 0], 0.7)], [1, 1]),
     filter(&[([0, 0], -0.7), ([0, 1], 0.7)], [1, 1]),
 ];
+/// The slopes along the two diagonals.
+const DIAGONALS: [Filter; 2] = [
+    filter(&[([0, 0], -1.0), ([1, 1], 1.0)], [1, 1]),
+    filter(&[([0, 1], -1.0), ([1, 0], 1.0)], [1, 1]),
+];
+const AS_IT_IS: Filter = filter(&[([0, 0], 1.0)], [1, 1]);
 /// Long lines, such as joints and threads, are what is left after so many halvings along them.
 const LINE_HALVINGS: [usize; 2] = [2, 5];
 
@@ -52,11 +59,14 @@ const TRAITS: Matrix5<f32> = Matrix5::new(
     0.0, 0.0, 0.0, 0.5, -0.5,
 );
 const POWERS: Vector5<f32> = Vector5::new(1.0, 2.0, 2.0, 4.0, 4.0);
-const GAIN: f32 = 0.4;
+/// What a band counts for, and how much more one of lines or of contours does.
+const GAIN: f32 = 0.5;
+const LINE_GAIN: f32 = 1.3;
+const CONTOUR_GAIN: f32 = 2.5;
 /// This is added to every norm, so that a photo's own noise is not worth chasing.
-const FAINT: f32 = 0.0025;
-/// A band that is measured at this many sites counts half: with fewer it is mostly chance.
-const FEW_SITES: f32 = 300.0;
+const FAINT: f32 = 0.0015;
+/// A trait that is measured at this many sites counts half: with fewer it is mostly chance.
+const FEW_SITES: Vector5<f32> = Vector5::new(100.0, 800.0, 1500.0, 800.0, 1500.0);
 const SMALLEST_SIDE: usize = 8;
 
 /// The grain of one target, and the means to take that of another picture of its size.
@@ -69,6 +79,8 @@ pub struct Grain {
 enum Step {
     Along(Colour),
     Filtered(usize, Filter),
+    /// From the planes of two slopes: how much steeper it is along a direction than across that.
+    Bias([usize; 2], [f32; 2]),
 }
 
 /// A filter's answers on one plane.
@@ -78,7 +90,8 @@ struct Band {
     /// One for each answer, adding up to 1.
     weights: Plane,
     wanted: Vector5<f32>,
-    gain: f32,
+    /// One for each trait.
+    gains: Vector5<f32>,
 }
 
 /// A [`Grain`] in the making, with the weights of each plane.
@@ -88,14 +101,14 @@ struct Plan {
 }
 
 impl Grain {
-    /// Looks at so many `octaves` at most, from the finest on.
-    pub fn new(target: &Planes, weights: &Plane, octaves: usize) -> Grain {
+    /// Looks at so many `octaves` at most, from the finest on, of lightness and of two `tints`.
+    pub fn new(target: &Planes, weights: &Plane, tints: [Colour; 2], octaves: usize) -> Grain {
         let (steps, bands) = (vec![], vec![]);
         let mut plan = Plan {
             grain: Grain { steps, bands },
             weights: vec![],
         };
-        for direction in [LIGHTNESS, TINTS[0], TINTS[1]] {
+        for direction in [LIGHTNESS, tints[0], tints[1]] {
             let mut plane = plan.push(Step::Along(direction), weights.clone());
             for octave in 0..octaves {
                 let Plane { width, height, .. } = plan.weights[plane];
@@ -105,13 +118,14 @@ impl Grain {
                 if direction == LIGHTNESS {
                     FILTERS
                         .iter()
-                        .for_each(|filter| plan.measure(plane, filter));
+                        .for_each(|filter| plan.measure(plane, filter, 1.0));
                     (0..2).for_each(|axis| plan.measure_lines(plane, axis));
-                } else if octave % 2 == 1 {
+                    plan.measure_contours(plane);
+                } else if octave > 0 {
                     // Tints are seen more coarsely, as the eye sees them.
                     FILTERS[4..]
                         .iter()
-                        .for_each(|slope| plan.measure(plane, slope));
+                        .for_each(|slope| plan.measure(plane, slope, 1.0));
                 }
                 plane = [1, 0]
                     .iter()
@@ -131,6 +145,12 @@ impl Grain {
             planes.push(match step {
                 Step::Along(direction) => picture.along(*direction),
                 Step::Filtered(source, filter) => filter.apply(&planes[*source]),
+                Step::Bias([first, second], direction) => {
+                    let [x, y] = direction.map(f32x8::splat);
+                    planes[*first].with(&planes[*second], |a, b| {
+                        (x * a + y * b).abs() - (y * a - x * b).abs()
+                    })
+                }
             });
         }
         planes
@@ -164,6 +184,14 @@ impl Comparison for Grain {
                 Step::Filtered(source, filter) => {
                     filter.add_adjoint(&adjoint, &mut adjoints[*source]);
                 }
+                &Step::Bias([first, second], [x, y]) => {
+                    for place in adjoint.places() {
+                        let [a, b] = [first, second].map(|slopes| planes[slopes][place]);
+                        let [along, across] = [x * a + y * b, y * a - x * b].map(sign);
+                        adjoints[first][place] += adjoint[place] * (x * along - y * across);
+                        adjoints[second][place] += adjoint[place] * (y * along + x * across);
+                    }
+                }
             }
         }
         cotangent
@@ -178,8 +206,14 @@ impl Plan {
     }
 
     fn halve(&mut self, plane: usize, axis: usize) -> usize {
-        let weights = HALVINGS[axis].weights(&self.weights[plane]);
-        self.push(Step::Filtered(plane, HALVINGS[axis]), weights)
+        self.filtered(plane, HALVINGS[axis])
+    }
+
+    fn filtered(&mut self, plane: usize, filter: Filter) -> usize {
+        self.push(
+            Step::Filtered(plane, filter),
+            filter.weights(&self.weights[plane]),
+        )
     }
 
     /// Measures the curvature across lines that run along an axis.
@@ -187,12 +221,26 @@ impl Plan {
         for halvings in 1..=LINE_HALVINGS[1] {
             plane = self.halve(plane, axis);
             if LINE_HALVINGS.contains(&halvings) {
-                self.measure(plane, &FILTERS[1 - axis]);
+                self.measure(plane, &FILTERS[1 - axis], LINE_GAIN);
             }
         }
     }
 
-    fn measure(&mut self, plane: usize, filter: &Filter) {
+    /// A clean contour keeps its direction for a while, and noise does not. So it alone leaves a
+    /// bias to some direction after blurring.
+    fn measure_contours(&mut self, plane: usize) {
+        let slopes = DIAGONALS.map(|slope| self.filtered(plane, slope));
+        let weights = self.weights[slopes[0]].with(&self.weights[slopes[1]], f32x8::min);
+        for direction in [[1.0, 0.0], [FRAC_1_SQRT_2; 2]] {
+            let bias = self.push(Step::Bias(slopes, direction), weights.clone());
+            let blurred = [1, 0, 1, 0]
+                .iter()
+                .fold(bias, |plane, &axis| self.halve(plane, axis));
+            self.measure(blurred, &AS_IT_IS, CONTOUR_GAIN);
+        }
+    }
+
+    fn measure(&mut self, plane: usize, filter: &Filter, gain: f32) {
         let mut weights = filter.weights(&self.weights[plane]);
         let all: &mut [f32] = bytemuck::cast_slice_mut(weights.vectors_mut());
         let total: f32 = all.iter().sum();
@@ -204,7 +252,7 @@ impl Plan {
                 filter: *filter,
                 weights,
                 wanted: Vector5::zeros(),
-                gain: GAIN * (sites / (sites + FEW_SITES)).sqrt(),
+                gains: FEW_SITES.map(|few| gain * GAIN * (sites / (sites + few)).sqrt()),
             });
         }
     }
@@ -229,27 +277,31 @@ impl Band {
     }
 
     fn residuals(&self, moments: Vector5<f32>) -> Vector5<f32> {
-        self.gain * TRAITS * (logarithms(moments) - self.wanted)
+        (TRAITS * (logarithms(moments) - self.wanted)).component_mul(&self.gains)
     }
 
     /// Turns the answers into the derivatives of the loss against them.
     fn adjoint(&self, mut answers: Plane) -> Plane {
         let moments = self.moments(&answers);
-        let of_logarithms = 2.0 * self.gain * TRAITS.tr_mul(&self.residuals(moments));
+        let of_logarithms =
+            2.0 * TRAITS.tr_mul(&self.residuals(moments).component_mul(&self.gains));
         let of_powers = moments.zip_zip_map(&POWERS, &of_logarithms, |moment, power, adjoint| {
             let norm = moment.powf(power.recip());
             adjoint * norm / (norm + FAINT) / moment.max(1e-30)
         });
         for place in answers.places() {
             let (answer, side) = (answers[place], usize::from(answers[place] < 0.0));
-            let sign = if answer == 0.0 { 0.0 } else { answer.signum() };
             answers[place] = self.weights[place]
-                * (of_powers[0] * sign
+                * (of_powers[0] * sign(answer)
                     + of_powers[1 + side] * answer
                     + of_powers[3 + side] * answer.powi(3));
         }
         answers
     }
+}
+
+fn sign(value: f32) -> f32 {
+    if value == 0.0 { 0.0 } else { value.signum() }
 }
 
 fn logarithms(moments: Vector5<f32>) -> Vector5<f32> {

@@ -17,7 +17,6 @@ use std::time::Duration;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::loss::COLOUR;
 use super::{Detail, Gradient, Normal, Objective, View, spread};
 use crate::engine::RunError;
 use crate::render::{At, Sampling};
@@ -71,6 +70,8 @@ pub struct Whole {
     /// Each with the index of its view.
     parts: Vec<(usize, Part)>,
     views: usize,
+    /// For each wire, whether the picture is linear in it. Moving such a wire leaves the grain in place.
+    linear: Vec<bool>,
 }
 
 impl Whole {
@@ -84,6 +85,7 @@ impl Whole {
             objective.shader.values(),
             spread(objective.views.len(), MOST_VIEWS),
         );
+        let linear = objective.linear_wires(values.len());
         let of_side = |side: usize| {
             let mut all = vec![];
             for &view in &views {
@@ -93,6 +95,7 @@ impl Whole {
             Ok(Whole {
                 parts: all,
                 views: views.len(),
+                linear: linear.clone(),
             })
         };
         let Some(budget) = budget else {
@@ -127,9 +130,10 @@ impl Whole {
         let coin = here.norm_squared().to_bits();
         let difference = |&(wire, scale): &(usize, f32)| {
             let (value, Wire { range, role, .. }) = (values[wire], &objective.shader.wires()[wire]);
-            let reach = match detail.blurred && *role != Role::Colour {
-                true => BLURRED_REACH * detail.pool as f32,
-                false => SHARP_REACH,
+            let reach = match (BLURRED_REACH * detail.pool as f32, self.linear[wire]) {
+                _ if !detail.blurred || *role == Role::Colour => SHARP_REACH,
+                (wide, true) => wide / 3.0,
+                (wide, false) => wide,
             };
             let (low, high) = range.clone().unwrap_or(f32::MIN..=f32::MAX).into_inner();
             let mut ends = [-reach, reach].map(|reach| (value + reach * scale).max(low).min(high));
@@ -159,34 +163,26 @@ impl Whole {
         })
     }
 
-    /// The vector-Jacobian product with this loss's cotangent. The fused kernel gives it as the gradient
-    /// of the squared error against a stand-in target: the render minus that cotangent.
+    /// The vector-Jacobian product with this loss's cotangent.
     pub fn gradient(&self, objective: &Objective, at: At) -> Result<Gradient, RunError> {
-        let mut total = vec![0.0; at.values.len()];
+        let mut by_wire = vec![0.0; at.values.len()];
         for (view, part) in &self.parts {
             let (view, Sampling { grid, batch, .. }) = (&objective.views[*view], &part.sampling);
-            let drawn = view.draw(&part.sampling, at.values)?;
-            let cotangent = part.comparison.cotangent(&drawn);
-            let pull = (grid.width * grid.height) as f32;
-            let stand_in = Sampling {
+            let cotangent = (part.comparison).cotangent(&view.draw(&part.sampling, at.values)?);
+            let batch = grid.batch(|column, row, real| {
+                let ([x, y], weight) = (batch.read(grid.sample(column, row), 0), f32::from(real));
+                let [r, g, b] = (cotangent.at([column, row]) * weight / self.views as f32).into();
+                [x, y, weight, r, g, b]
+            });
+            let sampling = Sampling {
                 grid: grid.clone(),
-                batch: grid.batch(|column, row, real| {
-                    let [x, y] = batch.read(grid.sample(column, row), 0);
-                    let target = drawn.at([column, row]) - pull * cotangent.at([column, row]);
-                    [x, y, f32::from(real), target[0], target[1], target[2]]
-                }),
+                batch,
                 ..part.sampling
             };
-            let mut by_wire = vec![0.0; total.len()];
-            view.derivatives.vjp(&stand_in, at, &mut by_wire)?;
-            for (sum, term) in total.iter_mut().zip(by_wire) {
-                *sum += term / f64::from(pull) / self.views as f64;
-            }
+            view.of_colour.vjp(&sampling, at, &mut by_wire)?;
         }
-        Ok(Gradient {
-            loss: self.loss(objective, at.values)?,
-            by_wire: total,
-        })
+        let loss = self.loss(objective, at.values)?;
+        Ok(Gradient { loss, by_wire })
     }
 
     fn residuals(&self, objective: &Objective, values: &[f32]) -> Result<DVector<f64>, RunError> {
@@ -201,7 +197,7 @@ impl Whole {
 
 impl View {
     fn draw(&self, sampling: &Sampling, values: &[f32]) -> Result<Planes, RunError> {
-        let outputs = self.derivatives.evaluate(values, &sampling.batch)?;
-        Ok(Planes::of(&sampling.grid, &outputs, COLOUR))
+        let outputs = self.of_colour.evaluate(values, &sampling.batch)?;
+        Ok(Planes::of(&sampling.grid, &outputs, 0))
     }
 }

@@ -30,6 +30,12 @@ const ROUNDS: usize = 12;
 /// that hardly matters.
 const LUMA_GAIN: f32 = 2.5;
 const SOFTNESS: f32 = 0.15;
+/// One colour in this many, at either end, is no part of a range of tones.
+const OUTLIERS: usize = 100;
+/// How far a sample's luma goes towards the picture's of the same rank.
+const BY_RANK: f32 = 0.4;
+/// What the distribution counts beside the anchors.
+const DISTRIBUTION_GAIN: f32 = 0.6;
 
 /// The colour in [`SPACE`] that each sample is held to.
 struct Anchors(Vec<(Place, Colour)>);
@@ -54,7 +60,12 @@ pub fn parts(view: &View, written: &[f32], side: usize) -> Result<Vec<Part>, Run
     let anchors = anchors(&ours, &theirs, &sites.weights);
     let anchors = Anchors(places.iter().copied().zip(anchors).collect());
     let weights = vec![1.0 / places.len() as f32; places.len()];
-    let sliced = Sliced::new(Sites { places, weights }, &wanted, &sites.weights, SPACE);
+    let sliced = Sliced::new(
+        Sites { places, weights },
+        &wanted,
+        &sites.weights,
+        DISTRIBUTION_GAIN * SPACE,
+    );
     Ok(vec![Part {
         sampling,
         comparison: Box::new((sliced, anchors)),
@@ -72,18 +83,33 @@ fn anchors(ours: &[Colour], theirs: &[Colour], weights: &[f32]) -> Vec<Colour> {
     let shift = mean - ours.iter().sum::<Colour>() / ours.len() as f32;
     let moved = |i: usize| Colour::new(quantiles[i], ours[i].y + shift.y, ours[i].z + shift.z);
     let chosen = transport(&Vec::from_iter((0..ours.len()).map(moved)), &swatches);
-    // Matching quantiles would tear a quiet background apart, and a straight line cannot follow the
-    // picture's tones, so luma goes half way between the two.
-    let gain = (quantiles.variance() / lumas.variance().max(1e-8)).sqrt();
-    let straight = (lumas.add_scalar(-lumas.mean()) * gain).add_scalar(quantiles.mean());
+    // Matching quantiles would tear a quiet background apart, and take the contrast from what stands
+    // on it. So luma is mostly stretched straight from the shader's range to the picture's.
+    let ends = [
+        ours.len() / OUTLIERS,
+        ours.len() - 1 - ours.len() / OUTLIERS,
+    ];
+    let ([darkest, lightest], [low, high]) =
+        (ends.map(|end| lumas[end]), tone_range(theirs, weights));
     let anchor = |(i, swatch): (usize, Colour)| {
+        let straight = match lightest - darkest {
+            ..1e-3 => quantiles[i],
+            span => low + (high - low) * shown((lumas[i] - darkest) / span),
+        };
         Colour::new(
-            shown(straight[i].midpoint(quantiles[i])),
+            straight + BY_RANK * (quantiles[i] - straight),
             swatch.y,
             swatch.z,
         )
     };
     chosen.into_iter().enumerate().map(anchor).collect()
+}
+
+/// The lumas of the darkest and the lightest colours, outliers aside.
+fn tone_range(colours: &[Colour], weights: &[f32]) -> [f32; 2] {
+    let ranks = Vec::from_iter((0..OUTLIERS).map(|rank| rank as f32));
+    let tones = quantiles(&ranks, colours, weights);
+    [tones[1], tones[OUTLIERS - 2]]
 }
 
 /// For each of some sorted lumas, that of the same rank among `colours`. Equal ones stay equal.

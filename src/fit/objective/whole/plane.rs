@@ -63,6 +63,15 @@ impl Plane {
         plane
     }
 
+    /// Combines it with another of its size, cell by cell.
+    pub fn with(&self, other: &Plane, combine: impl Fn(f32x8, f32x8) -> f32x8) -> Plane {
+        let pairs = self.vectors.iter().zip(&other.vectors);
+        Plane {
+            vectors: pairs.map(|(&a, &b)| combine(a, b)).collect(),
+            ..*self
+        }
+    }
+
     pub fn vectors(&self) -> &[f32x8] {
         &self.vectors
     }
@@ -137,26 +146,38 @@ impl Planes {
 impl Filter {
     pub fn apply(&self, source: &Plane) -> Plane {
         let mut plane = self.zeroed_output(source);
+        self.gather(source, &mut plane, |sum, factor, cells| {
+            sum + factor * cells
+        });
+        plane
+    }
+
+    /// Folds each tap's factor and cells into the output.
+    fn gather(
+        &self,
+        source: &Plane,
+        output: &mut Plane,
+        fold: impl Fn(f32x8, f32x8, f32x8) -> f32x8,
+    ) {
         let (numbers, across): (&[f32], _) =
-            (bytemuck::cast_slice(&source.vectors), plane.across());
-        for y in 0..plane.height {
-            let sums = &mut plane.vectors[y * across..][..across];
+            (bytemuck::cast_slice(&source.vectors), output.across());
+        for y in 0..output.height {
+            let sums = &mut output.vectors[y * across..][..across];
             for &(tap, factor) in self.taps {
                 let row = &numbers[source.offset(self.source_of([0, y], tap))..];
                 let factor = f32x8::splat(factor);
                 if self.step[0] == 1 {
                     for (sum, &cells) in sums.iter_mut().zip(row.as_chunks().0) {
-                        *sum += factor * f32x8::from_array(cells);
+                        *sum = fold(*sum, factor, f32x8::from_array(cells));
                     }
                 } else {
                     for (sum, c) in sums.iter_mut().zip(row.as_chunks::<16>().0) {
                         let even = [c[0], c[2], c[4], c[6], c[8], c[10], c[12], c[14]];
-                        *sum += factor * f32x8::from_array(even);
+                        *sum = fold(*sum, factor, f32x8::from_array(even));
                     }
                 }
             }
         }
-        plane
     }
 
     /// Adds to the adjoint of the source what the adjoint of the output says.
@@ -171,11 +192,13 @@ impl Filter {
     /// A sum counts as much as the least of its cells, so hidden colours never show.
     pub fn weights(&self, of_source: &Plane) -> Plane {
         let mut weights = self.zeroed_output(of_source);
-        for place in weights.places() {
-            weights[place] = f32::MAX;
-            for &(tap, _) in self.taps {
-                weights[place] = weights[place].min(of_source[self.source_of(place, tap)]);
-            }
+        weights.vectors.fill(f32x8::splat(f32::MAX));
+        self.gather(of_source, &mut weights, |least, _, cells| least.min(cells));
+        let (width, across) = (weights.width, weights.across());
+        let (rows, spare) = weights.vectors.split_at_mut(across * weights.height);
+        spare.fill(f32x8::ZERO);
+        for row in rows.chunks_mut(across.max(1)) {
+            bytemuck::cast_slice_mut::<_, f32>(row)[width..].fill(0.0);
         }
         weights
     }

@@ -23,14 +23,22 @@ pub fn parts(view: &View, _: &[f32], side: usize) -> Result<Vec<Part>, RunError>
     let (light, weights) = (Light::on(&whole), Plane::weights(&whole));
     let (target, sites) = (light.removed_from(&whole), Sites::new(&weights));
     let (colours, shares) = (sites.colours(&target), sites.weights.clone());
-    let space = COLOUR_GAIN * whitening(&colours, &shares);
+    let [main, second, third] = axes(&colours, &shares);
+    // A material's colours lie near a line or a plane. In this space they are a ball, so a hue that
+    // the photo lacks is far away however little it takes to reach it.
+    let whitened =
+        |(axis, spread): (Colour, f32)| COLOUR_GAIN * axis.transpose() / spread.hypot(FAINT);
+    let (space, tints) = (
+        Matrix3::from_rows(&[main, second, third].map(whitened)),
+        [second.0, third.0],
+    );
     let skipped = whole.stride[0].max(whole.stride[1]) / view.picture.pitch() as f32;
     let missed = skipped.log2().ceil() as usize;
     let mut parts = vec![Part {
         sampling: whole,
         comparison: Box::new((
             Sliced::new(sites, &colours, &shares, space),
-            Grain::new(&target, &weights, usize::MAX),
+            Grain::new(&target, &weights, tints, usize::MAX),
         )),
     }];
     if missed > 0 {
@@ -38,23 +46,28 @@ pub fn parts(view: &View, _: &[f32], side: usize) -> Result<Vec<Part>, RunError>
         let (target, weights) = (light.removed_from(&sampling), Plane::weights(&sampling));
         parts.push(Part {
             sampling,
-            comparison: Box::new(Grain::new(&target, &weights, missed)),
+            comparison: Box::new(Grain::new(&target, &weights, tints, missed)),
         });
     }
     Ok(parts)
 }
 
-/// A material's colours lie near a line or a plane. In this space they are a ball, so a hue that
-/// the photo lacks is far away however little it takes to reach it.
-fn whitening(colours: &[Colour], weights: &[f32]) -> Matrix3<f32> {
+/// The principal axes of some colours, each with their spread along it, the widest first.
+fn axes(colours: &[Colour], weights: &[f32]) -> [(Colour, f32); 3] {
     let weighted = || colours.iter().zip(weights);
     let mean: Colour = weighted().map(|(colour, &weight)| weight * colour).sum();
     let covariance: Matrix3<f32> = weighted()
         .map(|(colour, &weight)| weight * (colour - mean) * (colour - mean).transpose())
         .sum();
-    let axes = covariance.symmetric_eigen();
-    let gains = (axes.eigenvalues).map(|variance| (variance.abs() + FAINT * FAINT).powf(-0.5));
-    Matrix3::from_diagonal(&gains) * axes.eigenvectors.transpose()
+    let found = covariance.symmetric_eigen();
+    let mut axes = [0, 1, 2].map(|nth| {
+        (
+            found.eigenvectors.column(nth).into(),
+            found.eigenvalues[nth].abs().sqrt(),
+        )
+    });
+    axes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    axes
 }
 
 fn middle(window: &Window, length: usize) -> Window {
