@@ -173,8 +173,14 @@ impl InputOptions {
 
     /// Refuses an output that would replace the shader at `path`, or a file that is read with it.
     pub fn check_output(&self, output: &Path, path: &Path, shader: &Shader) -> Result<()> {
+        let names = shader
+            .source()
+            .media()
+            .into_iter()
+            .flat_map(|name| name.files());
+        let media = Vec::from_iter(names.filter_map(|name| Some(self.media.as_ref()?.join(name))));
         let inputs = self.files().chain(shader.source().includes()).chain([path]);
-        check_outputs(&[output], inputs)
+        check_outputs(&[output], inputs.chain(media.iter().map(|file| &**file)))
     }
 
     pub fn shader(&self, path: &Path) -> Result<Shader> {

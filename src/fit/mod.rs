@@ -220,7 +220,10 @@ fn optimise(
     judging: &mut Duration,
 ) -> Result<(), RunError> {
     let (session, settings) = (problem.session, problem.session.settings);
+    let began = session.elapsed();
     let seconds = problem.objective.seconds_a_sample(&problem.start)?;
+    // That drew any buffers once. Each picture that is judged needs them in full.
+    let buffers = (session.elapsed() - began) * u32::from(problem.objective.has_buffers());
     problem.thinning = Thinning::new(seconds, settings);
     if problem.thinning.is_needed() {
         problem.objective.skip_faint_edges();
@@ -228,8 +231,9 @@ fn optimise(
     // Scattered samples are slower than neighbours, so this is enough to draw two pictures.
     let drawing = Duration::from_secs_f64(seconds * problem.objective.pixels() as f64);
     let longest = settings.budget.filter(|_| problem.thinning.is_needed());
-    *judging =
-        drawing.min(longest.map_or(Duration::MAX, |budget| budget / 25)) + problem.preparation;
+    *judging = drawing.min(longest.map_or(Duration::MAX, |budget| budget / 25))
+        + problem.preparation
+        + 2 * buffers;
     let tidying = settings
         .budget
         .filter(|_| problem.is_mostly_right)

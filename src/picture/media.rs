@@ -85,11 +85,25 @@ impl PartialEq for Media {
 }
 
 impl MediumName {
+    /// The files that it may be read from: a cube map's faces in order, or the stills for a video.
+    pub fn files(&self) -> Vec<String> {
+        let (stem, ending) = self.file.rsplit_once('.').unwrap_or((&self.file, ""));
+        match self.dimension {
+            Dimension::Flat if VIDEO_ENDINGS.contains(&ending) => STILL_ENDINGS
+                .map(|ending| format!("{stem}.{ending}"))
+                .into(),
+            Dimension::Cube => {
+                let others = (1..6).map(|face| format!("{stem}_{face}.{ending}"));
+                std::iter::once(self.file.clone()).chain(others).collect()
+            }
+            Dimension::Flat | Dimension::Volume => vec![self.file.clone()],
+        }
+    }
+
     fn load(
         &self,
         read: &mut impl FnMut(&str) -> std::io::Result<Option<Vec<u8>>>,
     ) -> Result<Option<Medium>, PictureError> {
-        let (stem, ending) = self.file.rsplit_once('.').unwrap_or((&self.file, ""));
         let mut bytes =
             |name: &str| read(name).map_err(|cause| Cause::from(cause).at(name.as_ref()));
         let mut picture = |name: &str| {
@@ -97,29 +111,32 @@ impl MediumName {
             (decoded.transpose()).map_err(|error| error.cause.at(name.as_ref()))
         };
         match self.dimension {
-            Dimension::Flat if VIDEO_ENDINGS.contains(&ending) => {
-                let mut stills = STILL_ENDINGS.iter();
-                let still = stills.find_map(|end| picture(&format!("{stem}.{end}")).transpose());
-                Ok(still.transpose()?.map(Medium::flat))
+            Dimension::Flat => {
+                let found = self
+                    .files()
+                    .iter()
+                    .find_map(|name| picture(name).transpose());
+                Ok(found.transpose()?.map(Medium::flat))
             }
-            Dimension::Flat => Ok(picture(&self.file)?.map(Medium::flat)),
             Dimension::Cube => {
-                let Some(first) = picture(&self.file)? else {
-                    return Ok(None);
-                };
-                let (Size { width, .. }, mut pixels) = (first.size(), vec![]);
-                for face in 0..6 {
-                    let name = match face {
-                        0 => self.file.clone(),
-                        _ => format!("{stem}_{face}.{ending}"),
+                let (mut side, mut pixels) = (None, vec![]);
+                for name in self.files() {
+                    let face = picture(&name)?;
+                    let Some(width) = side.or(face.as_ref().map(|face| face.size().width)) else {
+                        return Ok(None);
                     };
-                    let other = if face == 0 { None } else { picture(&name)? };
-                    let fitting = (other.as_ref().or((face == 0).then_some(&first)))
-                        .filter(|face| [face.size().width, face.size().height] == [width; 2]);
-                    let face = fitting.ok_or_else(|| Cause::Face.at(name.as_ref()))?;
+                    let face = face.filter(|face| {
+                        face.size()
+                            == Size {
+                                width,
+                                height: width,
+                            }
+                    });
+                    let face = face.ok_or_else(|| Cause::Face.at(name.as_ref()))?;
                     pixels.extend_from_slice(face.pixels());
+                    side = Some(width);
                 }
-                Ok(Some(Medium::stacked([width, width, 6], pixels)))
+                Ok(side.map(|side| Medium::stacked([side, side, 6], pixels)))
             }
             Dimension::Volume => {
                 let decode = |bytes: Vec<u8>| {

@@ -7,6 +7,10 @@ use crate::ir::{Def, Entry, Func, Node, Op, Outline, Table};
 use crate::render::{GIVEN, WEIGHT};
 
 impl Objective {
+    pub(crate) fn has_buffers(&self) -> bool {
+        self.shader.source().has_buffers()
+    }
+
     /// For each of so many wires, whether it reaches the picture through sums, products and clamps alone.
     pub(crate) fn linear_wires(&self, count: usize) -> Vec<bool> {
         let outline = Outline::new(&self.views[0].derivatives.scene.program);

@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use self::resources::Resources;
 use super::{Gpu, GpuError};
-use crate::engine::{Cancel, RunError};
 use crate::front::{self, Drawn, Inputs, Module, Pipeline, Step};
 use crate::picture::{Dimension, Picture, Shape, Size, Texture, shown};
 
@@ -59,24 +58,10 @@ impl Native {
     /// The picture as shown: opaque, clamped to 0..1, and black where the shader gives NaN or discards.
     /// `values` has one value for each wire. A channel without a picture reads as zero.
     pub fn render(&self, values: &[f32], inputs: &Inputs, size: Size) -> Result<Picture, GpuError> {
-        self.render_until(values, inputs, size, &Cancel::default())
-    }
-
-    /// The same, but it fails between two passes once it is cancelled.
-    pub fn render_until(
-        &self,
-        values: &[f32],
-        inputs: &Inputs,
-        size: Size,
-        cancel: &Cancel,
-    ) -> Result<Picture, GpuError> {
         let pipeline = Pipeline::new(&self.module, inputs, size).map_err(GpuError::failed)?;
         let read: Vec<_> = self.module.passes().map(Module::channels).collect();
         let mut drawn = pipeline.blank();
         for step in pipeline.steps(&read).map_err(GpuError::failed)? {
-            if cancel.is_cancelled() {
-                return Err(GpuError::failed(RunError::Interrupted));
-            }
             let texels = self.passes[step.pass].render(values, &pipeline, step, &drawn)?;
             drawn[step.pass] = Some(Arc::new(Texture::new(
                 pipeline.stages[step.pass].shape,

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use self::kept::{History, Kept};
 use super::{Derivatives, Sampling, Scene};
-use crate::engine::{Batch, Cancel, Grid, RunError, TILE};
+use crate::engine::{Batch, Cancel, Grid, RunError, SIDE, TILE};
 use crate::front::{Drawn, LowerError, Pipeline, Stage, Step};
 use crate::ir::{Def, Entry, Outline, Program, Table};
 use crate::picture::{CHANNELS, Shape, Texture};
@@ -156,7 +156,15 @@ impl Buffer {
 
     fn texture(&self, colours: &Batch) -> Arc<Texture> {
         let mut texels = Vec::with_capacity(self.shape.texels());
-        texels.extend((self.samples.iter()).map(|&sample| colours.read::<4>(sample as usize, 0)));
+        let Grid { width, height, .. } = self.pixels.grid;
+        for y in (0..height).rev() {
+            for x in (0..width).step_by(SIDE) {
+                let sample = self.pixels.grid.sample(x, y);
+                let rows = [0, 1, 2, 3].map(|part| colours.row(sample, part));
+                let run: [_; SIDE] = std::array::from_fn(|x| rows.map(|row| row[x]));
+                texels.extend_from_slice(&run[..SIDE.min(width - x)]);
+            }
+        }
         Texture::new(self.shape, texels).into()
     }
 
@@ -180,7 +188,9 @@ impl<const N: usize> Derivatives<N> {
         let pass = self.buffers[step.pass]
             .as_ref()
             .expect("a pass that runs is read");
-        pass.of_scene(pass.scene.in_step(&self.scene.pipeline, step, drawn))
+        let mut pass = pass.of_scene(pass.scene.in_step(&self.scene.pipeline, step, drawn));
+        pass.skips_faint_edges = self.skips_faint_edges;
+        pass
     }
 
     /// Those of the shown pass alone, reading what was drawn before it.

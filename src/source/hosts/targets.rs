@@ -90,7 +90,10 @@ pub(super) fn of_macros(text: &str, words: &Words) -> Vec<Target> {
             }
         }
     }
-    let last_frame = (LAST_FRAME.into_iter()).find(|name| words.has(&format!("sampler2D {name}")));
+    // A template may declare one that the shader never reads.
+    let is_read = |name: &&str| words.0.iter().filter(|word| *word == name).count() > 1;
+    let is_declared = |name: &&str| words.has(&format!("sampler2D {name}"));
+    let last_frame = LAST_FRAME.into_iter().filter(is_declared).find(is_read);
     targets.push(Target {
         sampler: last_frame.map(String::from),
         is_clamped: last_frame.is_some(),
