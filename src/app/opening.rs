@@ -95,7 +95,8 @@ impl App {
         }
     }
 
-    fn take_in(&mut self, items: Vec<(Item, Option<PathBuf>)>) {
+    fn take_in(&mut self, mut items: Vec<(Item, Option<PathBuf>)>) {
+        items.sort_by_key(|(item, _)| item.is_part());
         self.fitting.end(&mut self.document);
         self.record_history();
         (self.fitting, self.overlays.selected_wire) = (Fitting::default(), None);
@@ -109,7 +110,7 @@ impl App {
             let is_another_job = match item {
                 Item::Picture(_) => self.project().picture.is_some(),
                 Item::Shader(_) => !self.project().shader.is_blank(),
-                _ => true,
+                _ => item.is_whole(),
             };
             if is_another_job {
                 // Save now asks for a name, so that the file of the job before stays as it is.
@@ -139,6 +140,12 @@ impl App {
                         self.document.saved = self.project().clone();
                     }
                 }
+                _ if item.is_part() && self.project().shader.is_blank() => {
+                    self.error = Some("Open the shader that this file goes with first.".into());
+                }
+                Item::Values(file) => self.document.project.shader.setup.values = Some(file),
+                Item::Vertex(file) => self.document.project.shader.setup.vertex = Some(file),
+                Item::Folder(folder) => self.document.project.shader.setup.includes.push(folder),
                 Item::Shader(script) => {
                     self.watch =
                         path.map(|path| Watch::new(&self.ctx, path, script.bytes.to_vec()));
@@ -166,7 +173,11 @@ impl App {
         self.fitting.end(&mut self.document);
         self.document.history.record(&self.document.project, false);
         let is_on_disk = !self.document.is_unsaved() && self.document.file.is_none();
-        self.document.retype(bytes);
+        if self.project().shader.setup.values.is_some() {
+            self.document.project.shader.bytes = bytes.into();
+        } else {
+            self.document.retype(bytes);
+        }
         self.fitting.forget();
         if is_on_disk {
             self.document.saved = self.project().clone();
@@ -207,9 +218,9 @@ impl App {
         shader.folder.clone().unwrap_or_default().join(name)
     }
 
-    /// That of the shader's own file.
+    /// That of the file which holds the wires.
     pub(super) fn own_extension(&self) -> String {
-        let own = Path::new(&self.project().shader.name).extension();
+        let own = self.project().shader.wired_name().extension();
         own.unwrap_or("glsl".as_ref()).display().to_string()
     }
 

@@ -105,15 +105,7 @@ impl Picture {
 
     /// The same for the picture as it was before its masks and crops, which then apply again.
     pub(crate) fn masked_over(&self, background: [f32; 3]) -> Self {
-        let own = self.repainted(|x, y| {
-            let [red, green, blue, alpha] = self.pixel(x, y);
-            [
-                red,
-                green,
-                blue,
-                alpha / self.weight(x, y).max(f32::MIN_POSITIVE),
-            ]
-        });
+        let own = self.repainted(|x, y| self.unmasked(x, y));
         own.over(background).weighted(|x, y| self.weight(x, y))
     }
 
@@ -130,6 +122,13 @@ impl Picture {
             }
             None => !self.is_opaque(),
         }
+    }
+
+    /// A pixel with its own alpha, wherever masks and crops let it count at all.
+    pub(crate) fn unmasked(&self, x: u32, y: u32) -> [f32; 4] {
+        let [red, green, blue, alpha] = self.pixel(x, y);
+        let weight = self.weight(x, y).max(f32::MIN_POSITIVE);
+        [red, green, blue, alpha / weight]
     }
 
     /// How much masks and crops let a pixel count.

@@ -68,7 +68,14 @@ impl Script {
         (self.setup.values.as_ref()).map_or(&self.bytes, |values| &values.bytes)
     }
 
-    /// The same, to be changed.
+    /// The name of that text's file, without the folder.
+    pub fn wired_name(&self) -> &Path {
+        let values = self.setup.values.as_ref();
+        let name = values.and_then(|values| values.path.file_name());
+        Path::new(name.unwrap_or(self.name.as_ref()))
+    }
+
+    /// The text that holds the wires, to be changed.
     pub fn wired_mut(&mut self) -> &mut Arc<[u8]> {
         (self.setup.values.as_mut()).map_or(&mut self.bytes, |values| &mut values.bytes)
     }

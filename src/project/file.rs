@@ -159,16 +159,15 @@ impl Project {
             .picture
             .iter()
             .chain(channels.map(|channel| &channel.picture));
-        let crate::source::Setup { vertex, values, .. } = &self.shader.setup;
-        let folder = (self.shader.folder.as_ref()).filter(|_| !in_place || values.is_some());
-        let attached = vertex.iter().chain(values.iter().filter(|_| !in_place));
+        let folder = self.shader.folder.as_ref().filter(|_| !in_place);
+        let values = self.shader.setup.values.as_ref().filter(|_| !in_place);
         let (own, source) = (
             folder.map(|folder| folder.join(&self.shader.name)),
             self.shader.source(),
         );
         let inputs = (pictures.filter_map(|file| file.path.as_deref()))
             .chain(source.iter().flat_map(|source| source.includes()))
-            .chain(attached.map(|file| &*file.path))
+            .chain(values.map(|file| &*file.path))
             .chain(own.as_deref())
             .chain(also);
         files::check_outputs(&[output], &Vec::from_iter(inputs))

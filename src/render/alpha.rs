@@ -14,8 +14,9 @@ impl Shader {
         if self.source().alpha() == Alpha::Ignore || !picture.has_transparency() {
             return Ok(false);
         }
-        let (size, runtime) = (picture.frame(), Runtime::default());
-        let program = Scene::transparent(self, &self.unfixed(), inputs, size, &runtime)?.program;
+        let pipeline = self.pipeline(inputs, picture.frame())?;
+        let shown = &pipeline.stages[pipeline.shown().pass];
+        let program = self.lower(&self.unfixed(), &shown.bindings)?;
         let constant = program.graph.constant(program.outputs[3]);
         Ok(constant.is_none_or(|bits| (f32::MIN_POSITIVE..1.0).contains(&f32::from_bits(bits))))
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io;
 use std::ops::Range;
+use std::path::Path;
 
 use super::diagnostic::{Diagnostic, Place};
 use super::lexer::{Language, Token, lex};
@@ -107,8 +108,10 @@ impl Files {
         Some([file.span.clone(), file.replaces.clone()?])
     }
 
-    /// Makes the files so far read-only.
-    pub(super) fn seal(&mut self) {
+    /// Makes the shader's own file, which was read from `path`, read-only like an included one.
+    pub(super) fn seal(&mut self, path: Option<&Path>) {
+        self.included
+            .extend(path.map(|path| path.display().to_string()));
         self.files.iter_mut().for_each(|file| file.origin = None);
     }
 

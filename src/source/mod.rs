@@ -226,7 +226,8 @@ impl Source {
         String::from_utf8_lossy(self.bytes())
     }
 
-    /// The files that it includes, directly or not.
+    /// The files that it is made of and a fit never writes: its includes, its vertex shader, and with a
+    /// values file the shader itself.
     pub fn includes(&self) -> impl Iterator<Item = &Path> {
         self.syntax.code.files.included().map(Path::new)
     }

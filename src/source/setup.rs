@@ -9,6 +9,7 @@ use strum::{EnumMessage, VariantArray};
 
 use super::diagnostic::{Diagnostic, SourceError};
 use super::files::Files;
+use super::hosts::Words;
 use super::lexer::{Language, TokenKind};
 use super::preprocess::read_limited;
 
@@ -43,6 +44,27 @@ impl Attachment {
         let unread = |cause| Diagnostic::of_file(&path.display().to_string(), cause);
         let bytes = read_limited(&path).map_err(unread)?.into();
         Ok(Self { path, bytes })
+    }
+
+    /// Whether it looks like a values file: a JSON object that is no Shadertoy export.
+    pub fn holds_values(&self) -> bool {
+        let text = String::from_utf8_lossy(&self.bytes);
+        let text = text.trim_start_matches('\u{FEFF}').trim_start();
+        text.starts_with('{') && !text.contains("\"renderpass\"")
+    }
+
+    /// Whether it looks like a vertex shader, with no fragment shader in the same file.
+    pub fn is_vertex_shader(&self) -> bool {
+        let text = String::from_utf8_lossy(&self.bytes);
+        let words = Words::of(&text);
+        let has = |signs: &[&str]| signs.iter().any(|sign| words.has(sign));
+        has(&["gl_Position", "isf_vertShaderInit", "project_vertex"])
+            && !has(&[
+                "gl_FragColor",
+                "gl_FragCoord",
+                "mainImage",
+                "fragmentShader",
+            ])
     }
 
     pub(super) fn name(&self) -> String {

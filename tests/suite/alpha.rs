@@ -5,7 +5,7 @@ use shaderfit::picture::Crop;
 use shaderfit::source::{Alpha, Setup, Source};
 use shaderfit::{Control, Inputs, Picture, Runtime, Settings, Shader};
 
-use crate::shaders::{assert_refused, shader, shadertoy, source, square};
+use crate::shaders::{assert_refused, hosted, shader, shadertoy, source, square};
 
 fn glow(mark: &str, radius: f32, colour: &str) -> Shader {
     shader(&format!(
@@ -69,6 +69,13 @@ fn alpha_stays_a_weight_unless_both_sides_have_one() {
     assert!(!fits(&varied, &cropped.resized(square(31))));
     assert!(!fits(&glow("// @alpha ignore", 0.3, "vec4(a)"), &picture));
     assert!(!fits(&glow("", 0.3, "vec4(vec3(a), 1.0)"), &picture));
+    let opaque = "varying vec2 at; void main() { gl_FragColor = vec4(at, 0.0, 1.0); }";
+    let vertex =
+        "in vec2 pos; out vec2 at; void main() { at = pos; gl_Position = vec4(pos, 0, 1); }";
+    assert!(!fits(
+        &Shader::new(hosted(opaque, vertex, "").unwrap()).unwrap(),
+        &picture
+    ));
     assert!(!fits(
         &shader("void main() { gl_FragColor.r = 0.5; }"),
         &picture

@@ -288,7 +288,7 @@ fn unsupported_constructs_are_named() {
         "not supported",
     );
     assert_refused(
-        &shadertoy("uniform Block { float a; };", ""),
+        &shadertoy("uniform Block { float a; } many[2];", ""),
         "uniform",
         "not supported",
     );

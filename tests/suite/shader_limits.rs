@@ -5,7 +5,7 @@ use shaderfit::internals::front;
 use shaderfit::internals::front::LowerError;
 use shaderfit::internals::gpu::Native;
 use shaderfit::internals::ir::Entry;
-use shaderfit::source::{Language, Source, Wire, lex, limits};
+use shaderfit::source::{Form, Language, Source, Wire, lex, limits};
 use shaderfit::{Inputs, Picture};
 
 use crate::shader_forms::{ISF, WGSL};
@@ -147,6 +147,15 @@ fn any_values_read_back_as_the_same_wires() {
     for sample in SAMPLES {
         let mut source = source(sample);
         let key = front::compile(&source).unwrap().key();
+        // ISF clamps a default to its range.
+        let is_isf = source.form() == Form::Isf;
+        let is_taken = |wire: &Wire, value: &f32| {
+            !is_isf
+                || wire
+                    .range
+                    .as_ref()
+                    .is_none_or(|range| range.contains(value))
+        };
         for _ in 0..200 {
             let any_float = |random: &mut Rng| {
                 Some(f32::from_bits(random.u32(..)))
@@ -157,7 +166,7 @@ fn any_values_read_back_as_the_same_wires() {
                 .iter()
                 .map(|wire| {
                     any_float(&mut random)
-                        .filter(|_| wire.lifted)
+                        .filter(|value| wire.lifted && is_taken(wire, value))
                         .unwrap_or(wire.value)
                 })
                 .collect();
@@ -223,7 +232,9 @@ fn mangled_shaders_never_panic() {
         let fault = match Source::new("mangled", bytes.clone()) {
             Err(error) => Some(error.0),
             Ok(source) => {
-                assert_eq!(source.with_values(&source.values()).bytes(), bytes);
+                let is_complete = source.wires().iter().all(|wire| !wire.span.is_empty());
+                let rewritten = source.with_values(&source.values());
+                assert_eq!(rewritten.bytes() == bytes, is_complete, "{shown}");
                 assert_eq!(
                     source
                         .with_values(&vec![-0.5; source.wires().len()])

@@ -48,7 +48,7 @@ fn a_values_file_holds_the_only_wires_and_keeps_its_form() {
     (values[0], values[13]) = (-0.25, 2.0);
     let expected = json
         .replace("[1, 0.5", "[-0.25, 0.5")
-        .replace("-1]", "2.0]");
+        .replace(" -1]", " 2.0]");
     assert_eq!(written(&source, &values), expected);
 
     let flat = r#"{"light": [1, 0.5, 0, 0.5, 0, 0.1, 0], "stops": [0, 0, 0, 0.75], "turn": [[1, 0], [0.25, 1]], "count": 2, "on": 1}"#;
@@ -124,7 +124,7 @@ fn a_values_file_gains_what_it_lacks() {
 
 #[test]
 fn marks_beside_uniforms_rule_a_values_file_and_menus_stay() {
-    let text = "uniform float shape, count;\nuniform float gain; // = 9.0 0..2\nuniform float seed; // @fixed
+    let text = "uniform float shape, count, u_pixelRatio;\nuniform float gain; // = 9.0 0..2\nuniform float seed; // @fixed
         void main() {
             float k = 0.5; // @fit
             gl_FragColor = vec4(shape < 1.5 ? gain : k, float(int(count)), seed, 1.0);
@@ -132,12 +132,21 @@ fn marks_beside_uniforms_rule_a_values_file_and_menus_stay() {
     let source = hosted(
         text,
         "",
-        r#"{"shape": 1, "count": 3, "gain": 1, "seed": 0.3}"#,
+        r#"{"shape": 1, "count": 3, "gain": 1, "seed": 0.3, "u_pixelRatio": 1.5}"#,
     )
     .unwrap();
     let fixed = Vec::from_iter(source.wires().iter().map(|wire| wire.fixed));
     let menu = Some(Reason::Selector);
-    assert_eq!(fixed, [menu, menu, None, Some(Reason::MarkedFixed)]);
+    assert_eq!(
+        fixed,
+        [
+            menu,
+            menu,
+            None,
+            Some(Reason::MarkedFixed),
+            Some(Reason::Coordinates)
+        ]
+    );
     assert_eq!(source.wires()[2].range, Some(0.0..=2.0));
 }
 

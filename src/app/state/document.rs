@@ -158,7 +158,7 @@ impl Document {
 
     /// Puts another version of the same shader in place of the text.
     pub fn retype(&mut self, bytes: &[u8]) {
-        self.project.shader.bytes = bytes.into();
+        *self.project.shader.wired_mut() = bytes.into();
         (self.retyped, self.is_tied_to_picture) = (true, false);
         if self.project.shader.name.is_empty() {
             self.project.shader.name = "untitled.glsl".into();
@@ -184,7 +184,7 @@ impl Document {
     }
 
     fn set_shader(&mut self, shader: Same<Shader>) {
-        self.project.shader.bytes = Arc::from(shader.source().bytes());
+        *self.project.shader.wired_mut() = Arc::from(shader.source().bytes());
         (self.compiled, self.revalued) = (self.project.shader.clone(), true);
         (self.shader, self.fault) = (Some(shader), None);
     }

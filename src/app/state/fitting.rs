@@ -106,8 +106,9 @@ impl Fitting {
         let shader = self.drawn.as_ref().or(document.current());
         if let Some((progress, shader)) = self.progress.as_ref().zip(shader) {
             let source = shader.source().with_values(&progress.values);
-            (project.shader.name, project.shader.bytes) =
-                (source.name().into(), source.bytes().into());
+            project.shader.name = source.name().into();
+            project.shader.setup = source.setup().clone();
+            *project.shader.wired_mut() = source.bytes().into();
         }
         project
     }

@@ -10,7 +10,7 @@ use super::theme::Palette;
 use super::widgets::{at_right, banner, primary};
 use crate::app::App;
 use crate::app::actions::Action;
-use crate::app::work::tasks::{self, Event, Item};
+use crate::app::work::tasks::{self, Event, Item, Part};
 use crate::project::{EXTENSION, Project};
 
 pub struct Dialog {
@@ -22,6 +22,7 @@ enum Kind {
     Open,
     Channel(usize),
     Media,
+    Part(Part),
     Save,
     Export(ExportForm),
     Unsaved,
@@ -52,6 +53,10 @@ impl Dialog {
 
     pub fn channel(index: usize) -> Self {
         Self::new(Kind::Channel(index), Path::new(""))
+    }
+
+    pub fn part(part: Part) -> Self {
+        Self::new(Kind::Part(part), Path::new(""))
     }
 
     pub fn media() -> Self {
@@ -105,8 +110,9 @@ impl App {
         };
         let (heading, width) = match dialog.kind {
             Kind::Open => ("Open".into(), 820.0),
-            Kind::Channel(index) => (format!("A picture for iChannel{index}"), 560.0),
+            Kind::Channel(index) => (format!("A picture for {}", self.channel_name(index)), 560.0),
             Kind::Media => ("The shader's media".into(), 640.0),
+            Kind::Part(part) => (part.to_string(), 560.0),
             Kind::Save => ("Save the project".into(), 560.0),
             Kind::Export(_) => ("Export".into(), 600.0),
             Kind::Unsaved => ("Save your work first?".into(), 420.0),
@@ -141,6 +147,7 @@ impl App {
                 Kind::Open => self.start_screen(ui, &mut dialog.path),
                 Kind::Channel(index) => self.channel_form(ui, *index, &mut dialog.path),
                 Kind::Media => self.media_form(ui, &mut dialog.path),
+                Kind::Part(part) => self.part_form(ui, *part, &mut dialog.path),
                 Kind::Save => self.save_form(ui, &mut dialog.path),
                 Kind::Export(form) => self.export_form(ui, form, &mut dialog.path),
                 Kind::Unsaved => is_answered = self.unsaved_form(ui),

@@ -33,7 +33,7 @@ impl Output {
         match self {
             Self::OwnText => (
                 "shader".into(),
-                "Your own text, with only its numbers changed".into(),
+                "Your own text or values file, with only its numbers changed".into(),
             ),
             Self::Translated(format) => describe(&format),
             Self::Picture => (
@@ -47,7 +47,7 @@ impl Output {
 impl ExportForm {
     fn bytes(self, project: &Project) -> Result<Vec<u8>> {
         let Output::Translated(format) = self.output else {
-            return Ok(project.shader.bytes.to_vec());
+            return Ok(project.shader.wired().to_vec());
         };
         let options = Options {
             uniforms: self.uniforms,
@@ -149,7 +149,8 @@ fn size(project: &Project) -> Size {
 
 fn render(project: &Project) -> Result<Picture> {
     let (shader, size, inputs) = (project.compile()?, size(project), project.inputs());
-    Ok(if shader.source().is_premultiplied() {
+    let picture = project.picture.as_ref().map(|file| &**file.picture());
+    Ok(if drawing::shows_alpha(&shader, picture) {
         shader.render_transparent(&Default::default(), size, &inputs)?
     } else {
         shader.render(size, &inputs)?

@@ -6,12 +6,21 @@ use super::Dialog;
 use super::views::tools::Tool;
 use super::widgets::{choice, field, section};
 use crate::app::App;
+use crate::picture::CHANNELS;
 
 impl App {
+    /// That of the sampler which reads it.
+    pub(super) fn channel_name(&self, index: usize) -> String {
+        let shader = self.document.shader.as_ref();
+        let name = shader.and_then(|shader| shader.source().channel_names()[index].take());
+        name.unwrap_or(format!("iChannel{index}"))
+    }
+
     pub(super) fn input_settings(&mut self, ui: &mut Ui) {
         section(ui, "Inputs");
         self.frame_slider(ui);
         let is_blank = self.document.project.shader.is_blank();
+        let names: [_; CHANNELS] = std::array::from_fn(|index| self.channel_name(index));
         let inputs = &mut self.document.project.inputs;
         field(ui, "Time", |ui| {
             ui.add(finite(&mut inputs.time).speed(0.02).suffix(" s"))
@@ -49,8 +58,8 @@ impl App {
             if channel.is_none() && !is_before && !is_read.unwrap_or_default()[index] {
                 continue;
             }
-            let name = format!("iChannel{index}");
-            field(ui, if is_before { "Before" } else { &name }, |ui| {
+            let name = &names[index];
+            field(ui, if is_before { "Before" } else { name }, |ui| {
                 if channel.is_some()
                     && ui
                         .button("×")

@@ -11,6 +11,7 @@ mod passes;
 mod picker;
 mod plot;
 mod settings;
+mod setup;
 mod start;
 pub mod theme;
 mod toolbar;
@@ -118,6 +119,7 @@ impl App {
                         self.starter_settings(ui);
                         self.mask_settings(ui);
                         self.input_settings(ui);
+                        self.setup_settings(ui);
                     });
             });
         }

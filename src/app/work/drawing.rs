@@ -10,6 +10,7 @@ use super::same::Same;
 use crate::fit::{Detail, Edge, Loss, Objective};
 use crate::gpu::{Gpu, GpuError, Native};
 use crate::project::InputChoices;
+use crate::source::Alpha;
 use crate::{Cancel, Error, Inputs, Picture, Runtime, Scene, Settings, Shader, Size, Target};
 
 /// Every device takes a texture this large. Larger pictures are shrunk for the screen only.
@@ -156,14 +157,24 @@ impl Shot {
     /// The picture of one of its scenes, with straight alpha.
     fn draw(&self, scene: &Scene, size: Size, cancel: &Cancel) -> Result<Picture, Error> {
         let picture = scene.render_at(size, &self.values, cancel)?;
-        Ok(match self.has_alpha() {
+        Ok(match self.shader.source().is_premultiplied() {
             true => picture.unpremultiplied(),
             false => picture,
         })
     }
 
     pub fn has_alpha(&self) -> bool {
-        self.shader.source().is_premultiplied()
+        shows_alpha(&self.shader, self.target.as_deref())
+    }
+}
+
+/// A plain `main` may write any alpha, so that shows only beside a picture that has some too.
+pub fn shows_alpha(shader: &Shader, target: Option<&Picture>) -> bool {
+    let source = shader.source();
+    match source.alpha() {
+        Alpha::Ignore => false,
+        Alpha::Premultiplied => true,
+        Alpha::Straight => target.map_or(source.setup().alpha.is_some(), Picture::has_transparency),
     }
 }
 
@@ -183,9 +194,10 @@ pub fn on_cpu(ctx: Context) -> impl FnMut(Shot, &Cancel) -> Result<CpuRender, Er
     let (mut kept, mut pace) = (None, Pace::default());
     move |shot, cancel| {
         let scene = recall(&mut kept, shot.scene_key(), || shot.scene(&shot.moving()))?;
-        let (began, has_alpha) = (Instant::now(), shot.has_alpha());
+        let began = Instant::now();
         let size = pace.size(shot.size(), shot.is_hurried);
         let picture = shot.draw(scene, size, cancel)?;
+        let has_alpha = !picture.is_opaque();
         let difference = shot.target.as_ref().map(|target| {
             let centre = |x, y| nearest(target, [x as f32 + 0.5, y as f32 + 0.5], size);
             let coarse = (size != target.size()).then(|| Picture::from_fn(size, centre));
@@ -274,10 +286,14 @@ pub fn on_gpu(ctx: Context) -> impl FnMut(Same<CpuRender>) -> Result<GpuRender, 
             let picture = native.render(&shot.values, &shot.inputs(), shot.size());
             picture.map(|picture| Shown::new(&ctx, picture))
         })?;
+        // wgpu draws the colours as the shader wrote them.
+        let written =
+            (shot.shader.source().is_premultiplied()).then(|| cpu.render.picture.over([0.0; 3]));
+        let written = written.as_ref().unwrap_or(&cpu.render.picture);
         Ok(GpuRender {
             code: module.key(),
             adapter: gpu.name(),
-            disagreement: squared_error(&cpu.render.picture.over([0.0; 3]), &render.picture, false),
+            disagreement: squared_error(written, &render.picture, false),
             render: render.clone(),
             took: began.elapsed(),
         })
@@ -310,7 +326,7 @@ pub fn influence(shot: &Shot, wire: usize, cancel: &Cancel) -> Result<Picture, E
 
 fn difference(target: &Picture, render: &Picture, has_alpha: bool) -> Picture {
     Picture::from_fn(target.size(), |x, y| {
-        let (squared, weight) = compared(target.pixel(x, y), render.pixel(x, y), has_alpha);
+        let (squared, weight) = compared(target, render, [x, y], has_alpha);
         let distance = squared.sqrt();
         let heat = distance / (distance + HALF_HEAT);
         // From black through plum and orange to yellow.
@@ -326,8 +342,9 @@ fn difference(target: &Picture, render: &Picture, has_alpha: bool) -> Picture {
 /// The mean over pixels and channels, as a fit measures it.
 fn squared_error(target: &Picture, render: &Picture, has_alpha: bool) -> f64 {
     let (mut error, mut weight) = (0.0, f64::MIN_POSITIVE);
-    for (&wanted, &drawn) in target.pixels().iter().zip(render.pixels()) {
-        let (squared, own) = compared(wanted, drawn, has_alpha);
+    let Size { width, height } = target.size();
+    for at in (0..height).flat_map(|y| (0..width).map(move |x| [x, y])) {
+        let (squared, own) = compared(target, render, at, has_alpha);
         error += f64::from(own * squared);
         weight += f64::from(3.0 * own);
     }
@@ -335,16 +352,17 @@ fn squared_error(target: &Picture, render: &Picture, has_alpha: bool) -> f64 {
 }
 
 /// A pixel's squared error and its weight. With alpha, that is the mean of the errors on black and on white.
-fn compared(wanted: [f32; 4], drawn: [f32; 4], has_alpha: bool) -> (f32, f32) {
+fn compared(target: &Picture, render: &Picture, [x, y]: [u32; 2], has_alpha: bool) -> (f32, f32) {
     if !has_alpha {
-        return (squared_distance(wanted, drawn), wanted[3]);
+        let wanted = target.pixel(x, y);
+        return (squared_distance(wanted, render.pixel(x, y)), wanted[3]);
     }
     let on = |grey: f32| {
-        let [wanted, drawn] =
-            [wanted, drawn].map(|pixel| pixel.map(|channel| grey + (channel - grey) * pixel[3]));
+        let [wanted, drawn] = [target.unmasked(x, y), render.pixel(x, y)]
+            .map(|pixel| pixel.map(|channel| grey + (channel - grey) * pixel[3]));
         squared_distance(wanted, drawn)
     };
-    (0.5 * (on(0.0) + on(1.0)), 1.0)
+    (0.5 * (on(0.0) + on(1.0)), target.weight(x, y))
 }
 
 fn squared_distance(one: [f32; 4], other: [f32; 4]) -> f32 {

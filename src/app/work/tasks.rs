@@ -12,6 +12,7 @@ use egui::Context;
 use crate::app::state::file::ProjectFile;
 use crate::picture::{Cause, PictureError};
 use crate::project::{MediaFiles, PictureFile, Project, Script};
+use crate::source::Attachment;
 use crate::{Notify, files};
 
 /// What a background task has to tell the window.
@@ -38,12 +39,33 @@ pub enum Item {
     Recovered(Box<Project>),
     Picture(PictureFile),
     Shader(Script),
+    Values(Attachment),
+    Vertex(Attachment),
+    /// One that `#include` may reach.
+    Folder(PathBuf),
+}
+
+/// Something that goes with a shader.
+#[derive(Clone, Copy, strum::Display)]
+pub enum Part {
+    Values,
+    Vertex,
+    #[strum(to_string = "Includes")]
+    Folder,
 }
 
 impl Item {
     /// Whether it takes the place of the whole project.
     pub fn is_whole(&self) -> bool {
-        !matches!(self, Self::Picture(_) | Self::Shader(_))
+        matches!(
+            self,
+            Self::Project(_) | Self::Greeting(_) | Self::Recovered(_)
+        )
+    }
+
+    /// Whether it goes with whatever shader is open.
+    pub fn is_part(&self) -> bool {
+        matches!(self, Self::Values(_) | Self::Vertex(_) | Self::Folder(_))
     }
 }
 
@@ -107,7 +129,7 @@ impl Tasks {
     }
 }
 
-/// A project by its name, a picture by its content, and anything else that is text as a shader.
+/// A project by its name, a picture by its content, and any other text as a shader or a part of one.
 pub fn read(path: &Path) -> Result<Item> {
     if Project::is_named_by(path) {
         return Ok(Item::Project(Project::open(path)?.into()));
@@ -115,8 +137,15 @@ pub fn read(path: &Path) -> Result<Item> {
     let bytes = files::read(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
     let mut item = picture_or_shader(Script::at(path, &bytes))
         .map_err(|error| anyhow!("{}: {error}", path.display()))?;
-    if let Item::Picture(picture) = &mut item {
-        picture.path = Some(path.to_owned());
+    let attachment = || Attachment {
+        path: path.to_owned(),
+        bytes: bytes.as_slice().into(),
+    };
+    match &mut item {
+        Item::Picture(picture) => picture.path = Some(path.to_owned()),
+        _ if attachment().holds_values() => item = Item::Values(attachment()),
+        _ if attachment().is_vertex_shader() => item = Item::Vertex(attachment()),
+        _ => {}
     }
     Ok(item)
 }

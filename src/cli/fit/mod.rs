@@ -154,13 +154,9 @@ impl Fit {
         let pictures = self.pictures.iter().map(PathBuf::as_path);
         let values = self.objective.inputs.values.as_deref();
         let wired = values.or(self.shader.as_deref());
-        let attached = shader
-            .into_iter()
-            .flat_map(|shader| &shader.source().setup().vertex);
-        let others = (self.objective.files().chain(self.shader.as_deref()))
-            .filter(|&path| !wired.is_some_and(|wired| std::ptr::eq(path, wired)));
-        let inputs =
-            (pictures.chain(others).chain(includes)).chain(attached.map(|file| &*file.path));
+        // The shader is among its own includes when a values file holds the wires.
+        let others = self.objective.files().filter(|&path| Some(path) != values);
+        let inputs = pictures.chain(others).chain(includes);
         check_outputs(&Vec::from_iter([output].into_iter().chain(record)), inputs)?;
         check_outputs(record.as_slice(), wired.into_iter())
     }

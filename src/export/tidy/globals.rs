@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::effects::{Calls, Uses};
-use crate::export::tree::{Expr, Function, Op, Parameter, Program, Role, Stmt};
+use crate::export::tree::{Expr, Function, Op, Parameter, Program, Role, Stmt, Var};
 
 /// Merges into the entry the layers of `main` that glslang and the front end wrap round a shader.
 pub fn inline_mains(program: &mut Program) {
@@ -50,7 +50,7 @@ pub fn read_uniforms_directly(program: &mut Program) {
     let mut copies = BTreeMap::new();
     for statement in std::mem::take(&mut program.entry().body) {
         let copy = statement.as_definition().and_then(|(var, value)| {
-            let uniform = value.as_variable()?;
+            let uniform = whole_of(value)?;
             let is_copy = program[var].role == Role::Global && uses.writes[var.0] == 1;
             let is_same = program[var].name == program[uniform].name;
             (is_copy && is_same && matches!(program[uniform].role, Role::Wire(_)))
@@ -69,6 +69,18 @@ pub fn read_uniforms_directly(program: &mut Program) {
             *var = copies.get(var).copied().unwrap_or(*var);
         }
     });
+}
+
+/// The variable that a value is, or that it puts together again from its components.
+fn whole_of(value: &Expr) -> Option<Var> {
+    let Op::Construct = value.op else {
+        return value.as_variable();
+    };
+    let whole = value.operands.first()?.operands.first()?;
+    let parts = (0..whole.ty.width()).map(|component| whole.clone().swizzle(&[component]));
+    whole
+        .as_variable()
+        .filter(|_| value.operands.iter().cloned().eq(parts))
 }
 
 /// A global that the entry sets once to plain numbers, before anything reads it, is a constant.

@@ -14,10 +14,11 @@ use crate::picture::Dimension;
 use crate::source::vocabulary::is_sampler_type;
 use crate::source::{Diagnostic, Syntax};
 
-/// Keywords and macros of desktop GLSL or Vulkan that are plain names in WebGL.
+/// Keywords and macros of desktop GLSL or Vulkan that are plain names in WebGL or in some host.
 const NEWER_KEYWORDS: &str = "VULKAN buffer shared precise patch sample filter active common partition \
     resource coherent restrict readonly writeonly sampler samplerShadow subpassInput texture1D texture2D \
-    texture3D textureCube textureBuffer texture2DArray texture2DRect";
+    texture3D textureCube textureBuffer texture2DArray texture2DRect \
+    input output half fixed inline external interface long short cast class template this packed";
 
 /// Built-in functions that a shader for an older GLSL may define for itself.
 const NEWER_FUNCTIONS: &str = "sinh cosh tanh asinh acosh atanh trunc round roundEven modf isnan isinf \

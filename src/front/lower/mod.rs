@@ -70,12 +70,21 @@ pub enum LowerError {
 }
 
 impl LowerError {
-    /// The error with its place, if it has one: the call of a built-in function, or else the function.
+    /// The error with its place, if it has one: a sampler, the call of a built-in function, or else the function.
     pub(crate) fn placed(&self, source: &Source) -> Option<CompileError> {
+        let Syntax { code, outline, .. } = source.syntax();
+        if let &LowerError::Unbound(channel) = self {
+            let name = source.channel_names()[channel].take()?;
+            let cause = format!("the shader reads `{name}`, which has no picture");
+            let sampler = outline
+                .variables
+                .iter()
+                .find(|found| code.is(found.name, &name));
+            return Some(code.fault_at(*sampler?.uses.first()?, cause).into());
+        }
         let LowerError::Unsupported { what, function } = self else {
             return None;
         };
-        let Syntax { code, outline, .. } = source.syntax();
         let named = || {
             outline
                 .functions

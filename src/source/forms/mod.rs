@@ -8,6 +8,8 @@ use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use self::export::Chosen;
 pub use self::export::{Sampling, Tab};
 use super::diagnostic::Diagnostic;
@@ -187,16 +189,6 @@ fn checked_text<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Diagnos
     text_of(bytes).map_err(|cause| Diagnostic::of_file(name, cause))
 }
 
-fn attach(
-    files: &mut Files,
-    file: &Attachment,
-    is_written: bool,
-) -> Result<Range<usize>, Diagnostic> {
-    let (name, origin) = (file.name(), Origin::of_lossy_text(&file.bytes));
-    let text = checked_text(&name, &file.bytes)?;
-    Ok(files.add(&name, &text, is_written.then_some(origin)))
-}
-
 fn read_glsl(
     mut files: Files,
     mut chosen: Chosen,
@@ -205,11 +197,12 @@ fn read_glsl(
     setup: &Setup,
     index: Option<usize>,
 ) -> Result<Unit, Diagnostic> {
-    let vertex = setup
-        .vertex
-        .as_ref()
-        .map(|file| attach(&mut files, file, false));
-    let vertex = vertex.transpose()?;
+    let vertex = match &setup.vertex {
+        Some(file) => {
+            Some(files.add_included(&file.name(), &checked_text(&file.name(), &file.bytes)?))
+        }
+        None => None,
+    };
     let mut host = match is_export {
         true => Host::shadertoy(Form::ShadertoyExport),
         false => Host::of(&mut files, chosen.own[0].clone(), path, vertex.clone())?,
@@ -282,8 +275,12 @@ fn read_glsl(
 
     let (files, mut warnings) = (&mut shader.code.files, Vec::new());
     let values = setup.values.as_ref().map(|file| {
-        files.seal();
-        let span = attach(files, file, true)?;
+        files.seal(path);
+        let (text, origin) = (
+            checked_text(&file.name(), &file.bytes)?,
+            Origin::of_lossy_text(&file.bytes),
+        );
+        let span = files.add(&file.name(), &text, Some(origin));
         Values::read(files, span)
     });
     let values = values.transpose()?;
@@ -316,7 +313,14 @@ fn plain(
 ) -> Result<Outlined, Diagnostic> {
     let mut shader = Outlined::new(files, tokens, Language::Glsl)?;
     if let Some(translate) = stage.translate {
+        let starts = |shader: &Outlined| {
+            FxHashSet::from_iter(shader.code.tokens.iter().map(|token| token.start))
+        };
+        let before = starts(&shader);
         shader = shader.changed(|shader| translate(shader, &mut notes.hints))?;
+        // The numbers of a hint are no part of the shader.
+        let removed = &before - &starts(&shader);
+        notes.floats.retain(|float| !removed.contains(&float.start));
     }
     shader
         .changed(blocks::flatten)?

@@ -10,7 +10,6 @@ use crate::source::uniforms::{Blank, Hints};
 use crate::source::vocabulary::{float_components, is_qualifier};
 use crate::source::{Alpha, Form, Sampling};
 
-/// Godot renames what a shader declares, so GLSL's reserved words are names like any other.
 const PRELUDE: &str = "
 varying vec2 VERTEX = sf_from_top().xy;
 varying vec2 UV = sf_from_top().xy / sf_resolution;
@@ -18,10 +17,6 @@ varying vec4 COLOR = vec4(1);
 #define FRAGCOORD sf_from_top()
 #define SCREEN_UV (sf_from_top().xy / sf_resolution)
 #define SCREEN_PIXEL_SIZE (1.0 / sf_resolution)
-#define input input_
-#define output output_
-#define half half_
-#define fixed fixed_
 #define main main_
 ";
 
@@ -32,6 +27,7 @@ const float E = 2.71828182845905;
 uniform float TIME;
 uniform sampler2D TEXTURE;
 uniform sampler2D SCREEN_TEXTURE;
+uniform sampler2D NORMAL_TEXTURE;
 vec2 TEXTURE_PIXEL_SIZE = 1.0 / vec2(textureSize(TEXTURE, 0));
 const vec4 REGION_RECT = vec4(0, 0, 1, 1);
 const vec4 MODULATE = vec4(1);
@@ -46,6 +42,8 @@ vec3 NORMAL_MAP;
 float NORMAL_MAP_DEPTH;
 vec2 SHADOW_VERTEX;
 ";
+
+const FLAT_NORMAL: [u8; 4] = [128, 128, 255, 255];
 
 const VERTEX: &str = "
 void main() {
@@ -96,7 +94,10 @@ pub(super) fn host(files: &mut Files, words: &Words) -> Result<Option<Host>, Dia
 
 fn translate(shader: &Outlined, hints: &mut Hints) -> Edits {
     let (code, mut edits) = (&shader.code, Edits::default());
-    hints.entry("TEXTURE".into()).or_default().texture = Some(texture());
+    let (sampling, white) = texture();
+    for (name, unbound) in [("TEXTURE", white), ("NORMAL_TEXTURE", FLAT_NORMAL)] {
+        hints.entry(name.into()).or_default().texture = Some((sampling, unbound));
+    }
     for at in code.outermost(code.indices()) {
         let end = || code.find(at..code.tokens.len(), &[";"]);
         match (code.text(at), code.text(at + 1)) {
@@ -142,6 +143,7 @@ fn uniform(
                 hint.ranges = ranges(&bounds, bounds.get(1..2).unwrap_or_default());
             }
             "hint_default_black" | "hint_black" => unbound = [0, 0, 0, 255],
+            "hint_normal" => unbound = FLAT_NORMAL,
             "hint_default_transparent" => unbound = [0; 4],
             "repeat_enable" => sampling.wrap = Wrap::Repeat,
             word if word.starts_with("filter_nearest") => sampling.filter = Filter::Nearest,

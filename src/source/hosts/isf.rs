@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Host, Stage, targets};
+use super::{Host, Stage, Words, targets};
 use crate::source::Form;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::files::{Files, span_within, text_of};
@@ -71,7 +71,7 @@ pub(super) fn host(
     path: Option<&Path>,
 ) -> Result<Option<Host>, Diagnostic> {
     let Some(comment) = files
-        .lex(span, Language::Glsl)
+        .lex(span.clone(), Language::Glsl)
         .take_while(|token| !token.is_code())
         .find(|&token| {
             let inside = files.spelling(token).strip_prefix("/*").unwrap_or("");
@@ -81,6 +81,7 @@ pub(super) fn host(
     else {
         return Ok(None);
     };
+    let needs_unsigned = Words::of(files.text(span)).has("uint");
     let text = files.spelling(comment).to_owned();
     let fault = |files: &Files, cause: String| files.fault_at(comment.span(), cause);
     let json: Json = serde_json::from_str(text[2..].trim_end_matches("*/"))
@@ -140,6 +141,10 @@ pub(super) fn host(
     }
 
     let mut macros = MACROS.to_owned();
+    // Hosts compile a shader that needs it as GLSL 4.10, in which an `int` converts to a `uint`.
+    if needs_unsigned {
+        macros += "#version 410\n";
+    }
     for image in images {
         host.header
             .extend(files.invent(&format!("uniform sampler2D {image};")));

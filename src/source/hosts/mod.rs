@@ -146,10 +146,10 @@ fn repeating() -> Option<Sampling> {
 }
 
 /// The tokens of a text, without its comments.
-struct Words<'a>(Vec<&'a str>);
+pub(super) struct Words<'a>(Vec<&'a str>);
 
 impl<'a> Words<'a> {
-    fn of(text: &'a str) -> Self {
+    pub fn of(text: &'a str) -> Self {
         let tokens = super::lex(text, Language::Glsl).filter(|token| token.is_code());
         Self(tokens.map(|token| &text[token.span()]).collect())
     }
@@ -161,7 +161,7 @@ impl<'a> Words<'a> {
         Some(&self.0[at + phrase.len()..])
     }
 
-    fn has(&self, phrase: &str) -> bool {
+    pub fn has(&self, phrase: &str) -> bool {
         self.after(phrase).is_some()
     }
 }

@@ -106,12 +106,9 @@ fn pad_swizzle(shader: &Outlined, dot: usize, edits: &mut Edits) -> Option<()> {
     }
     let mask = code.text(dot)[1..].to_owned() + code.text(dot + 1);
     let is_mask = mask.len() <= 4 && mask.chars().all(|letter| "01xyzwrgbastpq".contains(letter));
-    let is_field = shader
-        .outline
-        .structs
-        .iter()
-        .any(|found| code.inside(found.body).any(|at| code.is(at, &mask)));
-    if !is_mask || !mask.contains(['0', '1']) || !ends_operand(dot.checked_sub(1)?) || is_field {
+    let mut members = (shader.outline.structs.iter()).flat_map(|found| code.inside(found.body));
+    let is_padded = is_mask && mask.contains(['0', '1']) && ends_operand(dot.checked_sub(1)?);
+    if !is_padded || members.any(|at| code.is(at, &mask)) {
         return None;
     }
     let picked = mask.replace(['0', '1'], "");

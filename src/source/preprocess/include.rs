@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Preprocessor;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::files::{Files, text_of};
-use crate::source::lexer::Token;
+use crate::source::lexer::{Token, TokenKind};
 use crate::source::limits;
 
 /// A shader that sits in a home folder must not be able to quote the keys there in an error message.
@@ -161,7 +161,8 @@ impl Preprocessor<'_> {
         let Some((first, last)) = rest.first().zip(rest.last()) else {
             return Err(self.fault(directive, "a file's name must follow"));
         };
-        let span = first.start..last.end;
+        let is_quoted = first.kind == TokenKind::Quoted;
+        let span = first.start..if is_quoted { first.end } else { last.end };
         let name = (self.files.text(span.clone()).trim_matches(['"', '<', '>'])).to_owned();
         // The host's own files are better than the little of them that is built in.
         if let Some(text) =

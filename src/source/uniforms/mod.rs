@@ -38,6 +38,8 @@ pub(super) struct Hint {
     pub unset: Option<(Vec<f32>, Blank)>,
     /// Whether its value is not the author's, but only a start.
     pub is_unset: bool,
+    /// Whether it has a value, but tells of the screen rather than of the design.
+    pub is_of_screen: bool,
 }
 
 /// By the uniforms' names.
@@ -100,14 +102,14 @@ pub(super) fn supply(
             let uniform = declared.uniforms.get(shader.code.text(found.name));
             uniform.is_some_and(|uniform| uniform.name == found.name)
         })
-        .map(|(index, uniform)| (index, declared.input(uniform).is_some()))
+        .map(|(index, uniform)| (index, declared.input(uniform)))
         .collect();
 
     // An app that sets some uniforms leaves the others at zero.
     let is_zero = given.leaves_zero || given.file.is_some_and(|file| !file.entries.is_empty());
     let (mut edits, mut numbers) = (Edits::default(), 0);
     let (mut unset, mut unwritten) = (Vec::new(), 0);
-    for (index, is_input) in uniforms {
+    for (index, input) in uniforms {
         let (code, uniform) = (&shader.code, &shader.outline.variables[index]);
         let (name, place) = (code.text(uniform.name).to_owned(), uniform.name);
         let initialiser = uniform.size.end..uniform.end;
@@ -118,7 +120,9 @@ pub(super) fn supply(
         }
         let entry = given.file.and_then(|file| file.entries.get(&name));
         let entry = entry.or(given.defaults.get(&name));
-        let needs_none = remark.is_none() && (uniform.uses.is_empty() || is_input);
+        let is_resolution = name.to_lowercase().ends_with("resolution") && input.is_some();
+        hint.is_of_screen = entry.is_some() && (is_resolution || input == Some(Input::One));
+        let needs_none = remark.is_none() && (uniform.uses.is_empty() || input.is_some());
         if entry.is_none() && (uniform.value.is_some() || needs_none) {
             continue;
         }

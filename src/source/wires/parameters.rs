@@ -41,6 +41,9 @@ impl<'a> Parameter<'a> {
 
     /// Apps often pass counts and the choices of a menu as floats, and leave what they do not use at 0 or 1.
     pub fn verdict(self, value: f32, role: Role, uses: &[Expr]) -> Verdict {
+        if self.hint.is_some_and(|hint| hint.is_of_screen) {
+            return Verdict::Fixed(Reason::Coordinates);
+        }
         if value.fract() != 0.0 || self.hint.is_some_and(|hint| hint.is_unset) {
             return Verdict::Knob;
         }

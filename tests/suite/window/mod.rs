@@ -3,6 +3,7 @@
 mod editing;
 mod figures;
 mod fitting;
+mod hosts;
 mod looks;
 mod opening;
 mod passes;

@@ -160,9 +160,16 @@ impl App {
                     }
                 });
             });
+        } else if let Some(shader) = &self.document.shader
+            && let warnings @ [_, ..] = shader.source().warnings()
+        {
+            let foot =
+                Panel::bottom("warnings").frame(Frame::new().fill(palette.well).inner_margin(6));
+            let show = |ui: &mut Ui| banner(ui, palette.accent, &warnings.join("\n"), |_| {});
+            foot.show_separator_line(false).show(ui, show);
         }
 
-        let bytes = &self.document.project.shader.bytes;
+        let bytes = self.document.project.shader.wired();
         if self.panels.editor.draft.bytes() != &**bytes {
             self.panels.editor.draft.set_bytes(bytes.to_vec());
         }
@@ -178,7 +185,7 @@ impl App {
         ScrollArea::both().auto_shrink(false).show(ui, |ui| {
             let editor = &mut self.panels.editor;
             let shown = editor.text_area(ui, !self.fitting.is_active());
-            if editor.draft.bytes() != &*self.document.project.shader.bytes {
+            if editor.draft.bytes() != &**self.document.project.shader.wired() {
                 self.document.retype(editor.draft.bytes());
                 self.last_typed = ui.input(|input| input.time);
             }
@@ -198,7 +205,8 @@ impl App {
     }
 
     fn editor_title(&mut self, ui: &mut Ui, moved: usize) {
-        title(ui, "Shader");
+        let has_values = self.project().shader.setup.values.is_some();
+        title(ui, if has_values { "Values" } else { "Shader" });
         at_right(ui, |ui| {
             if self.fitting.is_active() {
                 ui.weak("updates when the fit ends");
@@ -210,7 +218,8 @@ impl App {
                 *shows ^= button.accessible_name("Show the changes").clicked();
             }
             ui.with_layout(egui::Layout::left_to_right(Align::Center), |ui| {
-                ui.add(egui::Label::new(&self.project().shader.name).truncate());
+                let name = self.project().shader.wired_name().to_string_lossy();
+                ui.add(egui::Label::new(name).truncate());
             });
         });
     }
