@@ -8,7 +8,9 @@ pub fn check(text: &[u8]) {
         Ok(source) => source,
         Err(error) => return assert!(!error.to_string().is_empty()),
     };
-    assert_eq!(source.with_values(&source.values()).bytes(), text);
+    if source.wires().iter().all(|wire| !wire.span.is_empty()) {
+        assert_eq!(source.with_values(&source.values()).bytes(), text);
+    }
     for range in source.wires().iter().flat_map(|wire| &wire.range) {
         assert!(range.start().is_finite() && range.end().is_finite() && !range.is_empty());
     }

@@ -6,7 +6,8 @@ use shaderfit::fit::Objective;
 use shaderfit::internals::passes::schedule;
 use shaderfit::{Cancel, Picture, Scene, Settings, Size, Target};
 
-use super::options::{DeviceOptions, InputOptions};
+use super::inputs::InputOptions;
+use super::options::DeviceOptions;
 use super::print;
 
 /// Prints the compiler's view of a shader

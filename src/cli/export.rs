@@ -6,7 +6,8 @@ use shaderfit::Size;
 use shaderfit::export::{ExportError, Format, Options, export, too_large_to_paste};
 use shaderfit::internals::files;
 
-use super::options::{InputOptions, choice};
+use super::inputs::InputOptions;
+use super::options::choice;
 
 /// Writes a shader for another engine, as a web page with sliders, or as its wires or colour table
 #[derive(Args)]

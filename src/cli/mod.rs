@@ -4,6 +4,7 @@ mod dump;
 mod export;
 mod fit;
 mod grad;
+mod inputs;
 mod options;
 mod render;
 mod wires;

@@ -7,7 +7,8 @@ use shaderfit::internals::gpu::{Gpu, Native};
 use shaderfit::picture::{Depth, Footage};
 use shaderfit::{Device, Disagreement, Inputs, Picture, Shader, Size};
 
-use super::options::{DeviceOptions, InputOptions, seconds};
+use super::inputs::InputOptions;
+use super::options::{DeviceOptions, seconds};
 
 type Painter<'a> = Box<dyn FnMut(&Inputs) -> Result<Picture> + 'a>;
 

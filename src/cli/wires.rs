@@ -6,7 +6,8 @@ use shaderfit::fit::{Freedom, choose_wires};
 use shaderfit::source::{Reason, Wire};
 use shaderfit::{Picture, Settings, Size, Target};
 
-use super::options::{InputOptions, WireOptions};
+use super::inputs::InputOptions;
+use super::options::WireOptions;
 use super::print;
 
 /// Lists the wires: name, line, value, range, role, and whether a fit moves each, or why not

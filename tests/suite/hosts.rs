@@ -7,6 +7,7 @@ use shaderfit::picture::{Channel, Picture, Size};
 use shaderfit::source::{Alpha, Form, Setup, Source};
 
 use crate::commands::run;
+use crate::shader_limits::mangle;
 use crate::shaders::{
     assert_colour, assert_draws, assert_source_draws, draw, hosted, refusal, shadertoy, source,
 };
@@ -146,12 +147,13 @@ fn live_coding_templates_draw() {
         void main() { c = vec4(inData.v_texcoord.x + spectrum.x, inData.v_position.y, inData.v_normal.z * time, 0); }",
         [0.125, 0.5, 0.25],
     );
-    assert_draws(
+    let bonzomatic = source(
         "#version 410 core\nuniform float fGlobalTime; uniform vec2 v2Resolution; uniform sampler1D texFFT;
         in vec2 out_texcoord; layout(location = 0) out vec4 out_color;
         void main(void) { float time = fGlobalTime; out_color = vec4(time + texture(texFFT, 0.1).r, 1 / v2Resolution.y, out_texcoord.y, 0); }",
-        [0.25, 0.5, 0.75],
     );
+    assert_source_draws(&bonzomatic, [0.25, 0.5, 0.75]);
+    assert!(bonzomatic.warnings().is_empty());
 }
 
 #[test]
@@ -243,4 +245,30 @@ fn a_library_beside_the_shader_is_reached_only_once_it_is_named() {
             .cause
             .contains("outside")
     );
+}
+
+#[test]
+fn mangled_hosts_never_panic() {
+    let samples = [
+        ["shader_type canvas_item; uniform vec4 a : source_color; uniform float b[2] : hint_range(0, 1);
+        varying float v; void vertex() { v = b[1]; } void fragment() { COLOR *= a * v; } void light() {}", "", ""],
+        ["uniform shader s; layout(color) uniform half4 c; half4 main(float2 p) { return s.eval(p).rgb1 + c.000a; }", "", ""],
+        ["x = { defines: { N: 2 }, uniforms: { a: { value: new Color(0x102030) }, b: { value: [1, -2 * Math.PI] } },
+        vertexShader: `void main() { gl_Position = vec4(position, 1); }`,
+        fragmentShader: `uniform vec3 a; uniform float b[N], c; void main() { gl_FragColor = vec4(a, b[1] + c); }` }", "", ""],
+        ["struct S { vec2 a[2]; int n; }; uniform S s, t; in Block { vec2 uv; } block; void main() { gl_FragColor = vec4(block.uv + s.a[0] + t.a[1], 0, 1); }",
+        "in vec4 position; out Block { vec2 uv; } o; uniform float k; void main() { o.uv = k * position.xy; gl_Position = position; }",
+        r#"{"s": {"a": [[1, -2]], "n": 3}, "k": 0.5}"#],
+    ];
+    let (mut random, mut read) = (fastrand::Rng::with_seed(3), 0);
+    for sample in samples.iter().cycle().take(4_000) {
+        let mut texts = sample.map(String::from);
+        let text = &mut texts[random.usize(..if sample[1].is_empty() { 1 } else { 3 })];
+        *text = String::from_utf8_lossy(&mangle(text, &mut random)).into();
+        if let Ok(source) = hosted(&texts[0], &texts[1], &texts[2]) {
+            let written = source.with_values(&vec![-0.5; source.wires().len()]);
+            read += usize::from(source.with_bytes(written.bytes()).is_ok());
+        }
+    }
+    assert!(read > 500, "only {read} were read");
 }

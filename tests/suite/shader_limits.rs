@@ -192,7 +192,7 @@ fn any_values_read_back_as_the_same_wires() {
 }
 
 /// Drops, repeats or swaps a few runs of tokens, or spoils a byte.
-fn mangle(text: &str, random: &mut Rng) -> Vec<u8> {
+pub fn mangle(text: &str, random: &mut Rng) -> Vec<u8> {
     let ends: Vec<usize> = lex(text, Language::Glsl).map(|token| token.end).collect();
     let mut pieces: Vec<&str> = ends
         .windows(2)

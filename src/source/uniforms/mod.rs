@@ -94,7 +94,7 @@ pub(super) fn supply(
     let spare = file.filter(|name| !declared.uniforms.contains_key(name.as_str()));
     if let Some(names) = listed(spare) {
         warnings.push(format!(
-            "the shader has no uniform for {names}, so that is kept as it is"
+            "the values file has {names}, which the shader does not declare"
         ));
     }
     let uniforms: Vec<_> = (shader.outline.variables.iter().enumerate())
@@ -170,7 +170,8 @@ pub(super) fn supply(
                 let span = code.tokens[place].span();
                 unwritten += usize::from(value.contains('.'));
                 hint.is_unset = true;
-                unset.extend(start.is_none().then(|| name.clone()));
+                let is_the_hosts = start.is_some() || shape.name().starts_with("sf_");
+                unset.extend((!is_the_hosts).then(|| name.clone()));
                 (blank.fill(&mut shader.code.files, &value), span)
             }
         };
