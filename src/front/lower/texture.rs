@@ -63,17 +63,18 @@ impl<'b> Sampler<'b> {
     }
 
     pub fn sample(&self, coordinate: &[Value<'b>], lod: Lod<'b>) -> Data<'b> {
+        let sharp = self.filtered(self.builder.float(0.0), coordinate);
         if self.shape.levels == 1 {
-            return Data::floats(self.filtered(self.builder.float(0.0), coordinate));
+            return Data::floats(sharp);
         }
         let lod = self.within_levels(self.level_of_detail(coordinate, lod));
         let whole = lod.call(Func::Detach).floor();
         let fine = self.filtered(whole, coordinate);
         let coarse = self.filtered(self.within_levels(whole + 1.0), coordinate);
-        // A texture that is magnified reads one level, and the other is skipped.
+        // Where a texture is magnified, all the work on levels is skipped.
         let is_minified = lod.call(Func::Detach).greater(LEAST_WEIGHT);
         let blended = between(fine, coarse, lod - whole);
-        Data::floats((0..4).map(|part| is_minified.select(blended[part], fine[part])))
+        Data::floats((0..4).map(|part| is_minified.select(blended[part], sharp[part])))
     }
 
     fn within_levels(&self, level: Value<'b>) -> Value<'b> {
