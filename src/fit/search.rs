@@ -209,8 +209,10 @@ impl<'a> Search<'a> {
             gait,
             Parameter::looks_edited,
         );
+        // Buffers are drawn in full at every level, so no step is quick.
+        let keeps_steps = pyramid.is_slow || problem.objective.has_buffers();
         for level in pyramid.coarse().skip(usize::from(is_sparse)) {
-            descent.run_and_tell(level, 10, 0.02, |values| match pyramid.is_slow {
+            descent.run_and_tell(level, 10, 0.02, |values| match keeps_steps {
                 true => self.offer(values, Stage::Descending),
                 false => Ok(()),
             })?;

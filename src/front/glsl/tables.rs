@@ -63,7 +63,7 @@ pub(super) fn view_tables(syntax: &Syntax, rewrite: &mut Rewrite) -> String {
             .map(|&open| code.inside(open))
             .filter(|size| !size.is_empty());
         let checks: String = stated
-            .map(|size| format!("({}) != {length} ? 0 : ", rewrite.joined(size)))
+            .map(|size| format!("int({}) != {length} ? 0 : ", rewrite.joined(size)))
             .collect();
         let [size, _] = sizes;
         rewrite.remove(size..code.skip(size));

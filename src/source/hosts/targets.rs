@@ -24,8 +24,8 @@ pub(in crate::source) struct Target {
 
 /// The pass that a sampler reads in the pass of an index: the last before it to draw into that target.
 pub(in crate::source) fn feed(targets: &[Target], reader: usize, sampler: &str) -> Option<Feed> {
-    let mut earlier = (0..reader).rev().chain((reader..targets.len()).rev());
-    let pass = earlier.find(|&pass| targets[pass].sampler.as_deref() == Some(sampler))?;
+    let is_source = |&pass: &usize| targets[pass].sampler.as_deref() == Some(sampler);
+    let pass = ((0..targets.len()).filter(is_source)).max_by_key(|&pass| (pass < reader, pass))?;
     Some(Feed::Pass(pass, Dimension::Flat))
 }
 

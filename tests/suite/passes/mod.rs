@@ -137,6 +137,20 @@ fn buffers_hold_whole_floats_and_empty_or_silent_channels_are_black() {
 }
 
 #[test]
+fn a_sampler_that_a_tab_declares_reads_the_first_channel() {
+    let common =
+        "uniform sampler2D own; const float WEIGHTS[8u] = float[](.1, .2, .3, .4, .5, .6, .7, .8);";
+    let count = "c = texture(own, uv) + WEIGHTS[int(uv.x) + 1];";
+    let shader = toy(&[
+        tab("Common", common, &[]),
+        tab("A", "c = vec4(0.1);", &[]),
+        tab("B", count, &[("B", "linear")]),
+        shows(("B", "linear")),
+    ]);
+    assert_draws(&shader, &at_frame(1), 1e-5, |_, _| [0.4; 3]);
+}
+
+#[test]
 fn passes_that_share_a_file_run_as_their_hosts_run_them() {
     let viewer = "uniform vec2 u_resolution; uniform sampler2D u_doubleBuffer0, u_tex0;
         uniform sampler2D u_buffer0; // 0.5
