@@ -106,6 +106,14 @@ fn texture(shape: Shape, layers: Vec<String>) -> serde_json::Value {
 fn layers(texture: &Texture) -> Result<Vec<String>, ExportError> {
     let [width, height, layers] = texture.shape().sides;
     let size = Size { width, height };
+    if texture
+        .texels()
+        .as_flattened()
+        .iter()
+        .any(|&value| value > 1.001)
+    {
+        return Err(ExportError::lacking("channels with light above 1"));
+    }
     let encoded =
         |texels: &[_]| Ok(BASE64_STANDARD.encode(Picture::new(size, texels.to_vec()).to_png()?));
     (texture

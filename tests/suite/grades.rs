@@ -214,6 +214,12 @@ fn a_tone_mapper_is_fitted_to_light_above_one() {
         assert_eq!([0, 40].map(|x| texels.pixel(x, 0)[0]), [1.0 / 64.0, 16.0]);
         assert_eq!(Picture::open(&path).unwrap().pixel(40, 0)[0], 1.0);
         let inputs = with_before(texels);
+        let options = export::Options {
+            inputs: inputs.clone(),
+            ..Default::default()
+        };
+        let page = export::export(mapper(9.0).source(), Format::Html, &options);
+        assert!(page.unwrap_err().to_string().contains("light above 1"));
         let picture = mapper(9.0).render(size, &inputs).unwrap().into();
         let targets = [Target { picture, inputs }];
         let fitted = shaderfit::fit(

@@ -5,7 +5,7 @@ const float ROUGHNESS = 0.55; // @fit 0.42..0.9
 const float COVER = 0.0; // @fit -1.5..1.5
 const float SOFTNESS = 1.2; // @fit 0.7..3
 const float CLOUD_TONE = 0.8; // @fit 0..2.5
-const float SWIRL = 0.06; // @fit 0..0.2
+const float SWIRL = 0.03; // @fit 0..0.06
 
 #include "grain.glsl"
 

@@ -16,6 +16,10 @@ use crate::{Error, Picture, Shader, Target};
 const COLOURS: [&str; 4] = ["DARK", "MIDDLE", "LIGHT", "STAIN"];
 /// The share of a plain grain's strength that a pattern starts with.
 const GRAIN_KEPT: f32 = 0.5;
+/// An octave that starts at 0 has no slope to leave it by.
+const LEAST_GRAIN: f32 = 0.04;
+/// How far the middle colour usually is from half way, as a share of the way from dark to light.
+const RAMP_BEND: f32 = 0.1;
 /// What the photo counts for against a pattern's prior.
 const EVIDENCE: f64 = 25.0;
 
@@ -77,7 +81,16 @@ impl<'a> Candidate<'a> {
         candidate
             .prior
             .expect(&[(named(&candidate.shader, "FLECK_TONE")[0], 1.0)], 0.6);
-        for (name, colour) in COLOURS.into_iter().zip(colours(&photo.picture)) {
+        // A ramp that bends far would flatten all that is light, or all that is dark.
+        let colours = colours(&photo.picture);
+        let bend = RAMP_BEND * ((colours[2] - colours[0]).amax() + 0.01);
+        let [dark, middle, light] = [0, 1, 2].map(|stop| named(&candidate.shader, COLOURS[stop]));
+        for ((dark, middle), light) in dark.into_iter().zip(middle).zip(light) {
+            candidate
+                .prior
+                .expect(&[(dark, 1.0), (middle, -2.0), (light, 1.0)], bend.into());
+        }
+        for (name, colour) in COLOURS.into_iter().zip(colours) {
             candidate.values = candidate.with(candidate.values.clone(), name, colour.as_slice());
         }
         Ok(candidate)
@@ -141,7 +154,7 @@ impl<'a> Candidate<'a> {
             plain
                 .get("GRAIN")
                 .iter()
-                .map(|strength| GRAIN_KEPT * strength),
+                .map(|strength| (GRAIN_KEPT * strength).max(LEAST_GRAIN)),
         );
         let parts = [
             ("ANGLE", &[angle][..]),

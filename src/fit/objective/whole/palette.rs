@@ -5,6 +5,7 @@
 //! dark that the shader has as written.
 
 use nalgebra::{DMatrix, DVector, Matrix3};
+use rustc_hash::FxHashMap;
 
 use super::plane::{Colour, Place, Plane, Planes};
 use super::sliced::{Sites, Sliced};
@@ -33,12 +34,14 @@ const SOFTNESS: f32 = 0.15;
 /// One colour in this many, at either end, is no part of a range of tones.
 const OUTLIERS: usize = 100;
 /// How far a sample's luma goes towards the picture's of the same rank.
-const BY_RANK: f32 = 0.4;
+const BY_RANK: f32 = 0.3;
 /// What the distribution counts beside the anchors.
-const DISTRIBUTION_GAIN: f32 = 0.6;
+const DISTRIBUTION_GAIN: f32 = 0.5;
+/// Colours that are this close, in [`SPACE`], count as one in telling how rare they are.
+const ALIKE: f32 = 0.125;
 
-/// The colour in [`SPACE`] that each sample is held to.
-struct Anchors(Vec<(Place, Colour)>);
+/// The colour in [`SPACE`] that each sample is held to, and the gain of its residuals.
+struct Anchors(Vec<(Place, (Colour, f32))>);
 
 /// The target's weights choose its colours. The shader is drawn on the whole frame.
 pub fn parts(view: &View, written: &[f32], side: usize) -> Result<Vec<Part>, RunError> {
@@ -57,7 +60,9 @@ pub fn parts(view: &View, written: &[f32], side: usize) -> Result<Vec<Part>, Run
     samples.sort_by(|a, b| a.1.x.total_cmp(&b.1.x));
     let (places, ours): (Vec<Place>, Vec<Colour>) = samples.into_iter().unzip();
 
-    let anchors = anchors(&ours, &theirs, &sites.weights);
+    let anchors = anchors(&ours, &theirs, &sites.weights)
+        .into_iter()
+        .zip(gains(&ours));
     let anchors = Anchors(places.iter().copied().zip(anchors).collect());
     let weights = vec![1.0 / places.len() as f32; places.len()];
     let sliced = Sliced::new(
@@ -103,6 +108,19 @@ fn anchors(ours: &[Colour], theirs: &[Colour], weights: &[f32]) -> Vec<Colour> {
         )
     };
     chosen.into_iter().enumerate().map(anchor).collect()
+}
+
+/// A rare colour counts for more than its share, since a thin line is as much a shape as a wide field.
+/// The squares add up to 1.
+fn gains(colours: &[Colour]) -> Vec<f32> {
+    let cell = |colour: &Colour| colour.map(|value| (value / ALIKE).round() as i32);
+    let mut counts = FxHashMap::<_, f32>::default();
+    colours
+        .iter()
+        .for_each(|colour| *counts.entry(cell(colour)).or_default() += 1.0);
+    let total: f32 = counts.values().map(|count| count.sqrt()).sum();
+    let gain = |colour| (total * counts[&cell(colour)].sqrt()).powf(-0.5);
+    colours.iter().map(gain).collect()
 }
 
 /// The lumas of the darkest and the lightest colours, outliers aside.
@@ -177,23 +195,25 @@ fn transport(colours: &[Colour], swatches: &[(Colour, f32)]) -> Vec<Colour> {
 }
 
 impl Anchors {
-    fn offsets(&self, picture: &Planes) -> impl Iterator<Item = (Place, Colour)> {
-        (self.0.iter()).map(|&(place, anchor)| (place, SPACE * picture.at(place) - anchor))
+    /// Each sample's residuals, with their gain.
+    fn offsets(&self, picture: &Planes) -> impl Iterator<Item = (Place, Colour, f32)> {
+        self.0.iter().map(|&(place, (anchor, gain))| {
+            (place, gain * (SPACE * picture.at(place) - anchor), gain)
+        })
     }
 }
 
 impl Comparison for Anchors {
     fn residuals(&self, picture: &Planes) -> Vec<f32> {
-        let gain = (self.0.len() as f32).powf(-0.5);
         (self.offsets(picture))
-            .flat_map(|(_, offset)| <[f32; 3]>::from(gain * offset))
+            .flat_map(|(_, offset, _)| <[f32; 3]>::from(offset))
             .collect()
     }
 
     fn cotangent(&self, picture: &Planes) -> Planes {
-        let (mut cotangent, gain) = (picture.zeroed_like(), 2.0 / self.0.len() as f32);
-        for (place, offset) in self.offsets(picture) {
-            cotangent.add(place, gain * SPACE.tr_mul(&offset));
+        let mut cotangent = picture.zeroed_like();
+        for (place, offset, gain) in self.offsets(picture) {
+            cotangent.add(place, 2.0 * gain * SPACE.tr_mul(&offset));
         }
         cotangent
     }
