@@ -27,7 +27,15 @@ pub(crate) fn restyle(
     settings: &Settings,
     control: &Control,
 ) -> Result<Fitted, Error> {
-    let Some(ramped) = with_ramp(shader) else {
+    let whole = Session::new(settings, control);
+    let left = || {
+        settings
+            .budget
+            .map(|budget| budget.saturating_sub(whole.elapsed()))
+    };
+    // A ramp would change a colour that somebody has locked.
+    let has_locks = settings.free.contains(&Some(false));
+    let Some(ramped) = with_ramp(shader).filter(|_| !has_locks) else {
         return crate::fit(shader, targets, settings, control);
     };
     let share = Settings {
@@ -37,18 +45,12 @@ pub(crate) fn restyle(
     };
     let ramp = rayon::scope(|_| fit_ramp(&ramped, targets, &Session::new(&share, control)))?;
     let rest = Settings {
-        budget: settings
-            .budget
-            .map(|budget| budget.saturating_sub(ramp.elapsed)),
+        budget: left(),
         steps: settings.steps.map(|steps| steps - ramp.steps),
         ..settings.clone()
     };
     let own = crate::fit(shader, targets, &rest, control)?;
-    let (steps, elapsed, ending) = (
-        own.steps + ramp.steps,
-        own.elapsed + ramp.elapsed,
-        own.ending,
-    );
+    let (steps, elapsed, ending) = (own.steps + ramp.steps, whole.elapsed(), own.ending);
     let is_worth_it = own.loss_after > VISIBLE && ramp.loss_after < WORTH_ADDING * own.loss_after;
     Ok(Fitted {
         steps,
@@ -78,11 +80,11 @@ fn with_ramp(shader: &Shader) -> Option<Shader> {
         "\n"
     };
     bytes.extend(RAMP.replace('\n', line_end).bytes());
-    // A macro of the shader's may spoil the ramp's code.
     let range = |wire: &Wire| match wire.name.starts_with(STOPS) {
         true => Some(0.0..=1.0),
         false => wire.range.clone(),
     };
+    // A macro of the shader's may spoil the ramp's code.
     Shader::new(source.with_bytes(bytes).ok()?.with_ranges(range)).ok()
 }
 

@@ -94,6 +94,27 @@ fn the_gradient_agrees_with_differences_of_the_loss() {
     }
 }
 
+#[test]
+fn a_smooth_shader_takes_on_the_tone_of_a_dark_picture() {
+    let text = "const vec3 A = vec3(0.2, 0.3, 0.7), B = vec3(0.8, 0.7, 0.4); // @fit
+        void mainImage(out vec4 c, vec2 p) { c = vec4(mix(A, B, p.x / iResolution.x), 1.0); }";
+    let size = Size::new(60, 60).unwrap();
+    let dusk = Picture::from_fn(size, |_, y| {
+        [0.9, 0.7, 0.6, 1.0].map(|full| {
+            if full < 1.0 {
+                full * (y as f32 / 60.0).powi(2)
+            } else {
+                full
+            }
+        })
+    });
+    let shader = Shader::from_text("ramp.glsl", text).unwrap();
+    let fitted = fit(&shader, &[dusk.into()], &settings(), &Control::default()).unwrap();
+    let drawn = fitted.shader.render(size, &Inputs::default()).unwrap();
+    let red = drawn.pixels().iter().map(|pixel| pixel[0]).sum::<f32>() / size.area() as f32;
+    assert!((red - 0.3).abs() < 0.06, "{red}");
+}
+
 fn job(text: &str, freedom: Freedom) -> Shader {
     let job = FitJob {
         subject: Subject::Shader(Shader::from_text("a.glsl", text).unwrap()),

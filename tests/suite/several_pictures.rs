@@ -161,7 +161,7 @@ fn options_that_do_not_go_together_are_refused_before_any_work() {
             "once for each of the 2",
         ),
         ("fit 0.png 1.png", 2, "give --shader"),
-        ("fit 0.png --loss texture", 1, "needs a shader"),
+        ("fit 0.png --loss palette", 1, "nothing to recolour"),
         ("fit 0.png --record fit.mp4", 2, "must end in .gif"),
         ("fit 0.png --record missing/fit.gif", 1, "missing/fit.gif"),
         ("render start.glsl --time 0,1", 2, "--time only once"),

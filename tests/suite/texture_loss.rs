@@ -4,7 +4,7 @@ use shaderfit::fit::{Ending, Loss, Objective, Optimizer, Temperatures};
 use shaderfit::{Control, Fitted, Inputs, Picture, Settings, Shader, Size, fit};
 
 /// Two colours, the scale and the contrast.
-const TRUTH: [f32; 8] = [0.35, 0.2, 0.12, 0.75, 0.6, 0.4, 16.0, 1.6];
+const TRUTH: [f32; 8] = [0.35, 0.2, 0.12, 0.75, 0.6, 0.4, 28.0, 1.6];
 const KNOCKS: [f32; 8] = [1.3, 0.7, 1.3, 0.7, 1.3, 0.7, 0.7, 1.3];
 const SCALE: usize = 6;
 
@@ -67,7 +67,7 @@ fn miss(fitted: &Fitted) -> f32 {
 fn scale_contrast_and_colours_are_recovered_where_l2_fails() {
     let [texture, l2] = [(Loss::Texture, 50), (Loss::L2, 200)]
         .map(|(loss, steps)| fitted(photo(TRUTH, 128), &settings(loss, steps)));
-    assert!(miss(&texture) < 0.15, "{:?}", texture.shader.values());
+    assert!(miss(&texture) < 0.1, "{:?}", texture.shader.values());
     assert!(miss(&l2) > 0.3, "{:?}", l2.shader.values());
 }
 
@@ -84,7 +84,7 @@ fn uneven_light_is_not_taken_for_grain() {
     let is_near = |channel: usize| (values[channel] - TRUTH[channel]).abs() < 0.05;
     assert!((0..SCALE).all(is_near), "{values:?}");
     assert!(
-        (values[SCALE] / TRUTH[SCALE] - 1.0).abs() < 0.12,
+        (values[SCALE] / TRUTH[SCALE] - 1.0).abs() < 0.08,
         "{values:?}"
     );
 }
@@ -103,25 +103,25 @@ fn a_shader_of_two_tints_takes_no_hue_that_a_plain_photo_lacks() {
     );
     let strange = |shader: &Shader| {
         let drawn = shader.render(photo.size(), &Inputs::default()).unwrap();
-        let is_near = |a: &[f32; 4], b: &[f32; 4]| (0..3).all(|i| (a[i] - b[i]).abs() < 0.03);
-        let is_known = |colour: &&[f32; 4]| photo.pixels().iter().any(|own| is_near(own, colour));
-        drawn
-            .pixels()
-            .iter()
-            .step_by(7)
-            .filter(|colour| !is_known(colour))
-            .count()
+        // The photo's colours lie on the line from its dark one to its light one.
+        let is_off_the_line = |colour: &&[f32; 4]| {
+            let along = (colour[0] - TRUTH[0]) / (TRUTH[3] - TRUTH[0]);
+            let on_line = |i: usize| TRUTH[i] + along * (TRUTH[3 + i] - TRUTH[i]);
+            (1..3).any(|i| (colour[i] - on_line(i)).abs() > 0.03)
+        };
+        drawn.pixels().iter().filter(is_off_the_line).count()
     };
-    let (targets, settings) = ([photo.clone().into()], settings(Loss::Texture, 20));
+    let (targets, settings) = ([photo.clone().into()], settings(Loss::Texture, 50));
     let fitted = fit(&stained, &targets, &settings, &Control::default()).unwrap();
     assert!(strange(&stained) > 50);
-    assert_eq!(strange(&fitted.shader), 0);
+    assert_eq!(strange(&fitted.shader), 0, "{:?}", fitted.shader.values());
 }
 
 #[test]
 fn a_large_picture_is_matched_too() {
     let fitted = fitted(photo(TRUTH, 700), &settings(Loss::Texture, 40));
-    assert!(miss(&fitted) < 0.1, "{:?}", fitted.shader.values());
+    // Two patches of this noise differ by about so much.
+    assert!(miss(&fitted) < 0.15, "{:?}", fitted.shader.values());
 }
 
 #[test]

@@ -43,8 +43,10 @@ const EVIDENCE: f64 = 100.0;
 const PALETTE_EVIDENCE: f64 = 60.0;
 /// The pixels on which a grade is refined, and those on which it is compared with the cubic.
 const SAMPLES: [usize; 2] = [128 * 128, 512 * 512];
-/// A grade within this factor of the cubic's loss, 0.02 dB, is as good.
+/// A grade within this factor of the cubic's loss, 0.02 dB, is as good. So is any past 70 dB,
+/// where its four decimals begin to tell.
 const AS_GOOD: f64 = 1.005;
+const NEGLIGIBLE: f64 = 1e-7;
 /// An error of 25 dB, at which the after is no grade of the before.
 const UNRELATED: f64 = 3e-3;
 
@@ -57,7 +59,9 @@ struct Grading<'a> {
     objective: &'a Objective,
     prior: Prior,
     session: &'a Session<'a>,
-    best: Vec<f32>,
+    values: Vec<f32>,
+    /// The least-squares cubic with every control at rest, if the targets are pairs.
+    cubic: Option<Vec<f32>>,
 }
 
 impl Method for Grade {
@@ -78,7 +82,8 @@ impl Method for Grade {
             objective: &objective,
             prior: prior(&shader),
             session,
-            best: shader.values(),
+            values: shader.values(),
+            cubic: None,
         };
         session.reserve(settings.budget.unwrap_or_default() / 16);
         unless_interrupted(if settings.loss.compares_pixels() {
@@ -95,8 +100,12 @@ impl Method for Grade {
         })?;
         let mut ending = session.ending();
         session.finish();
-        let written = shader.with_values(&grading.best)?;
-        let verdict = objective.judge([&shader.values(), &grading.best], session.time_left())?;
+        let values = grading
+            .better_cubic()?
+            .cloned()
+            .unwrap_or_else(|| grading.written());
+        let written = shader.with_values(&values)?;
+        let verdict = objective.judge([&shader.values(), &values], session.time_left())?;
         let is_unrelated = settings.loss.compares_pixels() && verdict.scores[1].error > UNRELATED;
         if ending == Ending::Converged && is_unrelated {
             ending = Ending::Stuck;
@@ -148,9 +157,6 @@ fn prior(shader: &Shader) -> Prior {
 impl Grading<'_> {
     /// Fits the `chart` of the pairs, and then trusts the pictures more until the cubic is no better.
     fn match_pixels(&mut self, chart: &Objective, pairs: &Pairs) -> Result<(), RunError> {
-        let judge = self.objective.level(Detail::sharp(SAMPLES[1]), 1);
-        let objective = self.objective;
-        let loss = |values: &[f32]| objective.score(&judge, values).map(|score| score.loss);
         let mut cubic = self.shader.values();
         for (wire, value) in named(self.shader, "CORRECTION")
             .into_iter()
@@ -158,33 +164,24 @@ impl Grading<'_> {
         {
             cubic[wire] = rounded(value, 5);
         }
-        let bar = AS_GOOD * loss(&cubic)?;
-
-        // If time runs out, the cubic is the result unless something is known to be as good.
-        let mut values = std::mem::replace(&mut self.best, cubic);
-        let (first, all) = (self.wires(&FIRST_CONTROLS), self.all_wires());
-        self.descend(chart, &mut values, &first, EVIDENCE, 8)?;
-        self.descend(chart, &mut values, &all, EVIDENCE, 16)?;
-        first
-            .iter()
-            .for_each(|&wire| values[wire] = rounded(values[wire], 2));
-        let rest: Vec<usize> = (all.iter().copied())
-            .filter(|wire| !first.contains(wire))
-            .collect();
-        self.descend(chart, &mut values, &rest, EVIDENCE, 2)?;
+        self.cubic = Some(cubic);
+        let (first, mut rest) = (self.wires(&FIRST_CONTROLS), self.all_wires());
+        self.descend(chart, &first, EVIDENCE, 8)?;
+        self.descend(chart, &rest, EVIDENCE, 16)?;
+        for &wire in &first {
+            self.values[wire] = rounded(self.values[wire], 2);
+        }
+        rest.retain(|wire| !first.contains(wire));
+        self.descend(chart, &rest, EVIDENCE, 2)?;
         // The chart is of means, which only the squared error asks for.
-        let is_squared = self.session.settings.loss == Loss::L2;
+        if self.session.settings.loss != Loss::L2 {
+            self.descend(self.objective, &rest, EVIDENCE, 6)?;
+        }
         for trust in [1.0, 10.0, 100.0, 1e3, 1e5] {
-            let mut written = values.clone();
-            all.iter()
-                .for_each(|&wire| written[wire] = rounded(values[wire], 4));
-            if loss(&written)? <= bar {
-                self.best = written;
-                if is_squared || trust > 1.0 {
-                    break;
-                }
+            if self.better_cubic()?.is_none() {
+                break;
             }
-            self.descend(self.objective, &mut values, &rest, trust * EVIDENCE, 3)?;
+            self.descend(self.objective, &rest, trust * EVIDENCE, 3)?;
         }
         Ok(())
     }
@@ -192,18 +189,31 @@ impl Grading<'_> {
     /// Another scene says little about single colours, so only the broad controls move.
     fn match_palette(&mut self) -> Result<(), RunError> {
         let controls = [&FIRST_CONTROLS[..], &WHEELS, &[(CURVES[0].0, CURVES[0].1)]].concat();
-        let (wires, mut values) = (self.wires(&controls), self.best.clone());
-        let outcome = self.descend(self.objective, &mut values, &wires, PALETTE_EVIDENCE, 20);
-        wires
-            .iter()
-            .for_each(|&wire| self.best[wire] = rounded(values[wire], 3));
-        outcome
+        self.descend(self.objective, &self.wires(&controls), PALETTE_EVIDENCE, 20)
+    }
+
+    /// The cubic, unless the grade is as good.
+    fn better_cubic(&self) -> Result<Option<&Vec<f32>>, RunError> {
+        let Some(cubic) = &self.cubic else {
+            return Ok(None);
+        };
+        let level = self.objective.level(Detail::sharp(SAMPLES[1]), 1);
+        let [bar, own] =
+            [cubic, &self.written()].map(|values| self.objective.score(&level, values));
+        Ok((own?.loss > NEGLIGIBLE.max(AS_GOOD * bar?.loss)).then_some(cubic))
+    }
+
+    fn written(&self) -> Vec<f32> {
+        let mut values = self.values.clone();
+        for wire in self.all_wires() {
+            values[wire] = rounded(values[wire], 4);
+        }
+        values
     }
 
     fn descend(
-        &self,
+        &mut self,
         objective: &Objective,
-        values: &mut Vec<f32>,
         wires: &[usize],
         evidence: f64,
         steps: usize,
@@ -217,7 +227,7 @@ impl Grading<'_> {
             evidence,
             session,
         };
-        let mut point = posterior.at(values.clone())?;
+        let mut point = posterior.at(self.values.clone())?;
         let go_on = |point: &Point| {
             session.report_on(
                 Some(self.shader),
@@ -228,7 +238,7 @@ impl Grading<'_> {
             session.take_step()
         };
         let outcome = posterior.descend(&mut point, wires, steps, go_on);
-        *values = point.values;
+        self.values = point.values;
         outcome
     }
 

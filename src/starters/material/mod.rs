@@ -53,9 +53,9 @@ const DRAWS: usize = 12;
 /// The rounds of the contest: how many materials take part, whether they start afresh or go on, their
 /// steps, and the fraction of a budget by which the round ends.
 const ROUNDS: [(usize, bool, usize, f64); 3] = [
-    (ALL.len(), true, 6, 0.45),
-    (3, true, 6, 0.62),
-    (3, false, 6, 0.76),
+    (ALL.len(), true, 6, 0.43),
+    (4, true, 6, 0.65),
+    (3, false, 6, 0.78),
 ];
 
 pub struct Material {

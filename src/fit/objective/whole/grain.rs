@@ -46,7 +46,7 @@ const DIAGONALS: [Filter; 2] = [
 ];
 const AS_IT_IS: Filter = filter(&[([0, 0], 1.0)], [1, 1]);
 /// Long lines, such as joints and threads, are what is left after so many halvings along them.
-const LINE_HALVINGS: [usize; 2] = [2, 5];
+const LINE_HALVINGS: [usize; 3] = [2, 4, 6];
 
 /// From the logarithms of a band's norms to what is compared: its strength, its sparseness, the
 /// weight of its tails, and twice how it leans to light or dark.
@@ -101,8 +101,14 @@ struct Plan {
 }
 
 impl Grain {
-    /// Looks at so many `octaves` at most, from the finest on, of lightness and of two `tints`.
-    pub fn new(target: &Planes, weights: &Plane, tints: [Colour; 2], octaves: usize) -> Grain {
+    /// Looks at lightness and at two `tints`. A close-up gives only its `finest` octaves, and is too
+    /// small to tell of long lines.
+    pub fn new(
+        target: &Planes,
+        weights: &Plane,
+        tints: [Colour; 2],
+        finest: Option<usize>,
+    ) -> Grain {
         let (steps, bands) = (vec![], vec![]);
         let mut plan = Plan {
             grain: Grain { steps, bands },
@@ -110,7 +116,7 @@ impl Grain {
         };
         for direction in [LIGHTNESS, tints[0], tints[1]] {
             let mut plane = plan.push(Step::Along(direction), weights.clone());
-            for octave in 0..octaves {
+            for octave in 0..finest.unwrap_or(usize::MAX) {
                 let Plane { width, height, .. } = plan.weights[plane];
                 if width.min(height) < SMALLEST_SIDE {
                     break;
@@ -119,7 +125,9 @@ impl Grain {
                     FILTERS
                         .iter()
                         .for_each(|filter| plan.measure(plane, filter, 1.0));
-                    (0..2).for_each(|axis| plan.measure_lines(plane, axis));
+                    if finest.is_none() {
+                        (0..2).for_each(|axis| plan.measure_lines(plane, axis));
+                    }
                     plan.measure_contours(plane);
                 } else if octave > 0 {
                     // Tints are seen more coarsely, as the eye sees them.
@@ -218,7 +226,7 @@ impl Plan {
 
     /// Measures the curvature across lines that run along an axis.
     fn measure_lines(&mut self, mut plane: usize, axis: usize) {
-        for halvings in 1..=LINE_HALVINGS[1] {
+        for halvings in 1..=LINE_HALVINGS[2] {
             plane = self.halve(plane, axis);
             if LINE_HALVINGS.contains(&halvings) {
                 self.measure(plane, &FILTERS[1 - axis], LINE_GAIN);

@@ -89,25 +89,25 @@ fn anchors(ours: &[Colour], theirs: &[Colour], weights: &[f32]) -> Vec<Colour> {
     let moved = |i: usize| Colour::new(quantiles[i], ours[i].y + shift.y, ours[i].z + shift.z);
     let chosen = transport(&Vec::from_iter((0..ours.len()).map(moved)), &swatches);
     // Matching quantiles would tear a quiet background apart, and take the contrast from what stands
-    // on it. So luma is mostly stretched straight from the shader's range to the picture's.
-    let ends = [
-        ours.len() / OUTLIERS,
-        ours.len() - 1 - ours.len() / OUTLIERS,
-    ];
-    let ([darkest, lightest], [low, high]) =
-        (ends.map(|end| lumas[end]), tone_range(theirs, weights));
-    let anchor = |(i, swatch): (usize, Colour)| {
-        let straight = match lightest - darkest {
-            ..1e-3 => quantiles[i],
-            span => low + (high - low) * shown((lumas[i] - darkest) / span),
-        };
-        Colour::new(
-            straight + BY_RANK * (quantiles[i] - straight),
-            swatch.y,
-            swatch.z,
-        )
-    };
+    // on it. So luma mostly follows a plain curve.
+    let curved = curved(&lumas, tone_range(theirs, weights), quantiles.mean());
+    let lumas = curved.map_or(quantiles.clone(), |curved| curved.lerp(&quantiles, BY_RANK));
+    let anchor = |(i, swatch): (usize, Colour)| Colour::new(lumas[i], swatch.y, swatch.z);
     chosen.into_iter().enumerate().map(anchor).collect()
+}
+
+/// Stretches sorted lumas from `low` to `high`, by the gamma from 1/2 to 2 that comes nearest to a
+/// `mean`. None if they are all but equal.
+fn curved(lumas: &DVector<f32>, [low, high]: [f32; 2], mean: f32) -> Option<DVector<f32>> {
+    let outliers = lumas.len() / OUTLIERS;
+    let span = lumas[lumas.len() - 1 - outliers] - lumas[outliers];
+    let curve = |eighths: i8| {
+        let gamma = (f32::from(eighths) / 8.0).exp2();
+        lumas.map(|luma| low + (high - low) * shown((luma - lumas[outliers]) / span).powf(gamma))
+    };
+    let miss = |curved: &DVector<f32>| (curved.mean() - mean).abs();
+    let curves = (-8..=8).filter(|_| span > 1e-3).map(curve);
+    curves.min_by(|a, b| miss(a).total_cmp(&miss(b)))
 }
 
 /// A rare colour counts for more than its share, since a thin line is as much a shape as a wide field.

@@ -38,7 +38,7 @@ pub fn parts(view: &View, _: &[f32], side: usize) -> Result<Vec<Part>, RunError>
         sampling: whole,
         comparison: Box::new((
             Sliced::new(sites, &colours, &shares, space),
-            Grain::new(&target, &weights, tints, usize::MAX),
+            Grain::new(&target, &weights, tints, None),
         )),
     }];
     if missed > 0 {
@@ -46,7 +46,7 @@ pub fn parts(view: &View, _: &[f32], side: usize) -> Result<Vec<Part>, RunError>
         let (target, weights) = (light.removed_from(&sampling), Plane::weights(&sampling));
         parts.push(Part {
             sampling,
-            comparison: Box::new(Grain::new(&target, &weights, tints, missed)),
+            comparison: Box::new(Grain::new(&target, &weights, tints, Some(missed))),
         });
     }
     Ok(parts)
