@@ -4,6 +4,11 @@ use super::App;
 use super::actions::Action;
 use super::ui::Listing;
 use super::work::touches::{Answer, Ask};
+use crate::source::Wire;
+use crate::touch::rounded;
+
+/// The relative error of a fit's numbers when a person takes them over.
+const DIGITS: f32 = 5e-4;
 
 impl App {
     /// Gives wires new values. A running fit carries on from there.
@@ -23,11 +28,26 @@ impl App {
 
     /// Takes a running fit's best into the text, as a step of undo apart from the gesture that follows.
     fn hand_over(&mut self) {
-        let had_progress = self.fitting.progress.is_some();
-        self.fitting.interrupt(&mut self.document);
-        if had_progress {
-            (self.document.history).record(&self.document.project, false);
+        let Some(best) = &mut self.fitting.progress else {
+            return self.fitting.interrupt(&mut self.document);
+        };
+        // The next run takes these for typed, and would leave all their digits.
+        if let Some(shader) = self.fitting.drawn.as_ref().or(self.document.current()) {
+            let short = |(wire, &value): (&Wire, &f32)| {
+                let short = rounded(value, DIGITS * value.abs());
+                let range = self.document.project.range(wire);
+                let suits = value != wire.value && range.is_none_or(|range| range.contains(&short));
+                if suits { short } else { value }
+            };
+            best.values = shader
+                .wires()
+                .iter()
+                .zip(&*best.values)
+                .map(short)
+                .collect();
         }
+        self.fitting.interrupt(&mut self.document);
+        (self.document.history).record(&self.document.project, false);
     }
 
     pub(super) fn touch(&mut self, ask: Ask) {

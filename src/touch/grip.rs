@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::lever::Lever;
 use super::outline::Hit;
 use super::probe::Probe;
-use super::{Colour, Touch, Watch, plain_share};
+use super::{Colour, Touch, Watch};
 use crate::engine::RunError;
 use crate::source::{Doubt, Role};
 
@@ -31,8 +31,8 @@ impl Touch {
     /// Sets of free wires that shift these edges as one, the likeliest first. Each does without the
     /// leading wires of those before it. A lone edge is rather moved by resizing.
     pub(super) fn grips(&self, hits: &[Hit]) -> Result<impl Iterator<Item = Grip>, RunError> {
-        let arcs = DVector::from_iterator(hits.len(), hits.iter().map(|hit| hit.arc(self.unit())));
-        let weights = arcs.map(|arc| arc.powf(0.25)).normalize();
+        let weights = DVector::from_fn(hits.len(), |hit, _| hits[hit].arc(self.unit()).powf(0.25));
+        let weights = weights.normalize();
         let normals = DMatrix::from_fn(hits.len(), 2, |hit, axis| {
             weights[hit] * hits[hit].probe.normal[axis]
         });
@@ -48,7 +48,7 @@ impl Touch {
         levers.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
         levers.truncate(MOST_WEIGHED);
         let overview = self.overview()?;
-        let weigh = |lever: Lever| Candidate::new(&overview, &arcs, direction(&lever), lever);
+        let weigh = |lever: Lever| Candidate::new(&overview, hits, direction(&lever), lever);
         let mut candidates: Vec<Candidate> = levers.into_par_iter().map(weigh).collect();
         Ok(std::iter::from_fn(move || {
             let grip = self.choose(hits, &normals, candidates.clone())?;
@@ -120,13 +120,17 @@ struct Candidate {
 }
 
 impl Candidate {
-    fn new(overview: &Watch, arcs: &DVector<f32>, direction: DVector<f32>, lever: Lever) -> Self {
-        let (touch, is_resizing) = (overview.touch, arcs.len() == 1);
+    fn new(overview: &Watch, hits: &[Hit], direction: DVector<f32>, lever: Lever) -> Self {
+        let (touch, is_resizing) = (overview.touch, hits.len() == 1);
         let (wire, value) = (touch.wire(lever.wire), touch.values[lever.wire]);
         // The samples lie far apart, so the step is a long one.
         let changes = overview.changes(&touch.moved(lever.wire, 2.0 * lever.step));
-        let swept = 2.0 * lever.shifts.abs().dot(arcs);
-        let changed = plain_share(&changes).max(2.0 / changes.len() as f32);
+        let sweep = |(hit, shift): (&Hit, &f32)| 2.0 * shift.abs() * hit.arc(touch.unit());
+        let swept: f32 = hits.iter().zip(&lever.shifts).map(sweep).sum();
+        // A change of shading that is faint beside the edges hardly counts.
+        let contrast = hits.iter().map(|hit| hit.probe.contrast()).sum::<f32>() / hits.len() as f32;
+        let plainness = |change: &Colour| (1.5 * change.norm() / contrast).min(1.0).powi(2);
+        let changed = changes.iter().map(plainness).sum::<f32>().max(2.0) / changes.len() as f32;
         let focus = (swept / (changed * touch.extent().product())).min(1.0);
         // What a shape covers on one side as it moves, it uncovers on the other. Growth only covers.
         let gross: f32 = changes.iter().map(Colour::norm).sum();

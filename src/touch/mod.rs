@@ -2,8 +2,8 @@
 //!
 //! A [`Touch`] nudges wires and watches a few samples, which needs no kernel but the one that draws.
 //! `spot` ranks wires that way, and solves for a colour. For a drag, `outline` finds the edges around
-//! a point and lays a `probe` across each, `lever` measures how each wire moves those, `grip` chooses a few, and `drag`
-//! keeps them under the pointer. Points are in pixels, as `fragCoord` counts them.
+//! a point and lays a `probe` across each, `lever` measures how each wire moves those, `grip` chooses
+//! a few, and `drag` keeps them under the pointer. Points are in pixels, as `fragCoord` counts them.
 
 mod drag;
 mod grip;
@@ -94,6 +94,7 @@ impl Touch {
         let value = self.values[wire];
         match (self.wire(wire).role, self.wire(wire).unit) {
             (Role::Colour, Some(full)) => NUDGE * full.copysign(full / 2.0 - value),
+            (Role::Angle, Some(period)) => NUDGE * period / 4.0,
             (Role::Count, _) => 1.0,
             _ => NUDGE * value.abs().max(LEAST_SIZE),
         }
@@ -141,9 +142,11 @@ impl Watch<'_> {
         new.zip(&self.colours).map(|(new, old)| new - old).collect()
     }
 
-    /// The fraction of the samples that a step of a wire changes plainly, with less for a faint change.
-    fn share(&self, wire: usize, step: f32) -> f32 {
-        plain_share(&self.changes(&self.touch.moved(wire, step)))
+    /// The fraction of the samples that a nudge of a wire changes plainly, with less for a faint change.
+    fn share(&self, wire: usize) -> f32 {
+        let changes = self.changes(&self.touch.moved(wire, self.touch.nudge(wire)));
+        let plainness = |change: &Colour| (change.norm() / PLAIN).min(1.0);
+        changes.iter().map(plainness).sum::<f32>() / changes.len().max(1) as f32
     }
 
     /// Those of `wires` that change any sample. Many are ruled out at once, so a table of thousands is quick.
@@ -163,11 +166,6 @@ impl Watch<'_> {
                 .collect(),
         }
     }
-}
-
-fn plain_share(changes: &[Colour]) -> f32 {
-    let plainness = |change: &Colour| (change.norm() / PLAIN).min(1.0);
-    changes.iter().map(plainness).sum::<f32>() / changes.len().max(1) as f32
 }
 
 /// One point in each cell of a grid over a rectangle, off centre so that no straight edge misses them all.

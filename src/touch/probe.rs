@@ -52,14 +52,16 @@ impl Probe {
         self.profile = line[TILE / 2 - SIDE..TILE / 2 + SIDE].to_vec();
     }
 
+    /// How far the colours change across the edge, all told.
+    pub fn contrast(&self) -> f32 {
+        steps(&self.profile).iter().sum()
+    }
+
     /// A shape moves over other things, so one side's colours may differ if the edge is as steep as it was.
     pub fn find(&self, line: &[Colour]) -> Option<Sighting> {
-        let steps = |colours: &[Colour]| {
-            Vec::from_iter(colours.windows(2).map(|pair| (pair[1] - pair[0]).norm()))
-        };
         let (known, seen) = (steps(&self.profile), steps(line));
         let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
-        let contrast = known.iter().sum::<f32>().powi(2) * SIDE as f32;
+        let contrast = self.contrast().powi(2) * SIDE as f32;
         let cost = |start: usize| {
             let seen = &seen[start..][..known.len()];
             let sizes = (dot(&known, &known) * dot(seen, seen)).sqrt();
@@ -84,6 +86,10 @@ impl Probe {
             cost,
         })
     }
+}
+
+fn steps(colours: &[Colour]) -> Vec<f32> {
+    Vec::from_iter(colours.windows(2).map(|pair| (pair[1] - pair[0]).norm()))
 }
 
 impl Touch {

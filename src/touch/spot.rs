@@ -42,10 +42,7 @@ impl Touch {
             .filter(|scored| scored.1 > 0.0);
         let discounted = |(wire, score): (usize, f32)| {
             let worth = if self.free[wire] { 1.0 } else { 0.4 };
-            (
-                wire,
-                worth * score / (1.0 + 2.0 * overview.share(wire, self.nudge(wire))),
-            )
+            (wire, worth * score / (1.0 + 2.0 * overview.share(wire)))
         };
         let ranked = descending(scored.map(discounted).collect());
         let least = ranked.first().map_or(0.0, |first| LEAST_RANKED * first.1);
@@ -71,8 +68,8 @@ impl Touch {
         // A light tints the spot as much as its paint does, but tints much else too.
         let overview = self.overview()?;
         let claim = |&wire: &usize| {
-            let own = |wire: usize| spot.share(wire, self.nudge(wire));
-            let spread = overview.share(wire, self.nudge(wire)) / own(wire).max(f32::EPSILON);
+            let own = |wire: usize| spot.share(wire);
+            let spread = overview.share(wire) / own(wire).max(f32::EPSILON);
             (
                 wire,
                 mates(wire).into_iter().map(own).sum::<f32>() / (1.0 + 3.0 * spread),
@@ -119,7 +116,7 @@ impl Touch {
         outside.retain(|&point| !holds(point.into()));
         let outside = self.watch(outside)?;
         let own_share = |wire: usize| {
-            let [own, other] = [&inside, &outside].map(|part| part.share(wire, self.nudge(wire)));
+            let [own, other] = [&inside, &outside].map(|part| part.share(wire));
             let (own, other) = (own * area, other * (1.0 - area));
             (wire, own / (own + other).max(f32::MIN_POSITIVE))
         };

@@ -305,7 +305,10 @@ fn wires_come_back_from_json_bit_for_bit() {
     let moved: Vec<f32> = start.values().iter().map(|value| value / -3.0).collect();
     let fitted = start.with_values(&moved);
     let json = exported(&fitted, Format::Json, &Options::default());
-    assert_eq!(read_wires(&start, json.as_bytes()).unwrap().values(), moved);
+    assert_eq!(
+        read_wires(&start, json.as_bytes()).unwrap().text(),
+        fitted.text()
+    );
 }
 
 #[test]

@@ -29,6 +29,8 @@ pub struct Spot {
     pub point: [f32; 2],
     /// Those that draw it, the foremost first, once that is known.
     pub wires: Option<Vec<usize>>,
+    /// How many wires the shader had. After an edit that changes this, the indices mean others.
+    of: usize,
 }
 
 /// A drag, from the press until its last answer.
@@ -60,7 +62,10 @@ impl Touching {
             return;
         };
         match request.ask {
-            Ask::Spot(point) => self.spot = Some(Spot { point, wires: None }),
+            Ask::Spot(point) => {
+                let (wires, of) = (None, request.source.wires().len());
+                self.spot = Some(Spot { point, wires, of });
+            }
             Ask::Grab { .. } => {
                 self.hold = Some(Hold {
                     request: request.clone(),
@@ -124,6 +129,11 @@ impl Touching {
             }
         }
 
+        // An answer about one text must not be written into another.
+        if !document.is_compiled() {
+            self.let_go();
+        }
+        self.spot.take_if(|spot| spot.of != previews.free.len());
         let answer = self.worker.answer().flatten();
         let answer = answer.and_then(|(answer, cancel)| (!cancel.is_cancelled()).then_some(answer));
         match (&answer, &mut self.spot, &mut self.hold) {

@@ -172,12 +172,13 @@ impl<'a> Wording<'a> {
 fn aspects(value: Expr, role: Role) -> Vec<String> {
     let mut aspects = vec![role.to_string()];
     match (role, relation(value)) {
-        (Role::Structure, _) => {}
         (Role::Gain, _) if value.is_in(&["normalize"]) => aspects = vec!["direction".into()],
         (Role::Colour, Some((_, end @ ("from" | "to")))) => aspects.push(format!("{end} colour")),
         (Role::Colour, _) | (_, None) => {}
         (_, Some((other, what))) => {
-            if role == Role::Gain || value.is_in(&super::roles::COMPARISONS) {
+            if matches!(role, Role::Gain | Role::Structure)
+                || value.is_in(&super::roles::COMPARISONS)
+            {
                 aspects.clear();
             }
             let own = other.map_or(what.into(), |other| format!("{other} {what}"));

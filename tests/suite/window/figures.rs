@@ -11,7 +11,7 @@ use shaderfit::app::App;
 use shaderfit::internals::gallery::{EXAMPLES, Example, PHOTOS};
 use shaderfit::project::{PictureFile, Project};
 
-use super::Window;
+use super::{Window, key_press};
 
 const DISCS: usize = 334;
 
@@ -106,13 +106,7 @@ impl Bare {
     }
 
     fn press(&mut self, modifiers: Modifiers, key: Key) -> Duration {
-        self.frame(vec![Event::Key {
-            key,
-            physical_key: None,
-            pressed: true,
-            repeat: false,
-            modifiers,
-        }])
+        self.frame(vec![key_press(modifiers, key)])
     }
 
     fn button(&mut self, pos: Pos2, pressed: bool) {

@@ -54,6 +54,16 @@ fn disc_files() -> TempDir {
     folder
 }
 
+fn key_press(modifiers: Modifiers, key: Key) -> Event {
+    Event::Key {
+        key,
+        physical_key: None,
+        pressed: true,
+        repeat: false,
+        modifiers,
+    }
+}
+
 struct Window {
     harness: Harness<'static, App>,
     /// All that the app has asked of the system.

@@ -2,7 +2,7 @@
 
 use egui::{Event, Key, Modifiers, Pos2};
 
-use super::{DISC, Window};
+use super::{DISC, Window, key_press};
 
 const RENDER: &str = "CPU render";
 const TARGET: &str = "Target picture";
@@ -72,10 +72,10 @@ fn a_drag_during_a_fit_is_a_hint_from_which_it_goes_on() {
     let astray = DISC.replace("0.45, 0.50, 0.20", "1.3, 0.8, 0.12");
     window.fill("Shader source", &astray.replace("0.5); // @fit", "0.5);"));
     window.choose("Optimizer", "adam");
-    window
-        .harness
-        .key_press_modifiers(Modifiers::COMMAND, Key::Enter);
-    window.press(Modifiers::COMMAND, Key::P);
+    // Both keys come in one frame, so that the fit is paused before it has moved the disc.
+    let keys = [Key::Enter, Key::P].map(|key| key_press(Modifiers::COMMAND, key));
+    window.harness.input_mut().events.extend(keys);
+    window.settle();
     window.drag(RENDER, share([1.3, 0.8]), share([0.7, 0.5]));
     assert!(window.shows("Paused") && (window.value("DISC.x") - 0.7).abs() < 2.0 * PIXEL);
     window.click("Resume");

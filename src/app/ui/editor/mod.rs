@@ -190,12 +190,10 @@ impl App {
                 self.last_typed = ui.input(|input| input.time);
             }
             if let Some(span) = editor.sought.take() {
-                ui.scroll_to_rect(
-                    editor
-                        .locate(&shown, &span)
-                        .expand2(vec2(f32::from(GUTTER), 6.0)),
-                    None::<Align>,
-                );
+                // With some lines around it, and as much of the start of its own as there is room for.
+                let rect = editor.locate(&shown, &span).expand2(vec2(24.0, 40.0));
+                let left = rect.right() - ui.clip_rect().width() + 24.0;
+                ui.scroll_to_rect(rect.with_min_x(left.min(rect.left())), None::<Align>);
             }
             number_lines(ui, &shown);
             self.mark_fault(ui, &shown);

@@ -54,6 +54,7 @@ pub struct Views {
     wipe: f32,
     /// The column and row under the pointer.
     hovered: Option<[u32; 2]>,
+    was_typing: bool,
 }
 
 impl Default for Views {
@@ -65,6 +66,7 @@ impl Default for Views {
             camera: Camera::default(),
             wipe: 0.5,
             hovered: None,
+            was_typing: false,
         }
     }
 }
@@ -110,7 +112,10 @@ impl Views {
 
 impl App {
     pub(super) fn views(&mut self, ui: &mut Ui) {
-        let takes_keys = !ui.ctx().text_edit_focused() && self.dialog.is_none();
+        // A field that lost the focus in this frame was still typed into.
+        let is_typing = ui.ctx().text_edit_focused();
+        let was_typing = std::mem::replace(&mut self.panels.views.was_typing, is_typing);
+        let takes_keys = !is_typing && !was_typing && self.dialog.is_none();
         let is_flipped = takes_keys && ui.input(|input| input.key_down(FLIP_KEY));
         if takes_keys
             && ui.input(|input| input.key_pressed(Key::Escape))

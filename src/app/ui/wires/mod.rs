@@ -197,7 +197,10 @@ impl App {
 
 /// Wires that are ranked keep their order, and others go under their functions.
 fn rows<'w>(wires: &'w [Wire], listed: &[usize], listing: Listing) -> Vec<Row<'w>> {
-    let is_grouped = !matches!(listing, Listing::Moved | Listing::Spot);
+    let has_functions = listed
+        .iter()
+        .any(|&index| wires[index].function().is_some());
+    let is_grouped = has_functions && !matches!(listing, Listing::Moved | Listing::Spot);
     let mut rows = vec![];
     for group in listed.chunk_by(|&one, &next| wires[one].function() == wires[next].function()) {
         rows.extend(is_grouped.then(|| Row::Heading(wires[group[0]].function())));
