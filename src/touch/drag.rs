@@ -3,6 +3,8 @@
 //! The pointer is followed in strides that are short enough for the probes to find their edges
 //! again. Each stride is one Gauss-Newton step, on speeds that are measured afresh.
 
+use std::sync::Arc;
+
 use nalgebra::{DMatrix, DVector, Matrix2};
 
 use super::grip::Grip;
@@ -48,6 +50,8 @@ pub struct Drag {
     goal: Point,
     /// While no edge is in sight, the drag as it was when one last was.
     last_seen: Option<Box<Drag>>,
+    /// The drag before its first pull.
+    origin: Option<Arc<Drag>>,
 }
 
 impl Touch {
@@ -107,12 +111,31 @@ impl Drag {
             probes,
             goal: Point::zeros(),
             last_seen: None,
+            origin: None,
         }
     }
 
     /// Moves what was grabbed to `offset` from where it first was, or as near as its wires allow.
     pub fn pull(&mut self, offset: [f32; 2]) {
-        let (offset, stride) = (Point::from(offset), STRIDE * self.touch.unit());
+        let origin = self.origin.take().unwrap_or_else(|| self.clone().into());
+        self.follow(offset.into());
+        // Edges that were lost on a detour may be in sight all along the straight way.
+        if self.is_blind() {
+            let mut straight = Drag::clone(&origin);
+            straight.follow(offset.into());
+            if !straight.is_blind() && (straight.goal - self.goal).norm() < self.touch.unit() {
+                *self = straight;
+            }
+        }
+        self.origin = Some(origin);
+    }
+
+    fn is_blind(&self) -> bool {
+        self.weights.max() == HIDDEN
+    }
+
+    fn follow(&mut self, offset: Point) {
+        let stride = STRIDE * self.touch.unit();
         let (from, strides) = (
             self.goal,
             ((offset - self.goal).norm() / stride) as usize + 1,
@@ -123,9 +146,7 @@ impl Drag {
             self.step();
             self.measure();
             // A place or a size goes on as it began, even behind something else. Other wires may do anything.
-            if self.weights.max() == HIDDEN
-                && !self.wires.iter().all(|&wire| self.touch.is_length(wire))
-            {
+            if self.is_blind() && !self.wires.iter().all(|&wire| self.touch.is_length(wire)) {
                 if (self.goal - before.goal).norm() > FARTHEST_BLIND * self.touch.unit() {
                     *self = *before;
                     return;
@@ -145,7 +166,7 @@ impl Drag {
         };
         let mut merit = 0.0;
         for share in [1.0 / 3.0, 2.0 / 3.0, 1.0] {
-            self.pull((heading * share * REHEARSAL * unit).into());
+            self.follow(heading * share * REHEARSAL * unit);
             let ended = self.patches()?;
             let has_followed = self.goal.norm() > (share - 0.1) * REHEARSAL * unit;
             let likeness = |probe: usize| {
@@ -154,8 +175,9 @@ impl Drag {
                 let spread: f32 = began.iter().map(|old| (old - mean).norm_squared()).sum();
                 let pairs = began.iter().zip(ended);
                 let error: f32 = pairs.map(|(old, new)| (new - old).norm_squared()).sum();
-                0.3 * self.weights[probe]
-                    + 0.7 * (1.0 - error / spread.max(f32::MIN_POSITIVE)).max(0.0)
+                // A rim that grows also straightens a little, which is no fault.
+                let likeness = (1.4 - 1.4 * error / spread.max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+                0.3 * self.weights[probe] + 0.7 * likeness
             };
             let count = self.probes.len();
             merit += f32::from(has_followed) * (0..count).map(likeness).sum::<f32>() / count as f32;

@@ -29,7 +29,7 @@ pub(super) struct Grip {
 
 impl Touch {
     /// Sets of free wires that shift these edges as one, the likeliest first. Each does without the
-    /// leading wires of those before it. A lone edge is rather moved by resizing.
+    /// leading wires of those before it. A rim or a corner is rather moved by resizing.
     pub(super) fn grips(&self, hits: &[Hit]) -> Result<impl Iterator<Item = Grip>, RunError> {
         let weights = DVector::from_fn(hits.len(), |hit, _| hits[hit].arc(self.unit()).powf(0.25));
         let weights = weights.normalize();
@@ -121,7 +121,7 @@ struct Candidate {
 
 impl Candidate {
     fn new(overview: &Watch, hits: &[Hit], direction: DVector<f32>, lever: Lever) -> Self {
-        let (touch, is_resizing) = (overview.touch, hits.len() == 1);
+        let (touch, is_resizing) = (overview.touch, hits.len() <= 2);
         let (wire, value) = (touch.wire(lever.wire), touch.values[lever.wire]);
         // The samples lie far apart, so the step is a long one.
         let changes = overview.changes(&touch.moved(lever.wire, 2.0 * lever.step));

@@ -96,8 +96,8 @@ pub(super) fn rim(outline: &[Hit], reach: f32, unit: f32) -> Vec<Hit> {
     for hit in (outline.iter()).filter(|hit| hit.is_sharp && hit.distance <= reach) {
         let is_another = |known: &Hit| {
             let (known, probe) = (&known.probe, &hit.probe);
-            known.normal.dot(&probe.normal).abs() < CORNER
-                || known.normal.dot(&(probe.point - known.point)).abs() > 2.5 * unit
+            let cosine = known.normal.dot(&probe.normal);
+            cosine.abs() < CORNER || cosine * known.rise().dot(&probe.rise()) < 0.0
         };
         if rim.len() < 2 && rim.iter().all(is_another) {
             rim.push(hit.clone());

@@ -57,6 +57,11 @@ impl Probe {
         steps(&self.profile).iter().sum()
     }
 
+    /// How the colour changes at the edge itself, along the normal.
+    pub fn rise(&self) -> Colour {
+        self.profile[SIDE + 2] - self.profile[SIDE - 3]
+    }
+
     /// A shape moves over other things, so one side's colours may differ if the edge is as steep as it was.
     pub fn find(&self, line: &[Colour]) -> Option<Sighting> {
         let (known, seen) = (steps(&self.profile), steps(line));

@@ -44,7 +44,14 @@ impl Touch {
             let worth = if self.free[wire] { 1.0 } else { 0.4 };
             (wire, worth * score / (1.0 + 2.0 * overview.share(wire)))
         };
-        let ranked = descending(scored.map(discounted).collect());
+        let mut scored: Vec<(usize, f32)> = scored.map(discounted).collect();
+        // The channels of a colour stay together.
+        let group = |wire: usize| self.wire(wire).colour.map(|_| self.wire(wire).group);
+        for colour in scored.chunk_by_mut(|a, b| group(a.0).is_some() && group(a.0) == group(b.0)) {
+            let best = colour.iter().map(|scored| scored.1).fold(0.0, f32::max);
+            colour.iter_mut().for_each(|scored| scored.1 = best);
+        }
+        let ranked = descending(scored);
         let least = ranked.first().map_or(0.0, |first| LEAST_RANKED * first.1);
         let ranked = ranked.into_iter().take_while(|scored| scored.1 >= least);
         Ok(ranked.take(MOST_RANKED).map(|scored| scored.0).collect())

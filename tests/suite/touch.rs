@@ -88,6 +88,17 @@ fn a_disc_moves_from_inside_and_grows_by_its_rim_however_soft_it_is() {
 }
 
 #[test]
+fn a_small_disc_grows_by_any_part_of_its_rim() {
+    let body = "c = vec4(distance(p, vec2(200., 140.)) < 24.);";
+    for turn in 0..24u8 {
+        let (sine, cosine) = (0.27 * f32::from(turn)).sin_cos();
+        let distance = 22.0 + f32::from(turn % 5);
+        let from = [200.0 + distance * cosine, 140.0 + distance * sine];
+        assert_drag(body, from, [12.0 * cosine, 12.0 * sine], &[(24.0, 36.0)]);
+    }
+}
+
+#[test]
 fn a_rectangle_of_four_comparisons_moves_whole_or_by_a_side_or_a_corner() {
     let body = "c = vec4(p.x > 100. && p.x < 220. && p.y > 60. && p.y < 150.);";
     let all = [
@@ -110,6 +121,20 @@ fn what_lies_in_front_of_a_shape_or_behind_it_stays() {
     let moved = [(200.0, 370.0), (110.0, 190.0)];
     assert_drag(body, [200.0, 125.0], [170.0, 80.0], &moved);
     assert_drag(body, [200.0, 125.0], [0.0, -35.0], &[(110.0, 75.0)]);
+}
+
+#[test]
+fn a_rim_is_found_again_after_a_detour_out_of_sight() {
+    let body = "c = vec4(distance(p, vec2(200., 140.)) < 40. && p.x < 270. /*@fixed*/);";
+    let touch = touch_text(&shadertoy("", body));
+    let mut drag = touch
+        .grab([240.0, 140.0], REACH, [1.0, 0.0])
+        .unwrap()
+        .unwrap();
+    for offset in [[20.0, 70.0], [60.0, 70.0], [60.0, 0.0], [10.0, 0.0]] {
+        drag.pull(offset);
+    }
+    assert!(matches!(drag.changes()[..], [(2, radius)] if (radius - 50.0).abs() < 1.0));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! `cargo test --release --test suite window::figures -- --ignored --nocapture --test-threads 1` prints the timings
-//! of docs/window.md.
+//! of docs/window.md and docs/steering.md.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

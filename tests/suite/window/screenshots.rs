@@ -61,14 +61,21 @@ impl Window {
         animation
     }
 
-    /// Moves the sun, resizes it and moves a peak, with the source beside the render.
-    fn record_drags(&mut self) -> Animation {
+    /// The CPU's render, above the lines of the logo's source that place its shapes.
+    fn capture_drag(&mut self) -> Picture {
         let render = self.widget("CPU render").rect();
-        let shown = Rect::from_min_max(pos2(0.0, 44.0), render.max + vec2(8.0, 8.0));
-        let mut animation = Animation::new(self.capture(shown).size());
+        let lines = Rect::from_min_size(pos2(40.0, 192.0), vec2(render.width(), 102.0));
+        let [top, bottom] = [render, lines].map(|rect| self.capture(rect));
+        let size = Size::new(top.size().width, top.size().height + bottom.size().height);
+        Picture::new(size.unwrap(), [top.pixels(), bottom.pixels()].concat())
+    }
+
+    /// Moves the sun, resizes it and moves a peak.
+    fn record_drags(&mut self) -> Animation {
+        let mut animation = Animation::new(self.capture_drag().size());
         for [from, to] in [
             [[0.563, 0.38], [0.58, 0.35]],
-            [[0.643, 0.35], [0.66, 0.35]],
+            [[0.517, 0.35], [0.495, 0.35]],
             [[0.41, 0.56], [0.435, 0.52]],
         ] {
             let [from, to] = [from, to].map(|share| self.place("CPU render", share));
@@ -77,13 +84,13 @@ impl Window {
             // The way there is a wide arc, so that there is something to see.
             for step in 1..=16u8 {
                 let along = f32::from(step) / 16.0;
-                let arc = (along * std::f32::consts::PI).sin() * vec2(22.0, -22.0);
+                let arc = (along * std::f32::consts::PI).sin() * vec2(-18.0, -12.0);
                 self.send(Event::PointerMoved(from.lerp(to, along) + arc));
-                animation.record(&self.capture(shown));
+                animation.record(&self.capture_drag());
             }
             self.harness.drop_at(to);
             self.settle();
-            let still = self.capture(shown);
+            let still = self.capture_drag();
             (0..5).for_each(|_| animation.record(&still));
         }
         animation

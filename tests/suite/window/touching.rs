@@ -21,6 +21,20 @@ impl Window {
         self.settle();
     }
 
+    fn right_click_at(&mut self, pos: Pos2) {
+        self.send(Event::PointerMoved(pos));
+        for pressed in [true, false] {
+            let (button, modifiers) = (egui::PointerButton::Secondary, Modifiers::NONE);
+            self.harness.event(Event::PointerButton {
+                pos,
+                button,
+                pressed,
+                modifiers,
+            });
+        }
+        self.settle();
+    }
+
     /// The names of the wires that differ from those of `text`.
     fn changed(&self, text: &str) -> String {
         let before = shaderfit::source::Source::new("before", text).unwrap();
@@ -153,19 +167,14 @@ fn a_number_is_scrubbed_locked_and_bounded_in_the_source() {
     assert!(window.value("DISC.z") > 0.22);
     window.assert_one_step_from(DISC);
 
+    // The menu opens on a number whether or not it is selected.
     let number = window.place("Scrub DISC.z", [0.5, 0.5]);
-    window.click("DISC.z");
-    for pressed in [true, false] {
-        window.send(Event::PointerMoved(number));
-        window.harness.event(Event::PointerButton {
-            pos: number,
-            button: egui::PointerButton::Secondary,
-            pressed,
-            modifiers: Modifiers::NONE,
-        });
-    }
-    window.settle();
+    window.right_click_at(number);
     window.click("Locked");
+    window.press(Modifiers::NONE, Key::Escape);
+    window.click("DISC.z");
+    window.right_click_at(number);
+    assert!(window.labels("Locked").contains(&"Locked".into()));
     window.click("Keep within a range");
     let choice = window.project().wires["DISC.z"];
     assert!(choice.free == Some(false) && choice.range.is_some());

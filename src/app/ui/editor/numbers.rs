@@ -2,13 +2,14 @@
 
 use egui::text_edit::TextEditOutput;
 use egui::{
-    Align2, CursorIcon, FontId, Id, Popup, PopupCloseBehavior, Rect, Sense, StrokeKind, Ui,
-    WidgetInfo, vec2,
+    Align2, CursorIcon, FontId, Id, Popup, PopupCloseBehavior, Rect, Response, Sense, StrokeKind,
+    Ui, WidgetInfo, vec2,
 };
 
 use crate::app::App;
 use crate::app::ui::Listing;
 use crate::app::ui::theme::Palette;
+use crate::app::ui::widgets::select;
 use crate::source::{Role, Wire};
 use crate::touch::rounded;
 
@@ -48,9 +49,7 @@ impl App {
         }
         let selected = self.overlays.selected_wire;
         if let Some((index, wire)) = selected.and_then(|at| Some((at, shader.wires().get(at)?))) {
-            let menu = Popup::context_menu(response);
-            menu.close_behavior(PopupCloseBehavior::CloseOnClickOutside)
-                .show(|ui| self.wire_menu(ui, wire, index));
+            self.wire_menu(response, wire, index);
         }
         let scrubs_any = ui.input(|input| input.modifiers.command);
         for (index, wire, rect) in placed {
@@ -59,7 +58,14 @@ impl App {
             if wire.lifted
                 && (scrubs_any || selected == Some(index) || ui.ctx().is_being_dragged(id))
             {
-                self.scrub(ui, (id, rect), wire, index);
+                let handle = ui.interact(rect, id, Sense::click_and_drag());
+                self.scrub(ui, &handle, wire, index);
+                self.wire_menu(&handle, wire, index);
+                // The handle hides the text from clicks, so it offers the number to be typed over.
+                if handle.clicked() {
+                    let characters = self.panels.editor.draft.characters(&wire.span);
+                    select(ui.ctx(), super::area_id(), characters);
+                }
             }
         }
     }
@@ -88,11 +94,10 @@ impl App {
         }
     }
 
-    fn scrub(&mut self, ui: &Ui, (id, rect): (Id, Rect), wire: &Wire, index: usize) {
-        let handle = ui.interact(rect, id, Sense::drag());
+    fn scrub(&mut self, ui: &Ui, handle: &Response, wire: &Wire, index: usize) {
         let name = || format!("Scrub {}", wire.name);
         handle.widget_info(|| WidgetInfo::labeled(egui::Role::Splitter, true, name()));
-        let handle = handle.on_hover_and_drag_cursor(CursorIcon::ResizeHorizontal);
+        let handle = (handle.clone()).on_hover_and_drag_cursor(CursorIcon::ResizeHorizontal);
         if handle.drag_started() {
             let value = self.live_value(index);
             let speed = self.speed(wire, value);
@@ -111,7 +116,13 @@ impl App {
         }
     }
 
-    fn wire_menu(&mut self, ui: &mut Ui, wire: &Wire, index: usize) {
+    fn wire_menu(&mut self, clicked: &Response, wire: &Wire, index: usize) {
+        let menu = Popup::context_menu(clicked);
+        menu.close_behavior(PopupCloseBehavior::CloseOnClickOutside)
+            .show(|ui| self.wire_choices(ui, wire, index));
+    }
+
+    fn wire_choices(&mut self, ui: &mut Ui, wire: &Wire, index: usize) {
         let Some(mut is_locked) = self.previews.free.get(index).map(|is_free| !is_free) else {
             return;
         };
