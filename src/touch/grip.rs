@@ -75,7 +75,13 @@ impl Touch {
                 let novelty = candidate.direction.norm_squared();
                 let gain = left.tr_mul(&candidate.direction).norm_squared() / novelty;
                 let is_useful = novelty > 0.1 && gain > LEAST_GAIN;
-                let is_mate = Some(self.wire(candidate.lever.wire).group) == leader;
+                // A shape is likeliest to be placed by the components of one vector.
+                let group = self.wire(candidate.lever.wire).group;
+                let is_in_group = |other: &&Candidate| self.wire(other.lever.wire).group == group;
+                let is_mate = match leader {
+                    Some(leader) => group == leader,
+                    None => hits.len() > 2 && candidates.iter().filter(is_in_group).count() > 1,
+                };
                 let appeal = candidate.appeal * if is_mate { 2.0 } else { 1.0 };
                 (is_useful && candidate.focus >= least_focus).then_some(gain * appeal)
             };

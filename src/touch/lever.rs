@@ -61,7 +61,7 @@ impl Touch {
             let shifts = ahead.iter().flatten().map(|seen| seen.shift.abs());
             let farthest = shifts.fold(0.0, f32::max);
             let lost = ahead.iter().filter(|seen| seen.is_none()).count();
-            let factor = if 3 * lost > probes.len() {
+            let factor = if lost == probes.len() || lost > (probes.len() / 3).max(1) {
                 most = step / 2.0;
                 0.2
             } else {

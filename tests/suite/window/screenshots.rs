@@ -70,7 +70,7 @@ impl Window {
         Picture::new(size.unwrap(), [top.pixels(), bottom.pixels()].concat())
     }
 
-    /// Moves the sun, resizes it and moves a peak.
+    /// Pulls the sun, its rim and a peak.
     fn record_drags(&mut self) -> Animation {
         let mut animation = Animation::new(self.capture_drag().size());
         for [from, to] in [
